@@ -1,0 +1,70 @@
+# `make` builds tcollect, gensyms and tprof into $(BUILD)/bin. docs/building.md lists the variables.
+BUILD ?= build
+ifeq ($(origin CC),default)
+CC := $(if $(CROSS_COMPILE),$(CROSS_COMPILE)gcc,cc)
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wno-format-nonliteral -Wundef -Wvla -Wpointer-arith -Wwrite-strings \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+SYSROOT_FLAG := $(if $(SYSROOT),--sysroot=$(SYSROOT))
+PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated \
+	-pthread -ffunction-sections -fdata-sections $(SYSROOT_FLAG) $(WARNINGS)
+PROJECT_LDFLAGS := -pthread -Wl,--gc-sections -Wl,--as-needed $(SYSROOT_FLAG)
+
+# Asks pkg-config, and falls back to the usual names where it or the .pc files are missing.
+library_flags = $(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null)
+library_links = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null || echo $(2))
+
+formats_CFLAGS := $(call library_flags,libzstd zlib)
+formats_LIBS := $(call library_links,libzstd zlib,-lzstd -lz) -lm
+collect_CFLAGS := $(call library_flags,libdw libelf)
+collect_LIBS := $(call library_links,libdw libelf,-ldw -lelf)
+gensyms_CFLAGS := $(call library_flags,libdw libelf liblzma)
+gensyms_LIBS := $(call library_links,libdw libelf liblzma,-ldw -lelf -llzma)
+postproc_CFLAGS := $(patsubst -I%,-isystem %,$(call library_flags,capstone))
+postproc_LIBS := $(call library_links,capstone,-lcapstone) -lZydis -liberty
+
+PARTS := formats collect gensyms postproc
+sources_of = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(1)/main.c,$(call sources_of,$(1))))
+
+.PHONY: all target-tools clean
+all: target-tools $(BUILD)/bin/tprof
+target-tools: $(BUILD)/bin/tcollect $(BUILD)/bin/gensyms
+
+# A part's own rules: optional libraries, embedded files, tests, installation.
+include $(wildcard collect/*.mk gensyms/*.mk postproc/*.mk tests/*.mk scripts/*.mk)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(formats_CFLAGS) $($(firstword $(subst /, ,$<))_CFLAGS) \
+		$(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+define library
+$(BUILD)/lib$(1).a: $(call objects_of,$(1))
+	@rm -f $$@
+	$$(AR) qcs $$@ $$^
+endef
+$(foreach part,$(PARTS),$(eval $(call library,$(part))))
+
+define program
+$(BUILD)/bin/$(1): $(BUILD)/obj/$(2)/main.o $(BUILD)/lib$(2).a $(BUILD)/libformats.a
+	@mkdir -p $$(@D)
+	$$(CC) $$(CFLAGS) $$(PROJECT_LDFLAGS) $$(LDFLAGS) $$^ $$($(2)_LIBS) $$(formats_LIBS) $$(LDLIBS) -o $$@
+endef
+$(eval $(call program,tcollect,collect))
+$(eval $(call program,gensyms,gensyms))
+$(eval $(call program,tprof,postproc))
+
+clean:
+	rm -rf $(BUILD)
+
+.SECONDARY:
+.DELETE_ON_ERROR:
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
