@@ -21,13 +21,13 @@
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
-void *xmalloc(size_t size) NEVER_NULL;
-void *xcalloc(size_t count, size_t size) NEVER_NULL;
-void *xreallocarray(void *block, size_t count, size_t size) NEVER_NULL;
-void *xmemcopy(const void *bytes, size_t size) NEVER_NULL;
-char *xstrdup(const char *text) NEVER_NULL;
-char *xstrndup(const char *text, size_t size) NEVER_NULL;
-char *xformat(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
+void *must_malloc(size_t size) NEVER_NULL;
+void *must_calloc(size_t count, size_t size) NEVER_NULL;
+void *must_realloc(void *block, size_t count, size_t size) NEVER_NULL;
+void *must_copy(const void *bytes, size_t size) NEVER_NULL;
+char *must_strdup(const char *text) NEVER_NULL;
+char *must_strndup(const char *text, size_t size) NEVER_NULL;
+char *must_format(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
 
 /* `CLEANUP(buffer_free) struct buffer b = {0};` calls buffer_free(&b) at the end of the scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))
