@@ -1,0 +1,65 @@
+/*
+ * Where tprof starts the other two tools: to record a command here or on another machine, and to
+ * search for binaries on behalf of a report. Both end in files that tprof reads like any others.
+ *
+ * Requests borrow their strings. Every path handed back belongs to the `struct drive`, and its
+ * temporary files last until drive_free().
+ */
+#pragma once
+
+#include "formats/base/arena.h"
+#include "formats/base/error.h"
+#include "formats/base/vector.h"
+
+/* A zeroed one is ready for use. */
+struct drive {
+    struct arena arena;
+    const char *scratch; /* a private directory, made on first use */
+};
+
+void drive_free(struct drive *drive);
+#define AUTO_DRIVE CLEANUP(drive_free)
+
+struct drive_recording {
+    char *const *command; /* what follows "--" or -x, ended by NULL; or NULL, with `attach` */
+    const char *attach;   /* --attach PID[,PID] */
+    const char *via;      /* --via PREFIX */
+    const char *root;     /* -r ROOT; NULL for the command's base name, or "pid" and the pid */
+    bool whole_machine;   /* -x */
+    bool keep;            /* -A: leave ROOT.trc and ROOT.syms behind */
+    bool stdout_is_taken; /* a report for programs goes there, so the command's goes to stderr */
+    string_vector
+        collect; /* words for tcollect, as in "-g", "-F", "99", "-e", "cycles", "-d", "5" */
+    string_vector gensyms; /* words for gensyms, as in "--source", "--no-code" */
+};
+
+struct drive_recorded {
+    const char *root;  /* as given or chosen; the report of -x is ROOT.prof */
+    const char *trace; /* its snapshot lies beside it, unless a warning said why not */
+};
+
+/*
+ * Records and takes the snapshot. A command that fails, Ctrl-C and a dropped connection are not
+ * errors as long as there is a trace: they are noted on standard error.
+ */
+struct error *drive_record(struct drive *drive, const struct drive_recording *recording,
+                           struct drive_recorded *recorded) MUST_CHECK;
+
+struct drive_search {
+    string_vector directories; /* each -S value as typed, colons and all */
+    const char *sysroot;       /* --sysroot */
+    string_vector jit_files;   /* each --jit value as typed */
+    bool save;                 /* --save-syms: add the result to the trace's own snapshot */
+    string_vector gensyms;     /* further words for gensyms, as in "--source" */
+};
+
+/* Whether any of -S, --sysroot, --jit and --save-syms was given. */
+bool drive_search_wanted(const struct drive_search *search);
+
+/*
+ * Runs gensyms on `input`, a trace or a directory of traces, and appends to `snapshots` what to
+ * layer over the snapshots that `input` brings. With `save` those grow instead, so call this before
+ * reading them. With a NULL `input` (--lookup without a trace) only the --jit files are read.
+ */
+struct error *drive_search(struct drive *drive, const struct drive_search *search,
+                           const char *input, string_vector *snapshots) MUST_CHECK;
