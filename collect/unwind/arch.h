@@ -1,0 +1,32 @@
+/* The architectures that can be unwound, and their registers as perf events deliver them. */
+#pragma once
+
+#include "formats/base/memory.h"
+
+#define UNWIND_REGISTER_COUNT 34
+
+/* A row of the table in arch.c. Rows are static. */
+struct unwind_arch;
+
+/* The row for a machine as uname spells it. NULL means that unwinding is unavailable there. */
+const struct unwind_arch *unwind_arch_named(const char *machine);
+/* The row for an ELF file's e_machine and class, or NULL. */
+const struct unwind_arch *unwind_arch_of_elf(uint16_t machine, unsigned bits);
+
+/* A thread's user-mode registers. */
+struct unwind_registers {
+    const struct unwind_arch *arch; /* of the program, which may be 32-bit on a 64-bit kernel */
+    uint64_t pc;
+    uint64_t known;                         /* bit n is set when values[n] is */
+    uint64_t values[UNWIND_REGISTER_COUNT]; /* by DWARF number */
+};
+
+/* The sample_regs_user to ask of a kernel of this architecture. */
+uint64_t unwind_perf_mask(const struct unwind_arch *kernel);
+
+/*
+ * Takes a sample's PERF_SAMPLE_REGS_USER: its `abi` word, and one value for each bit of `mask`.
+ * False when they lack the program counter or the stack pointer, as for a kernel thread.
+ */
+bool unwind_registers_from_perf(const struct unwind_arch *kernel, uint64_t abi, uint64_t mask,
+                                const uint64_t *values, struct unwind_registers *registers);
