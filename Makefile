@@ -1,11 +1,22 @@
 # `make` builds tcollect, gensyms and tprof into $(BUILD)/bin. docs/building.md lists the variables.
-BUILD ?= build
 ifeq ($(origin CC),default)
 CC := $(if $(CROSS_COMPILE),$(CROSS_COMPILE)gcc,cc)
 endif
 ifeq ($(origin AR),default)
 AR := $(CROSS_COMPILE)ar
 endif
+
+# Tools for a target are static and stripped, go to build/ARCH, and ignore this machine's libraries.
+ifneq ($(CROSS_COMPILE)$(SYSROOT),)
+TARGET_ARCH_NAME := $(shell $(CC) -dumpmachine | sed -e 's/-.*//' -e 's/^x86_64$$/amd64/' \
+	-e 's/^i.86$$/i386/' -e 's/^aarch64$$/arm64/' -e 's/^arm\(v.*\)*$$/armhf/' \
+	-e 's/^powerpc64le$$/ppc64el/')
+BUILD ?= build/$(TARGET_ARCH_NAME)
+CFLAGS ?= -O2
+PKG_CONFIG ?= false
+STATIC ?= 1
+endif
+BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
@@ -15,7 +26,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 SYSROOT_FLAG := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated \
 	-pthread -ffunction-sections -fdata-sections $(SYSROOT_FLAG) $(WARNINGS)
-PROJECT_LDFLAGS := -pthread -Wl,--gc-sections -Wl,--as-needed $(SYSROOT_FLAG)
+PROJECT_LDFLAGS := -pthread -Wl,--gc-sections -Wl,--as-needed $(SYSROOT_FLAG) \
+	$(if $(filter 1,$(STATIC)),-static -s)
 
 # Asks pkg-config, and falls back to the usual names where it or the .pc files are missing.
 library_flags = $(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null)
