@@ -52,3 +52,21 @@ static inline uint64_t unzigzag(uint64_t coded)
 {
     return (coded >> 1) ^ (0 - (coded & 1));
 }
+
+#define UVAR_SIZE_MAX 10
+
+/* These two write into memory that the caller has reserved. */
+static inline void store_le(uint8_t *out, uint64_t value, unsigned width)
+{
+    for (unsigned i = 0; i < width; i++, value >>= 8)
+        out[i] = (uint8_t)value;
+}
+
+static inline size_t store_uvar(uint8_t *out, uint64_t value)
+{
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        out[size++] = (uint8_t)(value | 0x80);
+    out[size++] = (uint8_t)value;
+    return size;
+}

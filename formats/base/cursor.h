@@ -94,6 +94,12 @@ static inline uint64_t cursor_uvar(struct cursor *cursor)
 int64_t cursor_sleb(struct cursor *cursor);
 /* A uvar that fails when it is above `max`. */
 uint64_t cursor_uvar_max(struct cursor *cursor, uint64_t max);
+
+static inline uint32_t cursor_uvar32(struct cursor *cursor)
+{
+    return (uint32_t)cursor_uvar_max(cursor, UINT32_MAX);
+}
+
 /* A uvar count of items that each take at least one of the bytes left. */
 size_t cursor_count(struct cursor *cursor, size_t max);
 /* A uvar length, then the bytes. */

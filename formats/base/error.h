@@ -25,7 +25,12 @@ void error_free(struct error *error);
 DEFINE_AUTO(error, error_free)
 
 /* Frees the error and tells whether there was one: for attempts that have a fallback. */
-bool error_discard(struct error *error);
+static inline bool error_discard(struct error *error)
+{
+    bool failed = error != NULL;
+    error_free(error);
+    return failed;
+}
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

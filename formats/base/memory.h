@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,6 +29,17 @@ void *must_copy(const void *bytes, size_t size) NEVER_NULL;
 char *must_strdup(const char *text) NEVER_NULL;
 char *must_strndup(const char *text, size_t size) NEVER_NULL;
 char *must_format(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
+char *must_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0) NEVER_NULL;
+
+/* In a function that ends with `format, ...`: the formatted text, for the caller to free. */
+#define FORMAT_ARGUMENTS(format)                                                                   \
+    ({                                                                                             \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *text_ = must_vformat(format, arguments_);                                            \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
 
 /* `CLEANUP(buffer_free) struct buffer b = {0};` calls buffer_free(&b) at the end of the scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))
