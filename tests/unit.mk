@@ -22,5 +22,8 @@ $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(BUILD)/libsupport.a $(BUILD)/li
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) $^ $(formats_LIBS) $(LDLIBS) -o $@
 
-.PHONY: test-programs
+.PHONY: test-programs test-tools test check
 test-programs: $(UNIT_TESTS) $(TEST_TOOLS)
+test-tools: $(TEST_TOOLS)
+test check:
+	scripts/test

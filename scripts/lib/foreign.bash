@@ -7,33 +7,34 @@ CACHE=${TPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tprof}
 # Raise the suffix when what a cache entry holds changes.
 CACHE_LAYOUT=1
 
-# select_architecture ARCH: sets ARCH, TRIPLET, FLAVOUR (of Debian's kernel), CONSOLE and QEMU.
+# select_architecture ARCH: sets ARCH, TRIPLET, FLAVOUR (of Debian's kernel), CONSOLE, QEMU
+# and QEMU_PACKAGE.
 # shellcheck disable=SC2034,SC2054
 select_architecture() {
     ARCH=$1
     case $ARCH in
     amd64)
-        TRIPLET=x86_64-linux-gnu FLAVOUR=cloud-amd64 CONSOLE=ttyS0
+        TRIPLET=x86_64-linux-gnu FLAVOUR=cloud-amd64 CONSOLE=ttyS0 QEMU_PACKAGE=x86
         QEMU=(qemu-system-x86_64 -M pc -cpu max -device virtio-blk-pci,drive=out)
         ;;
     i386)
-        TRIPLET=i686-linux-gnu FLAVOUR=686-pae CONSOLE=ttyS0
+        TRIPLET=i686-linux-gnu FLAVOUR=686-pae CONSOLE=ttyS0 QEMU_PACKAGE=x86
         QEMU=(qemu-system-i386 -M pc -device virtio-blk-pci,drive=out)
         ;;
     arm64)
-        TRIPLET=aarch64-linux-gnu FLAVOUR=arm64 CONSOLE=ttyAMA0
+        TRIPLET=aarch64-linux-gnu FLAVOUR=arm64 CONSOLE=ttyAMA0 QEMU_PACKAGE=arm
         QEMU=(qemu-system-aarch64 -M virt -cpu cortex-a57 -device virtio-blk-device,drive=out)
         ;;
     armhf)
-        TRIPLET=arm-linux-gnueabihf FLAVOUR=armmp CONSOLE=ttyAMA0
+        TRIPLET=arm-linux-gnueabihf FLAVOUR=armmp CONSOLE=ttyAMA0 QEMU_PACKAGE=arm
         QEMU=(qemu-system-arm -M virt -cpu cortex-a15 -device virtio-blk-device,drive=out)
         ;;
     ppc64el)
-        TRIPLET=powerpc64le-linux-gnu FLAVOUR=powerpc64le CONSOLE=hvc0
+        TRIPLET=powerpc64le-linux-gnu FLAVOUR=powerpc64le CONSOLE=hvc0 QEMU_PACKAGE=ppc
         QEMU=(qemu-system-ppc64 -M pseries -cpu power9 -device virtio-blk-pci,drive=out)
         ;;
     s390x)
-        TRIPLET=s390x-linux-gnu FLAVOUR=s390x CONSOLE=ttysclp0
+        TRIPLET=s390x-linux-gnu FLAVOUR=s390x CONSOLE=ttysclp0 QEMU_PACKAGE=misc
         QEMU=(qemu-system-s390x -M s390-ccw-virtio -device virtio-blk-ccw,drive=out)
         ;;
     *) die "unknown architecture '$ARCH': choose from ${ARCHITECTURES[*]}" ;;
