@@ -1,0 +1,25 @@
+/* Prints a table. Write errors are left in the stream, for whoever closes it. */
+#pragma once
+
+#include "postproc/render/table.h"
+#include "postproc/render/terminal.h"
+
+/* What every renderer is given. All of it is borrowed. */
+struct rendering {
+    const struct profile *profile;
+    const struct options *options;
+    struct terminal terminal;
+    FILE *out;
+};
+
+/* The rows in aligned columns under their headings, and nothing else. */
+void render_text(const struct rendering *to, const struct table *table);
+/* What goes above and below every text report: what was recorded; losses and unnamed samples. */
+void render_text_head(const struct rendering *to);
+void render_text_foot(const struct rendering *to, const struct table *table);
+
+void render_tsv(const struct rendering *to, const struct table *table);
+void render_csv(const struct rendering *to, const struct table *table);
+void render_json(const struct rendering *to, const struct table *table);
+/* path:function:line:percentage, from the columns of those names. */
+void render_emacs(const struct rendering *to, const struct table *table);
