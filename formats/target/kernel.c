@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 
+#include "formats/base/hash.h"
 #include "formats/base/input_file.h"
 #include "formats/base/text.h"
 #include "formats/target/elf_image.h"
@@ -147,6 +148,16 @@ static void read_sections(const char *directory, struct arena *arena, struct mod
     module->segment_count = sections.count;
 }
 
+struct identity kernel_module_identity(const char *name, struct bytes build_id, uint64_t start)
+{
+    struct identity identity = {.tag = IDENTITY_KERNEL};
+    if (build_id.size)
+        identity = identity_make(IDENTITY_KERNEL, build_id.data, build_id.size);
+    identity.load_address = start;
+    identity.symbols_digest = hash_bytes(name, strlen(name), 0);
+    return identity;
+}
+
 struct module_info kernel_describe_module(const char *root, const struct kernel_module *module,
                                           struct arena *arena)
 {
@@ -157,10 +168,8 @@ struct module_info kernel_describe_module(const char *root, const struct kernel_
         must_format("%s/sys/module/%s/notes/.note.gnu.build-id", root, module->name);
     AUTO_FREE char *sections = must_format("%s/sys/module/%s/sections", root, module->name);
     AUTO_BUFFER struct buffer notes = {0};
-    struct bytes build_id = read_build_id(note, &notes);
-    info.identity = build_id.size ? identity_make(IDENTITY_KERNEL, build_id.data, build_id.size)
-                                  : (struct identity){.tag = IDENTITY_KERNEL};
-    info.identity.load_address = module->start;
+    info.identity =
+        kernel_module_identity(module->name, read_build_id(note, &notes), module->start);
     read_sections(sections, arena, &info);
     return info;
 }

@@ -27,3 +27,8 @@ void kernel_list_modules(const char *root, struct arena *arena, kernel_module_ve
  */
 struct module_info kernel_describe_module(const char *root, const struct kernel_module *module,
                                           struct arena *arena);
+/*
+ * The digest is of the name, so that with no build id to go by, another module that had this
+ * address in another boot is still told apart. `build_id` may be empty.
+ */
+struct identity kernel_module_identity(const char *name, struct bytes build_id, uint64_t start);
