@@ -87,6 +87,10 @@ static inline uint64_t cursor_uvar(struct cursor *cursor)
 {
     if (cursor->at < cursor->size && cursor->data[cursor->at] < 0x80)
         return cursor->data[cursor->at++];
+    if (cursor_left(cursor) >= 2 && cursor->data[cursor->at + 1] < 0x80) {
+        cursor->at += 2;
+        return (cursor->data[cursor->at - 2] & 0x7fu) | (unsigned)cursor->data[cursor->at - 1] << 7;
+    }
     return cursor_long_uvar(cursor);
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static void *present(void *block)
+void *must_exist(void *block)
 {
     if (block)
         return block;
@@ -15,19 +15,19 @@ static void *present(void *block)
 
 void *must_malloc(size_t size)
 {
-    return present(malloc(size ? size : 1));
+    return must_exist(malloc(size ? size : 1));
 }
 
 void *must_calloc(size_t count, size_t size)
 {
-    return present(count && size ? calloc(count, size) : calloc(1, 1));
+    return must_exist(count && size ? calloc(count, size) : calloc(1, 1));
 }
 
 void *must_realloc(void *block, size_t count, size_t size)
 {
     if (size && count > SIZE_MAX / size)
-        return present(NULL);
-    return present(realloc(block, count && size ? count * size : 1));
+        return must_exist(NULL);
+    return must_exist(realloc(block, count && size ? count * size : 1));
 }
 
 void *must_copy(const void *bytes, size_t size)
@@ -38,18 +38,18 @@ void *must_copy(const void *bytes, size_t size)
 
 char *must_strdup(const char *text)
 {
-    return present(strdup(text));
+    return must_exist(strdup(text));
 }
 
 char *must_strndup(const char *text, size_t size)
 {
-    return present(strndup(size ? text : "", size));
+    return must_exist(strndup(size ? text : "", size));
 }
 
 char *must_vformat(const char *format, va_list arguments)
 {
     char *text;
-    return present(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return must_exist(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *must_format(const char *format, ...)

@@ -22,6 +22,8 @@
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+/* Passes on what a library allocated. */
+void *must_exist(void *block) NEVER_NULL;
 void *must_malloc(size_t size) NEVER_NULL;
 void *must_calloc(size_t count, size_t size) NEVER_NULL;
 void *must_realloc(void *block, size_t count, size_t size) NEVER_NULL;

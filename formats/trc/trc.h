@@ -115,6 +115,7 @@ struct trc_file {
 
 struct trc_end {
     uint64_t time;
+    bool more; /* another run of the same merged trace follows */
     /* Nanoseconds, for each event. It was multiplexed when it ran for less than it was enabled. */
     uint64_t enabled[TRC_EVENTS_MAX], running[TRC_EVENTS_MAX];
 };

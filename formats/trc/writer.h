@@ -34,7 +34,7 @@ struct trc_keyed_module {
  * ELF header. For the kernel, its modules and generated code, offset equals start.
  */
 struct trc_keyed_mapping {
-    uint64_t key; /* not 0 */
+    uint64_t key; /* not 0, and below 2^63 */
     const struct trc_keyed_module *module;
     uint64_t start, size, offset;
 };

@@ -1,0 +1,261 @@
+#include "formats/trc/data_encoder.h"
+
+#include "formats/base/hash.h"
+#include "formats/trc/reader.h"
+
+enum {
+    CHUNK_ROWS = 32768,
+    CHUNK_RECORD_BYTES = 256 << 10,
+    SAMPLE_PLANES = 1 << TRC_COLUMN_STACK,
+    SECTION_HEADER_MAX = 5 + UVAR_SIZE_MAX,
+};
+
+static void free_columns(struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        column_free(&columns[i]);
+}
+
+void data_encoder_free(struct data_encoder *encoder)
+{
+    struct map *maps[] = {&encoder->modules, &encoder->mappings,  &encoder->processes,
+                          &encoder->threads, &encoder->locations, &encoder->inner_stacks};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    vector_free(&encoder->last_offsets);
+    vector_free(&encoder->root_stacks);
+    vector_free(&encoder->last_frames);
+    for (size_t i = 0; i < COUNT_OF(encoder->records); i++)
+        buffer_free(&encoder->records[i].bytes);
+    free_columns(encoder->location_columns, COUNT_OF(encoder->location_columns));
+    free_columns(encoder->stack_columns, COUNT_OF(encoder->stack_columns));
+    free_columns(encoder->sample_columns, COUNT_OF(encoder->sample_columns));
+    column_free(&encoder->steps);
+}
+
+void data_encoder_forget_threads(struct data_encoder *encoder)
+{
+    map_clear(&encoder->processes);
+    map_clear(&encoder->threads);
+}
+
+void data_encoder_forget_all(struct data_encoder *encoder)
+{
+    data_encoder_forget_threads(encoder);
+    map_clear(&encoder->modules);
+    map_clear(&encoder->mappings);
+    map_clear(&encoder->locations);
+    map_clear(&encoder->inner_stacks);
+    encoder->last_offsets.count = encoder->root_stacks.count = encoder->last_frames.count = 0;
+    encoder->stack_count = 0;
+}
+
+struct buffer *data_encoder_add_record(struct data_encoder *encoder, enum trc_section section)
+{
+    encoder->records[section].count++;
+    return &encoder->records[section].bytes;
+}
+
+/* Numbers keys in order of arrival, and tells whether this one is new. */
+static bool number_key(struct map *map, uint64_t a, uint64_t b, uint32_t *index)
+{
+    uint32_t next = (uint32_t)map->count;
+    *index = map_intern(map, a, b, next);
+    return *index == next;
+}
+
+static uint32_t intern_mapping(struct data_encoder *encoder,
+                               const struct trc_keyed_mapping *mapping)
+{
+    uint32_t index, module;
+    if (!number_key(&encoder->mappings, mapping->key, 0, &index))
+        return index;
+    if (number_key(&encoder->modules, mapping->module->key, 0, &module))
+        module_encode(&mapping->module->info,
+                      data_encoder_add_record(encoder, TRC_SECTION_MODULES));
+    struct buffer *out = data_encoder_add_record(encoder, TRC_SECTION_MAPPINGS);
+    buffer_put_uvar(out, module);
+    buffer_put_uvar(out, mapping->start);
+    buffer_put_uvar(out, mapping->size);
+    buffer_put_uvar(out, mapping->offset);
+    vector_push(&encoder->last_offsets, mapping->offset);
+    return index;
+}
+
+static uint32_t intern_thread(struct data_encoder *encoder, const struct trc_keyed_thread *thread)
+{
+    uint32_t index, process_index;
+    if (!number_key(&encoder->threads, thread->key, 0, &index))
+        return index;
+    const struct trc_process *process = thread->process;
+    const char *command = process->command ? process->command : "";
+    uint64_t variant =
+        hash_bytes(command, strlen(command), map_pair(process->inner_pid, (uint32_t)process->rank));
+    if (number_key(&encoder->processes, process->serial, variant, &process_index))
+        trc_process_encode(process, data_encoder_add_record(encoder, TRC_SECTION_PROCESSES));
+    struct buffer *out = data_encoder_add_record(encoder, TRC_SECTION_THREADS);
+    buffer_put_uvar(out, process_index);
+    buffer_put_uvar(out, thread->tid);
+    buffer_put_string(out, thread->name);
+    return index;
+}
+
+static void define_location(struct data_encoder *encoder, const struct trc_frame *frame)
+{
+    const struct trc_keyed_mapping *mapping = frame->mapping;
+    if (!encoder->last_offsets.count)
+        vector_push(&encoder->last_offsets, 0);
+    uint32_t slot = mapping ? intern_mapping(encoder, mapping) + 1 : 0;
+    uint64_t offset = mapping ? frame->address - mapping->start + mapping->offset : frame->address;
+    column_add(&encoder->location_columns[0], (uint64_t)slot << 1 | frame->is_return);
+    column_add(&encoder->location_columns[1], zigzag(offset - encoder->last_offsets.items[slot]));
+    encoder->last_offsets.items[slot] = offset;
+    vector_push(&encoder->root_stacks, 0);
+}
+
+static uint64_t mapping_key_of(const struct trc_frame *frame)
+{
+    return frame->mapping ? frame->mapping->key : 0;
+}
+
+static uint32_t intern_frame(struct data_encoder *encoder, uint32_t parent,
+                             const struct trc_frame *frame)
+{
+    uint32_t location;
+    bool new_location =
+        number_key(&encoder->locations, mapping_key_of(frame) << 1 | frame->is_return,
+                   frame->address, &location);
+    if (new_location)
+        define_location(encoder, frame);
+
+    /* Flat profiles have only outermost frames, and so never need the second map. */
+    uint32_t *stack = parent == TRC_STACK_ROOT ? &encoder->root_stacks.items[location]
+                                               : map_at(&encoder->inner_stacks, parent, location);
+    if (*stack && *stack != MAP_NONE)
+        return *stack;
+    *stack = TRC_STACK_FIRST + encoder->stack_count++;
+    column_add(&encoder->stack_columns[0], parent < TRC_STACK_FIRST ? parent : *stack + 1 - parent);
+    column_add(&encoder->stack_columns[1], new_location ? 0 : (uint64_t)location + 1);
+    return *stack;
+}
+
+static uint32_t intern_stack(struct data_encoder *encoder, const struct trc_sample *sample)
+{
+    size_t depth = MIN_OF(sample->frame_count, TRC_DEPTH_MAX);
+    uint32_t stack = sample->cut || depth < sample->frame_count ? TRC_STACK_CUT : TRC_STACK_ROOT;
+    size_t shared = stack == encoder->last_root ? MIN_OF(depth, encoder->last_frames.count) : 0;
+    encoder->last_root = stack;
+    vector_resize(&encoder->last_frames, depth);
+    for (size_t level = 0; level < depth; level++) {
+        const struct trc_frame *frame = &sample->frames[depth - 1 - level];
+        struct encoded_frame *last = &encoder->last_frames.items[level];
+        if (level >= shared || last->address != frame->address ||
+            last->mapping_key != mapping_key_of(frame) || last->is_return != frame->is_return) {
+            shared = 0;
+            *last = (struct encoded_frame){mapping_key_of(frame), frame->address,
+                                           intern_frame(encoder, stack, frame), frame->is_return};
+        }
+        stack = last->stack;
+    }
+    return stack;
+}
+
+void data_encoder_add_sample(struct data_encoder *encoder, const struct trc_sample *sample,
+                             uint64_t period)
+{
+    struct column *columns = encoder->sample_columns;
+    if (!columns->count)
+        encoder->base_time = encoder->last_time = sample->time;
+    uint32_t known = encoder->stack_count, stack = intern_stack(encoder, sample);
+    bool is_new = encoder->stack_count != known;
+    if (is_new)
+        column_add(&encoder->steps, encoder->stack_count - known);
+    column_add(&columns[TRC_COLUMN_STACK], is_new ? 0 : stack);
+    column_add(&columns[TRC_COLUMN_TIME], sample->time - encoder->last_time);
+    column_add(&columns[TRC_COLUMN_THREAD], intern_thread(encoder, sample->thread));
+    column_add(&columns[TRC_COLUMN_CPU], (uint32_t)(sample->cpu + 1));
+    column_add(&columns[TRC_COLUMN_EVENT], sample->event);
+    column_add(&columns[TRC_COLUMN_EXTRA], sample->count - 1);
+    column_add(&columns[TRC_COLUMN_WEIGHT], zigzag(sample->weight - sample->count * period));
+    encoder->last_time = sample->time;
+}
+
+static size_t record_bytes(const struct data_encoder *encoder)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(encoder->records); i++)
+        size += encoder->records[i].bytes.size;
+    return size;
+}
+
+bool data_encoder_is_empty(const struct data_encoder *encoder)
+{
+    return !encoder->sample_columns->count && !record_bytes(encoder);
+}
+
+bool data_encoder_chunk_is_full(const struct data_encoder *encoder)
+{
+    return encoder->sample_columns->count >= CHUNK_ROWS ||
+           encoder->stack_columns->count >= CHUNK_ROWS ||
+           record_bytes(encoder) >= CHUNK_RECORD_BYTES;
+}
+
+uint64_t data_encoder_bound(const struct data_encoder *encoder)
+{
+    return record_bytes(encoder) + SECTION_HEADER_MAX * TRC_SECTION_LIMIT +
+           table_bound(encoder->location_columns, COUNT_OF(encoder->location_columns), 0) +
+           table_bound(encoder->stack_columns, COUNT_OF(encoder->stack_columns), 0) +
+           table_bound(encoder->sample_columns, TRC_SAMPLE_COLUMNS, SAMPLE_PLANES) +
+           table_bound(&encoder->steps, 1, 0);
+}
+
+static size_t rows_in(const struct data_encoder *encoder, enum trc_section section)
+{
+    switch (section) {
+    case TRC_SECTION_LOCATIONS:
+        return encoder->location_columns->count;
+    case TRC_SECTION_STACKS:
+        return encoder->stack_columns->count;
+    case TRC_SECTION_SAMPLES:
+        return encoder->sample_columns->count;
+    default:
+        return encoder->records[section].count;
+    }
+}
+
+static void write_section(struct data_encoder *encoder, enum trc_section section,
+                          struct packer *packer)
+{
+    switch (section) {
+    case TRC_SECTION_LOCATIONS:
+        table_write(packer, encoder->location_columns, COUNT_OF(encoder->location_columns), 0);
+        break;
+    case TRC_SECTION_STACKS:
+        table_write(packer, encoder->stack_columns, COUNT_OF(encoder->stack_columns), 0);
+        break;
+    case TRC_SECTION_SAMPLES:
+        buffer_put_uvar(&packer->payload, encoder->base_time);
+        table_write(packer, encoder->sample_columns, TRC_SAMPLE_COLUMNS, SAMPLE_PLANES);
+        table_write(packer, &encoder->steps, 1, 0);
+        break;
+    default:
+        buffer_put_uvar(&packer->payload, encoder->records[section].count);
+        buffer_append(&packer->payload, encoder->records[section].bytes.data,
+                      encoder->records[section].bytes.size);
+        encoder->records[section].count = encoder->records[section].bytes.size = 0;
+    }
+}
+
+void data_encoder_write(struct data_encoder *encoder, struct packer *packer)
+{
+    struct buffer *out = &packer->payload;
+    for (enum trc_section section = TRC_SECTION_MODULES; section < TRC_SECTION_LIMIT; section++) {
+        if (!rows_in(encoder, section))
+            continue;
+        buffer_put_uvar(out, section);
+        buffer_put_le(out, 0, 4);
+        size_t start = out->size;
+        write_section(encoder, section, packer);
+        store_le(out->data + start - 4, out->size - start, 4);
+    }
+}

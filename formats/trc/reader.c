@@ -1,0 +1,309 @@
+#include "formats/trc/reader.h"
+
+#include <inttypes.h>
+
+#include "formats/container/scanner.h"
+#include "formats/trc/data_decoder.h"
+
+enum {
+    WARNINGS_MAX = 100
+};
+
+struct trc_reader {
+    struct buffer input, payload;
+    struct unpacker unpacker;
+    struct data_decoder data;
+    struct arena run_storage;
+};
+
+/* One pass over one file. */
+struct pass {
+    struct trc_reader *reader;
+    const struct trc_visitor *visitor;
+    struct scanner scanner;
+    size_t warnings;
+    char *first_warning;
+
+    struct trc_run run;
+    bool any_run, run_open;
+    bool run_promised;  /* the last END said that another follows */
+    bool segment_sound; /* its lists are complete so far */
+    uint64_t segment, sequence;
+    uint64_t samples; /* of the run, read or known to be missing */
+};
+
+struct trc_reader *trc_reader_new(void)
+{
+    return must_calloc(1, sizeof(struct trc_reader));
+}
+
+void trc_reader_free(struct trc_reader *reader)
+{
+    if (!reader)
+        return;
+    buffer_free(&reader->input);
+    buffer_free(&reader->payload);
+    unpacker_free(&reader->unpacker);
+    data_decoder_free(&reader->data);
+    arena_free(&reader->run_storage);
+    free(reader);
+}
+
+PRINTF_LIKE(2, 3) static void warn(struct pass *pass, const char *format, ...)
+{
+    AUTO_FREE char *problem = FORMAT_ARGUMENTS(format);
+    if (!pass->warnings++)
+        pass->first_warning = must_strdup(problem);
+    if (pass->warnings > WARNINGS_MAX || !pass->visitor->warning)
+        return;
+    AUTO_FREE char *text = must_format(
+        "%s: %s%s", pass->scanner.name, problem,
+        pass->warnings == WARNINGS_MAX ? "; later problems in this file are not listed" : "");
+    pass->visitor->warning(pass->visitor->context, text);
+}
+
+/* "the run", or "rank 3 on node7". */
+static char *describe_run(const struct trc_run *run)
+{
+    return run->rank == TRC_NO_RANK ? must_strdup("the run")
+                                    : must_format("rank %d on %s", run->rank, run->host);
+}
+
+static void warn_damage(struct pass *pass, const struct chunk *chunk, const char *cause)
+{
+    warn(pass, "damaged chunk at offset %" PRIu64 "%s%s", chunk->offset, cause ? ": " : "",
+         cause ? cause : "");
+}
+
+static void close_run(struct pass *pass)
+{
+    if (!pass->run_open)
+        return;
+    pass->run_open = false;
+    AUTO_FREE char *run = describe_run(&pass->run);
+    warn(pass,
+         "%s is unfinished: its collector was killed or is still running, or the file was cut "
+         "short; everything flushed was read",
+         run);
+}
+
+static void close_file(struct pass *pass)
+{
+    close_run(pass);
+    if (pass->run_promised)
+        warn(pass, "the merged trace was cut short: later runs are missing");
+    pass->run_promised = pass->segment_sound = false;
+}
+
+/* Says how many samples are gone, now that the file tells how many there were up to here. */
+static void account(struct pass *pass, uint64_t expected, bool at_start)
+{
+    if (expected > pass->samples) {
+        AUTO_FREE char *run = describe_run(&pass->run);
+        uint64_t missing = expected - pass->samples;
+        if (at_start && !pass->warnings)
+            warn(pass, "the first %" PRIu64 " samples of %s were dropped, as --keep-last does",
+                 missing, run);
+        else
+            warn(pass, "%" PRIu64 " samples of %s could not be read", missing, run);
+    }
+    pass->samples = expected;
+}
+
+static bool same_events(const struct trc_run *a, const struct trc_run *b)
+{
+    bool same = a->event_count == b->event_count;
+    for (size_t i = 0; same && i < a->event_count; i++)
+        same = !strcmp(a->events[i].name, b->events[i].name);
+    return same;
+}
+
+static struct error *read_segment(struct pass *pass, struct cursor *in)
+{
+    struct trc_reader *reader = pass->reader;
+    struct trc_segment_head head;
+    struct trc_run run;
+    struct trc_event events[TRC_EVENTS_MAX];
+    trc_segment_decode(in, &head, &run, events);
+    bool continues = !in->failure && pass->run_open && !memcmp(run.id, pass->run.id, RUN_ID_SIZE) &&
+                     head.number > pass->segment;
+    if (continues && !same_events(&run, &pass->run))
+        cursor_fail(in, "a run's events change");
+    if (in->failure)
+        return NULL;
+
+    bool inherits = head.inherited_stacks && pass->segment_sound &&
+                    head.inherited_stacks == reader->data.tables.stacks.count &&
+                    !memcmp(head.inherited_run, pass->run.id, TRC_RUN_TAG_SIZE);
+    if (!continues) {
+        close_run(pass);
+        arena_free(&reader->run_storage);
+        pass->run = trc_run_copy(&run, &reader->run_storage);
+        pass->samples = 0;
+    }
+    account(pass, head.samples_before, !continues);
+    if (inherits)
+        data_decoder_reset_threads(&reader->data);
+    else
+        data_decoder_reset(&reader->data);
+    pass->any_run = pass->run_open = true;
+    pass->run_promised = false;
+    pass->segment_sound = inherits || !head.inherited_stacks;
+    pass->segment = head.number;
+    pass->sequence = 0;
+    struct trc_segment segment = {&pass->run, head.number, head.samples_before, !inherits,
+                                  !continues};
+    return pass->visitor->segment ? pass->visitor->segment(pass->visitor->context, &segment) : NULL;
+}
+
+static struct error *read_data(struct pass *pass, struct cursor *in)
+{
+    uint8_t tag[TRC_RUN_TAG_SIZE];
+    cursor_copy(in, tag, sizeof tag);
+    uint64_t segment = cursor_uvar(in), sequence = cursor_uvar(in);
+    if (!pass->run_open || !pass->segment_sound || memcmp(tag, pass->run.id, sizeof tag) ||
+        segment != pass->segment || sequence != pass->sequence++) {
+        if (!pass->warnings)
+            cursor_fail(in, "a chunk that it builds on is missing");
+        pass->segment_sound = false;
+        return NULL;
+    }
+    TRY(data_decoder_read(&pass->reader->data, in, &pass->run, pass->visitor));
+    pass->samples += pass->reader->data.samples;
+    return NULL;
+}
+
+static struct error *read_end(struct pass *pass, struct cursor *in)
+{
+    uint8_t id[RUN_ID_SIZE];
+    cursor_copy(in, id, sizeof id);
+    struct trc_end end = {.time = cursor_uvar(in)};
+    uint64_t samples = cursor_uvar(in);
+    end.more = cursor_uvar_max(in, 1);
+    for (size_t i = 0, count = cursor_count(in, TRC_EVENTS_MAX); i < count; i++) {
+        end.enabled[i] = cursor_uvar(in);
+        end.running[i] = cursor_uvar(in);
+    }
+    if (in->failure)
+        return NULL;
+    if (!pass->run_open || memcmp(id, pass->run.id, sizeof id)) {
+        warn(pass, "a run of %" PRIu64 " samples could not be read", samples);
+        return NULL;
+    }
+    account(pass, samples, false);
+    pass->run_open = false;
+    pass->run_promised = end.more;
+    if (pass->visitor->end)
+        pass->visitor->end(pass->visitor->context, &end);
+    return NULL;
+}
+
+static struct error *read_pages(struct pass *pass, struct cursor *in)
+{
+    for (size_t left = cursor_count(in, TRC_LIST_MAX); left; left--) {
+        struct trc_page page;
+        identity_decode(in, &page.module);
+        page.time = cursor_uvar(in);
+        page.address = cursor_uvar(in);
+        page.bytes = cursor_blob(in);
+        if (page.bytes.size > UINT64_MAX - page.address)
+            cursor_fail(in, "a page passes the end of the address space");
+        if (in->failure)
+            break;
+        TRY(pass->visitor->page(pass->visitor->context, &page));
+    }
+    return NULL;
+}
+
+static struct error *read_file(struct pass *pass, struct cursor *in)
+{
+    struct trc_file file;
+    identity_decode(in, &file.module);
+    file.kind = (enum trc_file_kind)cursor_uvar_max(in, TRC_FILE_KINDS - 1);
+    file.path = cursor_string(in);
+    file.offset = cursor_uvar(in);
+    file.bytes = cursor_blob(in);
+    return in->failure ? NULL : pass->visitor->file(pass->visitor->context, &file);
+}
+
+static struct error *read_chunk(struct pass *pass, const struct chunk *chunk)
+{
+    struct error *(*read_payload)(struct pass *, struct cursor *);
+    switch (chunk->type) {
+    case TRC_CHUNK_SEGMENT:
+        read_payload = read_segment;
+        break;
+    case TRC_CHUNK_DATA:
+        read_payload = read_data;
+        break;
+    case TRC_CHUNK_END:
+        read_payload = read_end;
+        break;
+    case TRC_CHUNK_PAGE:
+        read_payload = pass->visitor->page ? read_pages : NULL;
+        break;
+    case TRC_CHUNK_FILE:
+        read_payload = pass->visitor->file ? read_file : NULL;
+        break;
+    default:
+        return scanner_refuse_unknown(&pass->scanner, chunk);
+    }
+    if (!read_payload)
+        return NULL;
+
+    struct trc_reader *reader = pass->reader;
+    AUTO(error) struct error *damage = chunk_unpack(&reader->unpacker, chunk, &reader->payload);
+    if (!damage) {
+        struct cursor in = cursor_over(buffer_bytes(&reader->payload));
+        TRY(read_payload(pass, &in));
+        damage = cursor_error(&in);
+    }
+    if (damage) {
+        warn_damage(pass, chunk, damage->message);
+        pass->segment_sound &= chunk->type != TRC_CHUNK_DATA;
+    }
+    return NULL;
+}
+
+/* Damage that took a DATA chunk shows in the next one's sequence, so a segment can survive it. */
+static struct error *read_chunks(struct pass *pass)
+{
+    for (;;) {
+        enum scan_result result;
+        struct chunk chunk;
+        TRY(scanner_next(&pass->scanner, &result, &chunk));
+        switch (result) {
+        case SCAN_CHUNK:
+            TRY(read_chunk(pass, &chunk));
+            break;
+        case SCAN_DAMAGE:
+            warn_damage(pass, &chunk, NULL);
+            break;
+        case SCAN_CUT:
+            warn(pass, "the file is cut short in the chunk at offset %" PRIu64, chunk.offset);
+            break;
+        case SCAN_HEADER:
+            close_file(pass);
+            break;
+        case SCAN_END:
+            close_file(pass);
+            return NULL;
+        }
+    }
+}
+
+struct error *trc_read(struct trc_reader *reader, int fd, const char *name,
+                       const struct trc_visitor *visitor)
+{
+    struct pass pass = {
+        .reader = reader,
+        .visitor = visitor,
+        .scanner = scanner_over_stream(fd, &reader->input, name, CONTAINER_TRC),
+    };
+    struct error *error = read_chunks(&pass);
+    if (!error && !pass.any_run)
+        error = error_new("%s holds no readable run: %s", name,
+                          pass.warnings ? pass.first_warning : "it ends after its header");
+    free(pass.first_warning);
+    return error;
+}
