@@ -39,8 +39,14 @@ collect_CFLAGS := $(call library_flags,libdw libelf)
 collect_LIBS := $(call library_links,libdw libelf,-ldw -lelf)
 gensyms_CFLAGS := $(call library_flags,libdw libelf liblzma)
 gensyms_LIBS := $(call library_links,libdw libelf liblzma,-ldw -lelf -llzma)
-postproc_CFLAGS := $(patsubst -I%,-isystem %,$(call library_flags,capstone))
-postproc_LIBS := $(call library_links,capstone,-lcapstone) -lZydis -liberty
+# Some distributions have no Zydis, or one before version 4; Capstone then decodes x86 too.
+ifndef ZYDIS
+ZYDIS := $(shell $(CC) $(SYSROOT_FLAG) $(CPPFLAGS) -include Zydis/Decoder.h -E -x c /dev/null \
+	2>/dev/null | grep -c -m1 ZydisDecoderDecodeFull)
+endif
+postproc_CFLAGS := $(patsubst -I%,-isystem %,$(call library_flags,capstone)) \
+	$(if $(filter 1,$(ZYDIS)),-DHAVE_ZYDIS)
+postproc_LIBS := $(call library_links,capstone,-lcapstone) $(if $(filter 1,$(ZYDIS)),-lZydis) -liberty
 
 PARTS := formats collect gensyms postproc
 sources_of = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))

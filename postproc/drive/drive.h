@@ -14,7 +14,7 @@
 /* A zeroed one is ready for use. */
 struct drive {
     struct arena arena;
-    const char *scratch; /* a private directory, made on first use */
+    struct scratch *scratch; /* made on first use */
 };
 
 void drive_free(struct drive *drive);

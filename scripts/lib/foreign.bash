@@ -117,7 +117,7 @@ tidy_tree() {
     find "$1" -type l -lname '/*' | while read -r link; do
         ln -sfnr "$1$(readlink "$link")" "$link"
     done
-    rm -rf "$1/usr/share" "$1"/usr/lib/*/gconv
+    rm -rf "${1:?}/usr/share" "$1"/usr/lib/*/gconv
 }
 
 fetch_sysroot() {

@@ -1,0 +1,161 @@
+/* One recording, here or through --via: choose the scope and the files, collect, then snapshot. */
+#include <sys/stat.h>
+
+#include "formats/base/report.h"
+#include "formats/base/text.h"
+#include "postproc/drive/child.h"
+#include "postproc/drive/remote.h"
+#include "postproc/drive/tools.h"
+
+struct session {
+    struct drive *drive;
+    const struct drive_recording *request;
+    struct remote *remote;          /* NULL when recording here */
+    const char *tcollect, *gensyms; /* when recording here */
+    const char *trace, *snapshot;
+};
+
+static const char *choose_root(struct arena *arena, const struct drive_recording *request)
+{
+    const char *root = request->root;
+    if (root && text_ends_with(root, ".trc"))
+        return arena_copy(arena, root, strlen(root) - strlen(".trc"));
+    if (root)
+        return root;
+    if (request->attach)
+        return arena_format(arena, "pid%.*s", (int)strcspn(request->attach, ","), request->attach);
+    root = text_base_name(request->command[0]);
+    return *root ? root : "tprof";
+}
+
+static struct error *choose_files(struct session *session, const char *root)
+{
+    struct arena *arena = &session->drive->arena;
+    if (!session->request->keep)
+        TRY(scratch_path(session->drive, "", &root));
+    else if (*root == '-')
+        root = arena_format(arena, "./%s", root);
+    session->trace = arena_format(arena, "%s.trc", root);
+    session->snapshot = arena_format(arena, "%s.syms", root);
+    return NULL;
+}
+
+/* Asked beforehand, because the status of the real run may be the command's own. */
+static struct error *may_watch_machine(struct session *session, bool *allowed)
+{
+    const char *words[] = {session->tcollect, "-a", "-o", "/dev/null", "--", "sh", "-c", ":"};
+    AUTO_CAPTURED struct captured captured = {0};
+    if (session->remote)
+        TRY(remote_try(session->remote, &(string_vector){words + 1, COUNT_OF(words) - 1},
+                       &captured));
+    else
+        TRY(scratch_capture(session->drive, &(string_vector){words, COUNT_OF(words)},
+                            (struct bytes){0}, &captured));
+    *allowed = captured.status == 0;
+    if (!*allowed)
+        report_note("profiling only %s, not the whole machine (%s)", session->request->command[0],
+                    captured_complaint(session->drive, &captured));
+    return NULL;
+}
+
+static struct error *add_collector_arguments(struct session *session, string_vector *words)
+{
+    const struct drive_recording *request = session->request;
+    vector_push(words, "-o");
+    vector_push(words, session->remote ? "-" : session->trace);
+    tools_add_words(words, &request->collect);
+    if (request->attach) {
+        vector_push(words, "-p");
+        vector_push(words, request->attach);
+    } else if (request->whole_machine) {
+        bool allowed;
+        TRY(may_watch_machine(session, &allowed));
+        if (allowed)
+            vector_push(words, "-a");
+    }
+    if (request->command && request->command[0]) {
+        vector_push(words, "--");
+        for (char *const *word = request->command; *word; word++)
+            vector_push(words, *word);
+    }
+    return NULL;
+}
+
+static struct error *run_collector(struct session *session, int *status)
+{
+    AUTO_VECTOR string_vector words = {0};
+    if (!session->remote)
+        vector_push(&words, session->tcollect);
+    TRY(add_collector_arguments(session, &words));
+    if (session->remote)
+        return remote_collect(session->remote, &words, session->trace, status);
+
+    struct child child;
+    struct child_streams streams = {0, session->request->stdout_is_taken ? 2 : 1, 2};
+    TRY(child_start(&child, &words, streams));
+    child_finish(&child, CHILD_PASS_SIGNALS);
+    *status = child.status;
+    return NULL;
+}
+
+/* A new recording is always a new file, so that an earlier one is never reported in its place. */
+static struct error *collect(struct session *session)
+{
+    struct stat before, after;
+    bool existed = lstat(session->trace, &before) == 0;
+    int status;
+    TRY(run_collector(session, &status));
+    if (lstat(session->trace, &after) != 0 || (existed && after.st_ino == before.st_ino))
+        return error_new("nothing was recorded: tcollect ended with status %d", status);
+    if (status && session->remote)
+        report_note("the command or '%s' ended with status %d", session->request->via, status);
+    else if (status)
+        report_note("the command ended with status %d", status);
+    return NULL;
+}
+
+static struct error *take_snapshot(struct session *session)
+{
+    const string_vector *options = &session->request->gensyms;
+    if (session->remote)
+        return remote_snapshot(session->remote, options, session->trace, session->snapshot);
+
+    AUTO_VECTOR string_vector words = {0};
+    vector_push(&words, session->gensyms);
+    vector_push(&words, "-t");
+    vector_push(&words, session->trace);
+    tools_add_words(&words, options);
+    int status;
+    TRY(child_run(&words, (struct child_streams){0, 2, 2}, &status));
+    return status ? error_new("gensyms ended with status %d", status) : NULL;
+}
+
+struct error *drive_record(struct drive *drive, const struct drive_recording *recording,
+                           struct drive_recorded *recorded)
+{
+    if (!recording->attach && !(recording->command && recording->command[0]))
+        return error_usage("there is no command to record");
+    struct session session = {.drive = drive, .request = recording};
+    recorded->root = choose_root(&drive->arena, recording);
+    TRY(choose_files(&session, recorded->root));
+    recorded->trace = session.trace;
+
+    AUTO_REMOTE struct remote remote = {0};
+    if (recording->via) {
+        session.remote = &remote;
+        TRY(remote_open(drive, recording->via, &remote));
+    } else {
+        TRY(tools_find(drive, "tcollect", &session.tcollect));
+        TRY(tools_find(drive, "gensyms", &session.gensyms));
+    }
+    TRY(collect(&session));
+
+    AUTO(error) struct error *error = take_snapshot(&session);
+    if (error && recording->keep)
+        report_warning("no snapshot was taken (%s); to add the names, run `gensyms -t %s`%s",
+                       error->message, session.trace, recording->via ? " on the target" : "");
+    else if (error)
+        report_warning("no snapshot was taken (%s); -A would keep the trace for another try",
+                       error->message);
+    return NULL;
+}

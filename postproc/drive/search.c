@@ -1,0 +1,57 @@
+/* -S, --sysroot, --jit and --save-syms: gensyms run on behalf of a report. */
+#include "formats/base/text.h"
+#include "postproc/drive/child.h"
+#include "postproc/drive/scratch.h"
+#include "postproc/drive/tools.h"
+
+bool drive_search_wanted(const struct drive_search *search)
+{
+    return search->directories.count || search->sysroot || search->jit_files.count || search->save;
+}
+
+static void add_option(string_vector *words, const char *option, const char *value)
+{
+    if (value) {
+        vector_push(words, option);
+        vector_push(words, value);
+    }
+}
+
+struct error *drive_search(struct drive *drive, const struct drive_search *search,
+                           const char *input, string_vector *snapshots)
+{
+    if (!input && (search->directories.count || search->sysroot || search->save))
+        return error_usage("-S, --sysroot and --save-syms need a trace, which says what to look "
+                           "for; `gensyms -s -b FILE` makes a snapshot of a binary");
+    if (text_equal(input, "-"))
+        return error_usage(
+            "-S, --sysroot, --jit and --save-syms read the trace twice, so it cannot "
+            "come from standard input");
+
+    const char *gensyms, *output = NULL;
+    TRY(tools_find(drive, "gensyms", &gensyms));
+    if (!search->save)
+        TRY(scratch_path(drive, ".syms", &output));
+
+    AUTO_VECTOR string_vector words = {0};
+    vector_push(&words, gensyms);
+    if (input)
+        add_option(&words, "-t", input);
+    else
+        vector_push(&words, "-s");
+    add_option(&words, "-o", output);
+    add_option(&words, "--sysroot", search->sysroot);
+    vector_each (directories, &search->directories)
+        add_option(&words, "-S", *directories);
+    vector_each (file, &search->jit_files)
+        add_option(&words, "--jit", *file);
+    tools_add_words(&words, &search->gensyms);
+
+    int status;
+    TRY(child_run(&words, (struct child_streams){0, 2, 2}, &status));
+    if (status)
+        return error_new("gensyms ended with status %d", status);
+    if (output)
+        vector_push(snapshots, output);
+    return NULL;
+}
