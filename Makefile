@@ -15,6 +15,7 @@ BUILD ?= build/$(TARGET_ARCH_NAME)
 CFLAGS ?= -O2
 PKG_CONFIG ?= false
 STATIC ?= 1
+PFM ?= 0
 endif
 BUILD ?= build
 CFLAGS ?= -O2 -g

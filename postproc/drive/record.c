@@ -40,25 +40,7 @@ static struct error *choose_files(struct session *session, const char *root)
     return NULL;
 }
 
-/* Asked beforehand, because the status of the real run may be the command's own. */
-static struct error *may_watch_machine(struct session *session, bool *allowed)
-{
-    const char *words[] = {session->tcollect, "-a", "-o", "/dev/null", "--", "sh", "-c", ":"};
-    AUTO_CAPTURED struct captured captured = {0};
-    if (session->remote)
-        TRY(remote_try(session->remote, &(string_vector){words + 1, COUNT_OF(words) - 1},
-                       &captured));
-    else
-        TRY(scratch_capture(session->drive, &(string_vector){words, COUNT_OF(words)},
-                            (struct bytes){0}, &captured));
-    *allowed = captured.status == 0;
-    if (!*allowed)
-        report_note("profiling only %s, not the whole machine (%s)", session->request->command[0],
-                    captured_complaint(session->drive, &captured));
-    return NULL;
-}
-
-static struct error *add_collector_arguments(struct session *session, string_vector *words)
+static void add_collector_arguments(const struct session *session, string_vector *words)
 {
     const struct drive_recording *request = session->request;
     vector_push(words, "-o");
@@ -68,25 +50,22 @@ static struct error *add_collector_arguments(struct session *session, string_vec
         vector_push(words, "-p");
         vector_push(words, request->attach);
     } else if (request->whole_machine) {
-        bool allowed;
-        TRY(may_watch_machine(session, &allowed));
-        if (allowed)
-            vector_push(words, "-a");
+        vector_push(words, "-a");
+        vector_push(words, "--or-command");
     }
     if (request->command && request->command[0]) {
         vector_push(words, "--");
         for (char *const *word = request->command; *word; word++)
             vector_push(words, *word);
     }
-    return NULL;
 }
 
 static struct error *run_collector(struct session *session, int *status)
 {
     AUTO_VECTOR string_vector words = {0};
-    if (!session->remote)
-        vector_push(&words, session->tcollect);
-    TRY(add_collector_arguments(session, &words));
+    /* Nobody could end a command that outlived its connection. */
+    vector_push(&words, session->remote ? "--hang-up" : session->tcollect);
+    add_collector_arguments(session, &words);
     if (session->remote)
         return remote_collect(session->remote, &words, session->trace, status);
 

@@ -110,23 +110,11 @@ static const char *command_line(const struct remote *remote, const char *tool,
 {
     AUTO_BUFFER struct buffer line = {0};
     text_append_shell_word(&line, tool);
-    vector_each (argument, arguments) {
+    for (size_t i = 0; i < arguments->count; i++) {
         buffer_put_u8(&line, ' ');
-        buffer_append_text(&line, prefix_quote(&remote->prefix, *argument));
+        buffer_append_text(&line, prefix_quote(&remote->prefix, arguments->items[i]));
     }
     return arena_string(arena_of(remote), buffer_text(&line));
-}
-
-struct error *remote_try(struct remote *remote, const string_vector *arguments,
-                         struct captured *captured)
-{
-    const char *script =
-        arena_format(arena_of(remote),
-                     "%s && echo tprof-done=", command_line(remote, remote->tcollect, arguments));
-    TRY(prefix_capture(&remote->prefix, script, (struct bytes){0}, captured));
-    if (!captured->status && !prefix_answer(&remote->prefix, captured, "done"))
-        captured->status = 1;
-    return NULL;
 }
 
 /* One file on its way from a tool's standard output. */

@@ -15,9 +15,6 @@ struct error *remote_open(struct drive *drive, const char *via, struct remote *r
 void remote_close(struct remote *remote);
 #define AUTO_REMOTE CLEANUP(remote_close)
 
-/* Runs tcollect with these arguments for its messages and status alone. */
-struct error *remote_try(struct remote *remote, const string_vector *arguments,
-                         struct captured *captured) MUST_CHECK;
 /*
  * Runs tcollect with these arguments. `trace` is replaced when the first bytes arrive, and keeps
  * all that do. A first Ctrl-C stops the collector cleanly; a second drops the connection.

@@ -17,6 +17,12 @@ static void add_option(string_vector *words, const char *option, const char *val
     }
 }
 
+static void add_each(string_vector *words, const char *option, const string_vector *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        add_option(words, option, values->items[i]);
+}
+
 struct error *drive_search(struct drive *drive, const struct drive_search *search,
                            const char *input, string_vector *snapshots)
 {
@@ -41,10 +47,8 @@ struct error *drive_search(struct drive *drive, const struct drive_search *searc
         vector_push(&words, "-s");
     add_option(&words, "-o", output);
     add_option(&words, "--sysroot", search->sysroot);
-    vector_each (directories, &search->directories)
-        add_option(&words, "-S", *directories);
-    vector_each (file, &search->jit_files)
-        add_option(&words, "--jit", *file);
+    add_each(&words, "-S", &search->directories);
+    add_each(&words, "--jit", &search->jit_files);
     tools_add_words(&words, &search->gensyms);
 
     int status;

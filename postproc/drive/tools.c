@@ -27,8 +27,8 @@ static bool is_program(const char *path)
 static bool find_in(struct drive *drive, const string_vector *directories, const char *name,
                     const char **path)
 {
-    vector_each (directory, directories) {
-        *path = arena_format(&drive->arena, "%s/%s", *directory, name);
+    for (size_t i = 0; i < directories->count; i++) {
+        *path = arena_format(&drive->arena, "%s/%s", directories->items[i], name);
         if (is_program(*path))
             return true;
     }
@@ -99,6 +99,6 @@ struct error *tools_find_for(struct drive *drive, const char *machine, const cha
 
 void tools_add_words(string_vector *words, const string_vector *more)
 {
-    vector_each (word, more)
-        vector_push(words, *word);
+    for (size_t i = 0; i < more->count; i++)
+        vector_push(words, more->items[i]);
 }
