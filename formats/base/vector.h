@@ -55,7 +55,7 @@ typedef VECTOR(const char *) string_vector;
 /* `vector_each (row, &rows)` declares `row` as a pointer to each item. The body must not grow it.
  */
 #define vector_each(item, v)                                                                       \
-    for (__typeof__((v)->items)(item) = (v)->items; (item) && (item) < (v)->items + (v)->count;    \
+    for (__typeof__ (&*(v)->items)(item) = (v)->items; (item) && (item) < (v)->items + (v)->count; \
          (item)++)
 
 #define vector_free(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)

@@ -34,6 +34,8 @@ const struct syms_header *syms_layer_header(const struct syms_layer *layer);
 uint64_t syms_layer_digest(const struct syms_layer *layer);
 /* Appends the layer's chunks as they are stored. */
 struct error *syms_layer_copy(struct syms_layer *layer, struct buffer *out) MUST_CHECK;
+/* The same without its code bytes. */
+struct error *syms_layer_copy_without_code(struct syms_layer *layer, struct buffer *out) MUST_CHECK;
 
 struct syms_stack_entry {
     struct syms_layer *layer;
