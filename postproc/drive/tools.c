@@ -91,10 +91,10 @@ struct error *tools_find_for(struct drive *drive, const char *machine, const cha
     struct utsname here;
     if (uname(&here) == 0 && text_equal(here.machine, machine))
         return tools_find(drive, name, path);
-    return error_new("the target has no %s on its PATH, and there is none here for %s: run "
-                     "`scripts/build-target %s`, and set TPROF_TARGETS to that build directory if "
-                     "tprof is installed elsewhere",
-                     name, machine, architecture);
+    return error_new("the target has no %s on its PATH, and there is no %s/bin/%s here to copy: "
+                     "build it with scripts/build-target or `make CROSS_COMPILE=... target-tools`, "
+                     "and name the build directory in TPROF_TARGETS",
+                     name, architecture, name);
 }
 
 void tools_add_words(string_vector *words, const string_vector *more)

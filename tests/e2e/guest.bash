@@ -2,12 +2,25 @@
 # scripts/guest --help describes the guest. A boot takes seconds, so do much in one.
 # shellcheck shell=bash
 
-# guest_setting ARCH NAME: TRIPLET or QEMU for that architecture.
-guest_setting() (
+load_architecture() {
+    # shellcheck source=scripts/lib/common.bash
+    . "$ROOT/scripts/lib/common.bash"
     # shellcheck source=scripts/lib/foreign.bash
     . "$ROOT/scripts/lib/foreign.bash"
     select_architecture "$1"
+}
+
+# guest_setting ARCH NAME: TRIPLET or QEMU for that architecture.
+guest_setting() (
+    load_architecture "$1"
     echo "${!2}"
+)
+
+# guest_sysroot ARCH: the directory here that holds the guest's libraries and busybox.
+guest_sysroot() (
+    shopt -s inherit_errexit
+    load_architecture "$1"
+    sysroot_directory
 )
 
 # need_guest ARCH [OPTION...]: skips the test unless that guest can be built for and booted.

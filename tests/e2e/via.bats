@@ -1,0 +1,231 @@
+#!/usr/bin/env bats
+# --via: through a real sshd on loopback, which parses the arguments again, and through prefixes
+# that behave like docker exec, su -c and an old adb.
+# shellcheck disable=SC2016,SC2154
+
+load common
+load ../targets/checks
+
+SYSTEM_PATH=/usr/sbin:/usr/bin:/sbin:/bin
+AWKWARD=('two words' "it's" '"quoted"' '$HOME `id` $(id)' 'back\slash\\ \n' '' '*' '-x' 'a;b&c|d>e!f' $'new\nline' $'\xff~')
+
+setup_file() {
+    compile "$BATS_FILE_TMPDIR/ryes" ryes.c
+}
+
+# The target is a home directory, with a temporary directory and a PATH of its own.
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    TARGET=$PWD/target
+    mkdir -p "$TARGET"/{bin,tmp}
+    cp "$BATS_FILE_TMPDIR/ryes" "$TARGET"
+    ln -s "$BUILD_DIR"/bin/{tcollect,gensyms} "$TARGET/bin"
+    script "$TARGET/show" 'printf "[%s]\n" "$@" >arguments'
+    script direct "cd '$TARGET' && HOME='$TARGET' TMPDIR='$TARGET/tmp' PATH='$TARGET/bin:$SYSTEM_PATH' exec \"\$@\""
+}
+
+# script FILE BODY
+script() {
+    printf '#!/bin/sh\n%s\n' "$2" >"$1"
+    chmod +x "$1"
+}
+
+sshd_has_settled() {
+    grep -q 'Server listening' sshd.log || ! kill -0 "$1" 2>/dev/null
+}
+
+# Starts a server that admits only this test's key, and sets SSH to the prefix that reaches it.
+start_sshd() {
+    local sshd port
+    need ssh ssh-keygen
+    sshd=$(PATH=$PATH:/usr/sbin command -v sshd) || skip "sshd is not installed"
+    [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
+    ssh-keygen -q -t ed25519 -N '' -f host_key
+    ssh-keygen -q -t ed25519 -N '' -f user_key
+    printf '%s\n' "HostKey $PWD/host_key" "AuthorizedKeysFile $PWD/user_key.pub" "PidFile none" \
+        "AuthenticationMethods publickey" "StrictModes no" "PermitUserRC no" "DisableForwarding yes" \
+        "SetEnv HOME=$TARGET ASAN_OPTIONS=${ASAN_OPTIONS:-} UBSAN_OPTIONS=${UBSAN_OPTIONS:-}" \
+        "ForceCommand echo Welcome; printf 'no newline'; exec $PWD/direct sh -c \"\$SSH_ORIGINAL_COMMAND\"" >sshd_config
+    for _ in 1 2 3 4 5; do
+        port=$((20000 + RANDOM % 10000))
+        : >sshd.log
+        "$sshd" -D -f sshd_config -E "$PWD/sshd.log" -o "ListenAddress=127.0.0.1:$port" </dev/null 3>&- &
+        started $!
+        wait_for sshd_has_settled $!
+        grep -q 'Server listening' sshd.log && break
+    done
+    grep 'Server listening' sshd.log
+    echo "card0 $(cat host_key.pub)" >known_hosts
+    printf '%s\n' "Hostname 127.0.0.1" "Port $port" "HostKeyAlias card0" "IdentityFile $PWD/user_key" \
+        "IdentitiesOnly yes" "IdentityAgent none" "UserKnownHostsFile $PWD/known_hosts" "BatchMode yes" \
+        "KexAlgorithms curve25519-sha256" >ssh_config
+    SSH="ssh -F $PWD/ssh_config card0"
+}
+
+arguments_survive() {
+    rm -f "$TARGET/arguments"
+    tprof --via "$1" -- ./show "${AWKWARD[@]}"
+    cmp "$TARGET/arguments" <(printf '[%s]\n' "${AWKWARD[@]}")
+}
+
+has_samples() {
+    [ "$(query '.events[0].samples >= 100' "$1" 2>/dev/null)" = true ]
+}
+
+is_gone() {
+    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
+@test "ssh: one command brings both files back and reports, and the program's output stays out" {
+    start_sshd
+    run -0 --separate-stderr tprof --via "$SSH" -A -r run -- sh -c 'cat; echo to-stderr >&2; ./ryes 0.8' <<<from-stdin
+    report_has_equal_halves "$output"
+    contains "$stderr" from-stdin
+    contains "$stderr" to-stderr
+    lacks "$stderr" copying
+    equal "$(ls -A "$TARGET/tmp")" ""
+    rm -r "$TARGET"
+    ryes_has_equal_halves run.trc
+    equal "$(query '[.warnings[] | select(test("damaged|cut short"))] | length' run.trc)" 0
+}
+
+@test "ssh: arguments arrive intact" {
+    start_sshd
+    arguments_survive "$SSH"
+}
+
+@test "arguments arrive intact through prefixes that parse them never, as one word, or twice" {
+    script joining 'exec sh -c "$*"'
+    arguments_survive ./direct
+    arguments_survive "./direct sh -c"
+    arguments_survive "./direct $PWD/joining $PWD/joining"
+    arguments_survive "GREETING='two words' ./direct"
+}
+
+@test "ssh: a dropped connection leaves a readable partial trace, and the command is hung up on" {
+    start_sshd
+    script client "echo \$\$ >client.pid; exec $SSH \"\$@\""
+    tprof --via ./client -A -r run -- sh -c 'echo $$ >pid; exec ./ryes 60' >report 2>errors 3>&- &
+    local tprof=$!
+    started $tprof
+    wait_for has_samples run.trc
+    started "$(cat "$TARGET/pid")"
+    kill -KILL "$(cat client.pid)"
+    wait $tprof
+    contains "$(cat report)" first_half
+    contains "$(query '.warnings[]' run.trc)" "cut short"
+    wait_for is_gone "$(cat "$TARGET/pid")"
+}
+
+@test "a target that never answers again still leaves the partial trace, and says how to name it" {
+    script flaky '[ ! -e down ] || exit 255; echo $$ >client.pid; exec ./direct "$@"'
+    tprof --via ./flaky -A -r run -- sh -c 'echo $$ >pid; exec ./ryes 60' >report 2>errors 3>&- &
+    local tprof=$!
+    started $tprof
+    wait_for has_samples run.trc
+    started "$(cat "$TARGET/pid")"
+    touch down
+    kill -KILL "$(cat client.pid)"
+    wait $tprof
+    contains "$(cat errors)" 'run `gensyms -t run.trc` on the target'
+    contains "$(cat report)" ryes
+    [ ! -e run.syms ]
+}
+
+@test "ssh: Ctrl-C stops the collector over there and ends with a complete trace" {
+    start_sshd
+    set -m
+    tprof --via "$SSH" -A -r run -- sh -c 'echo $$ >pid; exec ./ryes 60' >report 2>errors </dev/null 3>&- &
+    set +m
+    local tprof=$!
+    started $tprof
+    wait_for has_samples run.trc
+    started "$(cat "$TARGET/pid")"
+    kill -INT -- -$tprof
+    wait $tprof
+    contains "$(cat report)" first_half
+    lacks "$(query '.warnings[]' run.trc)" "cut short"
+    wait_for is_gone "$(cat "$TARGET/pid")"
+}
+
+@test "ssh: missing tools are copied for the target's architecture, and removed again" {
+    local tool
+    start_sshd
+    rm "$TARGET"/bin/*
+    script "$TARGET/bin/uname" 'echo aarch64'
+    mkdir -p targets/arm64/bin
+    for tool in tcollect gensyms; do
+        script targets/arm64/bin/$tool "echo \"\$0\" >>'$PWD/ran'; exec '$BUILD_DIR/bin/$tool' \"\$@\""
+    done
+    TPROF_TARGETS=targets run -0 tprof --via "$SSH" -- ./ryes 0.2
+    contains "$output" first_half
+    grep "^$TARGET/tmp/tprof.*/tcollect" ran
+    grep "^$TARGET/tmp/tprof.*/gensyms" ran
+    equal "$(ls -A "$TARGET/tmp")" ""
+}
+
+@test "an architecture with no static tools is an error that says how to build them" {
+    rm "$TARGET"/bin/*
+    script "$TARGET/bin/uname" 'echo k1om'
+    run -1 tprof --via ./direct -- ./ryes 0.1
+    contains "$output" "k1om"
+    contains "$output" "target-tools"
+    script "$TARGET/bin/uname" 'echo ../../secrets'
+    run -1 tprof --via ./direct -- ./ryes 0.1
+    contains "$output" "as its architecture"
+}
+
+@test "a prefix without standard input, like docker exec without -i, works too" {
+    local tool
+    rm "$TARGET"/bin/*
+    script "$TARGET/bin/uname" 'echo s390x'
+    mkdir -p targets/s390x/bin
+    for tool in tcollect gensyms; do
+        script targets/s390x/bin/$tool "cp \"\$0\" '$PWD'; exec '$BUILD_DIR/bin/$tool' \"\$@\""
+        head -c 70000 "$BUILD_DIR/bin/$tool" >>targets/s390x/bin/$tool
+    done
+    script deaf 'exec ./direct "$@" </dev/null'
+    TPROF_TARGETS=targets run -0 tprof --via ./deaf -- ./ryes 0.2
+    contains "$output" first_half
+    cmp tcollect targets/s390x/bin/tcollect
+    equal "$(ls -A "$TARGET/tmp")" ""
+}
+
+@test "a prefix that mixes the two output streams and hides the status does not spoil the trace" {
+    script mixing './direct sh -c "$*" 2>&1; exit 0'
+    run -0 tprof --via ./mixing -A -r run -- sh -c 'echo chatter; ./ryes 0.2'
+    contains "$output" "mixes standard error"
+    contains "$output" first_half
+    equal "$(query '[.warnings[] | select(test("damaged|cut short"))] | length' run.trc)" 0
+}
+
+@test "a target with the tools needs no writable disk" {
+    unshare -Urm true || skip "user namespaces are not permitted here"
+    script frozen 'for point in $(cut -d" " -f2 /proc/self/mounts); do mount -o remount,bind,ro "$point" 2>/dev/null; done; exec ./direct "$@"'
+    run ! unshare -Urm ./frozen touch tmp/file
+    run -0 tprof --via 'unshare -Urm ./frozen' -- ./ryes 0.2
+    contains "$output" first_half
+}
+
+@test "ssh: a terminal is refused before anything is recorded" {
+    start_sshd
+    run -1 tprof --via "${SSH/ssh/ssh -tt}" -- ./ryes 0.1
+    contains "$output" "leave out its -t"
+}
+
+@test "failures to connect or to start name the cause and spare the earlier recording" {
+    tprof --via ./direct -A -r run -- ./ryes 0.1
+    cksum run.* >before
+    script refusing 'echo "no route to card0" >&2; exit 255'
+    run -1 tprof --via ./refusing -A -r run -- ./ryes 0.1
+    contains "$output" "no route to card0"
+    run -1 tprof --via true -A -r run -- ./ryes 0.1
+    contains "$output" "does not run the command"
+    run -1 tprof --via ./direct -A -r run -- ./absent
+    contains "$output" absent
+    run -2 tprof --via ' ' -- ./ryes
+    cksum run.* | cmp - before
+
+    tprof --via ./direct -A -r run -- ./ryes 0.1
+    cksum run.*.old | sed 's/.old$//' | cmp - before
+}

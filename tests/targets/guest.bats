@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# One boot of the guest named in TEST_VARIANT (ARCH or ARCH-SUITE), then reports on this machine.
+
+load ../e2e/common
+load ../e2e/guest
+load boot
+load checks
+
+SCRIPT='
+tcollect -e cpu-clock:u -- ./ryes 1.5
+gensyms -t ryes.trc
+tcollect -e cpu-clock:u -g -- ./sort 1.5
+gensyms -t sort.trc
+
+mkdir /disk
+mount -t tmpfs -o ro none /disk
+(cd /disk && TMPDIR=/disk tcollect -o - -- /work/ryes 1) >streamed.trc
+(cd /disk && TMPDIR=/disk gensyms -t - -o -) <streamed.trc >streamed.syms
+
+as_user "tcollect -F 400 -o user.trc -- ./ryes 1.5 2>user.log && gensyms -t user.trc"
+'
+
+setup_file() {
+    boot_and_collect "$SCRIPT" ryes sort
+}
+
+setup() {
+    enter_results
+}
+
+@test "two equal functions get half each" {
+    ryes_has_equal_halves ryes.trc
+}
+
+@test "their samples are on the right lines" {
+    ryes_has_right_lines ryes.trc
+}
+
+@test "99% of stacks through qsort reach the entry without frame pointers" {
+    sort_stacks_reach_the_entry
+}
+
+@test "the guest's own libc is named" {
+    sort_names_the_guests_libc
+}
+
+@test "both tools stream from a read-only directory, kernel samples included" {
+    ryes_has_right_lines streamed.trc
+    equal "$(query '[.rows[] | select(.kind == "kernel") | .problem] | unique | tostring' streamed.trc --view modules)" '[null]'
+}
+
+@test "an ordinary user, refused perf events, gets the same from ptrace" {
+    contains "$(cat user.log)" ptrace
+    contains "$(cat user.log)" perf_event_paranoid
+    ryes_has_equal_halves user.trc
+    ryes_has_right_lines user.trc
+}
