@@ -1,0 +1,17 @@
+/*
+ * The whole profile in the formats of other viewers. docs/exports.md says what each one holds.
+ * They may add warnings to the profile. The caller checks `out` for write errors.
+ */
+#pragma once
+
+#include "postproc/profile/profile.h"
+
+typedef struct error *exporter(struct profile *profile, const struct options *options, FILE *out);
+
+/* One line for each stack, with the sort event's count. */
+exporter export_folded;
+/* profile.proto, gzipped. Binary: the caller keeps it off a terminal. */
+exporter export_pprof;
+exporter export_callgrind;
+/* The Firefox Profiler's processed format. Load the profile with TIMES_ALL. */
+exporter export_firefox;
