@@ -1,0 +1,28 @@
+/* Finds and verifies the files that hold a part of a module's DWARF: dwz's alt file, and .dwo. */
+#pragma once
+
+#include "gensyms/dwarf/dwarf.h"
+#include "gensyms/dwarf/unit.h"
+
+/* An open file. A zeroed one is closed. */
+struct debug_part {
+    Elf *elf;
+    struct debug_file *file;
+};
+
+void debug_part_close(struct debug_part *part);
+#define AUTO_DEBUG_PART CLEANUP(debug_part_close)
+
+/* Appends the finder's paths for the file, or its recorded path when there is no finder. */
+void debug_finder_list(const struct debug_finder *finder, const struct debug_companion *wanted,
+                       struct arena *arena, string_vector *paths);
+
+/* Leaves `alt` closed, with no error, when the request's file needs none. */
+struct error *debug_open_alt(const struct debug_request *request, unsigned workers,
+                             struct debug_part *alt) MUST_CHECK;
+/* Sets *split to the unit in `dwo` that completes `skeleton`. Safe on several threads at once. */
+struct error *debug_open_dwo(const struct debug_request *request, struct debug_unit *skeleton,
+                             struct debug_part *dwo, struct debug_unit **split) MUST_CHECK;
+/* The path of a .dwp file that goes with the request's, held by `arena`; or NULL. */
+const char *debug_find_package(const struct debug_request *request, const char *module_path,
+                               struct arena *arena);

@@ -1,0 +1,14 @@
+/* Does the linker's work on the debug sections of a relocatable file, such as a kernel module. */
+#pragma once
+
+#include <gelf.h>
+
+#include "formats/identity/identity.h"
+
+/*
+ * Applies the relocations of section `target` to `bytes`, a copy of it. A loaded section is at its
+ * address in `placed`, or else at the one in its header; references to a section that has neither
+ * get the address that marks discarded code.
+ */
+struct error *debug_relocate(Elf *elf, size_t target, const struct module_segment *placed,
+                             size_t placed_count, uint8_t *bytes, size_t size) MUST_CHECK;

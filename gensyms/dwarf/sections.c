@@ -1,0 +1,245 @@
+#include "gensyms/dwarf/sections.h"
+
+#include <limits.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include "formats/base/parallel.h"
+#include "formats/base/text.h"
+#include "gensyms/dwarf/relocate.h"
+
+/* ELF's numbers; older headers lack zstd's. */
+enum compression {
+    COMPRESSION_NONE,
+    COMPRESSION_ZLIB,
+    COMPRESSION_ZSTD,
+};
+
+/* Deflate cannot do better than this, and real sections do not come near it with zstd. */
+#define RATIO_MAX 1100
+#define ALWAYS_ALLOWED ((uint64_t)64 << 20)
+
+static const char *const suffixes[DEBUG_SECTIONS] = {
+    [DEBUG_INFO] = "info",     [DEBUG_LINE] = "line",         [DEBUG_STR] = "str",
+    [DEBUG_ABBREV] = "abbrev", [DEBUG_LINE_STR] = "line_str", [DEBUG_STR_OFFSETS] = "str_offsets",
+    [DEBUG_ADDR] = "addr",     [DEBUG_RANGES] = "ranges",     [DEBUG_RNGLISTS] = "rnglists",
+};
+
+struct stored {
+    size_t index; /* in the section table; 0 when absent */
+    GElf_Shdr header;
+    const char *name;
+    uint32_t compression;
+    uint64_t size; /* once decompressed */
+    struct error *error;
+};
+
+struct load {
+    struct stored stored[DEBUG_SECTIONS];
+    struct debug_sections *sections;
+};
+
+const char *debug_section_name(Elf *elf, const GElf_Shdr *header)
+{
+    size_t names;
+    const char *name =
+        elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name);
+    return name ? name : "";
+}
+
+static bool is_big_endian(Elf *elf)
+{
+    const char *ident = elf_getident(elf, NULL);
+    return ident && ident[EI_DATA] == ELFDATA2MSB;
+}
+
+static struct cursor stored_bytes(Elf *elf, const GElf_Shdr *header)
+{
+    struct bytes image = {0};
+    image.data = (const uint8_t *)elf_rawfile(elf, &image.size);
+    struct cursor file = cursor_over(image);
+    cursor_seek(&file, header->sh_offset);
+    struct cursor in = cursor_over(cursor_bytes(&file, header->sh_size));
+    in.big_endian = is_big_endian(elf);
+    if (file.failure)
+        cursor_fail(&in, "the file ends before the section does");
+    return in;
+}
+
+struct cursor debug_raw_section(Elf *elf, const char *name)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+            !strcmp(debug_section_name(elf, &header), name))
+            return stored_bytes(elf, &header);
+    return (struct cursor){0};
+}
+
+static enum debug_section kind_of(const char *name, bool split)
+{
+    if (!text_starts_with(name, ".debug_") && !text_starts_with(name, ".zdebug_"))
+        return DEBUG_SECTIONS;
+    const char *rest = strchr(name, '_') + 1;
+    enum debug_section kind = 0;
+    while (kind < DEBUG_SECTIONS && !(text_starts_with(rest, suffixes[kind]) &&
+                                      !strcmp(rest + strlen(suffixes[kind]), split ? ".dwo" : "")))
+        kind++;
+    return kind;
+}
+
+/* Type units come in groups, or in sections of the same name ahead of the one with the code. */
+static void find_sections(Elf *elf, bool split, struct stored stored[DEBUG_SECTIONS])
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS || !header.sh_size ||
+            header.sh_flags & SHF_GROUP)
+            continue;
+        const char *name = debug_section_name(elf, &header);
+        enum debug_section kind = kind_of(name, split);
+        if (kind < DEBUG_SECTIONS)
+            stored[kind] =
+                (struct stored){.index = elf_ndxscn(section), .header = header, .name = name};
+    }
+}
+
+bool debug_has_units(Elf *elf)
+{
+    struct stored stored[DEBUG_SECTIONS] = {0};
+    find_sections(elf, false, stored);
+    return stored[DEBUG_INFO].index != 0;
+}
+
+static struct error *locate(Elf *elf, struct stored *stored, struct bytes *bytes)
+{
+    struct cursor in = stored_bytes(elf, &stored->header);
+    if (stored->header.sh_flags & SHF_COMPRESSED) {
+        unsigned width = gelf_getclass(elf) == ELFCLASS64 ? 8 : 4;
+        stored->compression = cursor_u32(&in);
+        cursor_skip(&in, width - 4);
+        stored->size = cursor_uint(&in, width);
+        cursor_skip(&in, width);
+        if (!in.failure && stored->compression != COMPRESSION_ZLIB &&
+            stored->compression != COMPRESSION_ZSTD)
+            return error_new("compression method %u is unknown", stored->compression);
+    } else if (text_starts_with(stored->name, ".z")) {
+        stored->compression = COMPRESSION_ZLIB;
+        in.big_endian = true;
+        cursor_skip(&in, strlen("ZLIB"));
+        stored->size = cursor_u64(&in);
+    }
+    if (in.failure)
+        return error_new("%s", in.failure);
+    *bytes = cursor_bytes(&in, cursor_left(&in));
+    if (stored->size > MAX_OF(ALWAYS_ALLOWED, (uint64_t)bytes->size * RATIO_MAX) ||
+        stored->size > SIZE_MAX / 2)
+        return error_new("it claims to hold %llu bytes in %zu", (unsigned long long)stored->size,
+                         bytes->size);
+    return NULL;
+}
+
+static bool inflate_zlib(struct bytes in, uint8_t *out, size_t size)
+{
+    z_stream stream = {.next_in = in.data, .next_out = out};
+    int status = inflateInit(&stream);
+    while (status == Z_OK) {
+        stream.avail_in = MIN_OF(in.size - (size_t)(stream.next_in - in.data), UINT_MAX);
+        stream.avail_out = MIN_OF(size - (size_t)(stream.next_out - out), UINT_MAX);
+        status = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    return status == Z_STREAM_END && stream.next_out == out + size;
+}
+
+static void decompress(void *context, size_t kind, unsigned worker)
+{
+    (void)worker;
+    struct load *load = context;
+    struct stored *stored = &load->stored[kind];
+    if (stored->compression == COMPRESSION_NONE || stored->error)
+        return;
+    struct bytes in = load->sections->bytes[kind];
+    size_t size = stored->size;
+    /* Not must_malloc(): on a small target, too big a section should cost only its lines. */
+    uint8_t *out = load->sections->owned[kind] = malloc(size + 1);
+    if (!out)
+        stored->error = error_new("there is no memory for its %zu bytes", size);
+    else if (stored->compression == COMPRESSION_ZLIB
+                 ? inflate_zlib(in, out, size)
+                 : ZSTD_decompress(out, size, in.data, in.size) == size)
+        load->sections->bytes[kind] = (struct bytes){out, size};
+    else
+        stored->error = error_new("its compressed data is damaged");
+}
+
+static struct error *relocate(Elf *elf, const struct debug_loading *how, struct load *load)
+{
+    struct debug_sections *sections = load->sections;
+    sections->relocated = true;
+    for (size_t kind = 0; kind < DEBUG_SECTIONS; kind++) {
+        struct bytes *bytes = &sections->bytes[kind];
+        if (!bytes->size)
+            continue;
+        if (!sections->owned[kind])
+            bytes->data = sections->owned[kind] = must_copy(bytes->data, bytes->size);
+        TRY(error_wrap(debug_relocate(elf, load->stored[kind].index, how->placed, how->placed_count,
+                                      sections->owned[kind], bytes->size),
+                       "%s", load->stored[kind].name));
+    }
+    return NULL;
+}
+
+/* Afterwards any offset inside the section starts a terminated string. */
+static void drop_unterminated(struct bytes *strings)
+{
+    while (strings->size && strings->data[strings->size - 1])
+        strings->size--;
+}
+
+struct error *debug_sections_load(Elf *elf, const struct debug_loading *how,
+                                  struct debug_sections *sections)
+{
+    GElf_Ehdr header;
+    if (!gelf_getehdr(elf, &header))
+        return error_new("not an ELF file");
+    struct load load = {.sections = sections};
+    sections->big_endian = is_big_endian(elf);
+    find_sections(elf, how->split, load.stored);
+    uint64_t packed = 0;
+    for (size_t kind = 0; kind < DEBUG_SECTIONS; kind++) {
+        if (load.stored[kind].index)
+            load.stored[kind].error = locate(elf, &load.stored[kind], &sections->bytes[kind]);
+        packed += load.stored[kind].size;
+    }
+    parallel_for(DEBUG_SECTIONS, packed > (1 << 18) ? how->workers : 1, decompress, &load);
+
+    struct error *first = NULL;
+    for (size_t kind = 0; kind < DEBUG_SECTIONS; kind++) {
+        if (first)
+            error_discard(load.stored[kind].error);
+        else if (load.stored[kind].error)
+            first = error_wrap(load.stored[kind].error, "%s", load.stored[kind].name);
+    }
+    TRY(first);
+    if (header.e_type == ET_REL && !how->split)
+        TRY(relocate(elf, how, &load));
+    drop_unterminated(&sections->bytes[DEBUG_STR]);
+    drop_unterminated(&sections->bytes[DEBUG_LINE_STR]);
+    return NULL;
+}
+
+void debug_sections_free(struct debug_sections *sections)
+{
+    for (size_t kind = 0; kind < DEBUG_SECTIONS; kind++)
+        free(sections->owned[kind]);
+    *sections = (struct debug_sections){0};
+}
+
+const char *debug_string_at(const struct debug_sections *sections, enum debug_section which,
+                            uint64_t offset)
+{
+    const struct bytes *strings = &sections->bytes[which];
+    return offset < strings->size ? (const char *)strings->data + offset : NULL;
+}

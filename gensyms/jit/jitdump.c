@@ -1,0 +1,280 @@
+#include "formats/base/map.h"
+#include "formats/base/text.h"
+#include "gensyms/dwarf/span.h"
+#include "gensyms/jit/jitdump_file.h"
+#include "gensyms/jit/readers.h"
+#include "gensyms/jit/timeline.h"
+
+/*
+ * V8 and LLVM add this to the address of each line, to suit the ELF files that `perf inject` once
+ * made. Other writers follow the specification.
+ */
+#define INJECT_BIAS 0x40
+
+struct line_table {
+    struct bytes entries;
+    size_t count;
+    const char *first_path;
+    uint64_t lowest, highest;
+};
+
+struct code {
+    uint64_t address; /* where it was loaded */
+    uint32_t name;
+    uint32_t table; /* an index into the tables, or MAP_NONE */
+    const uint8_t *bytes;
+};
+
+struct dump {
+    const struct jit_request *request;
+    struct syms_builder *builder;
+    struct jitdump_file file;
+    bool timed;
+    VECTOR(struct code) codes;
+    VECTOR(struct line_table) tables;
+    struct map waiting_tables; /* by the address of the code that is yet to be loaded */
+    struct jit_timeline timeline;
+    bool looks_biased, cannot_be_biased;
+    u64_vector addresses; /* sorted */
+    uint64_t lines_left;  /* each move repeats a table, so the file's size does not bound them */
+    size_t damaged;
+};
+
+static void dump_free(struct dump *dump)
+{
+    vector_free(&dump->codes);
+    vector_free(&dump->tables);
+    vector_free(&dump->addresses);
+    map_free(&dump->waiting_tables);
+    jit_timeline_free(&dump->timeline);
+}
+
+/* Why the records' times cannot be compared with the samples', or NULL. */
+static const char *clock_problem(const struct dump *dump)
+{
+    struct jitdump_file file = dump->file;
+    uint64_t earliest = UINT64_MAX, latest = 0;
+    for (struct jitdump_record record; jitdump_next(&file, &record);) {
+        if (record.kind == JITDUMP_LOAD) {
+            earliest = MIN_OF(earliest, record.time);
+            latest = MAX_OF(latest, record.time);
+        }
+    }
+    if (earliest > latest)
+        return NULL;
+    if (file.own_clock)
+        return "it uses the processor's own counter";
+    if (!latest)
+        return "it has no times";
+    if (!dump->request->monotonic)
+        return "the trace was not recorded on CLOCK_MONOTONIC";
+    if (dump->request->end_time && earliest / 1000 > dump->request->end_time)
+        return "all its times are after the run";
+    return NULL;
+}
+
+static struct cursor table_cursor(const struct dump *dump, const struct line_table *table)
+{
+    struct cursor in = cursor_over(table->entries);
+    in.big_endian = dump->file.in.big_endian;
+    return in;
+}
+
+static const char *take_table(struct dump *dump, const struct jitdump_record *record)
+{
+    struct line_table table = {.entries = record->data, .lowest = UINT64_MAX};
+    struct cursor in = table_cursor(dump, &table);
+    struct jitdump_line line = {0};
+    for (; table.count < record->line_count && !in.failure; table.count++) {
+        jitdump_next_line(&in, &line);
+        table.first_path = table.first_path ? table.first_path : line.path;
+        table.lowest = MIN_OF(table.lowest, line.address);
+        table.highest = MAX_OF(table.highest, line.address);
+    }
+    if (table.count && !in.failure) {
+        *map_at(&dump->waiting_tables, record->address, 0) = dump->tables.count;
+        vector_push(&dump->tables, table);
+    }
+    return in.failure;
+}
+
+static void take_load(struct dump *dump, const struct jitdump_record *record, uint64_t time)
+{
+    struct code code = {record->address, string_pool_add(&dump->builder->strings, record->name),
+                        map_get(&dump->waiting_tables, record->address, 0), record->data.data};
+    if (code.table != MAP_NONE) {
+        const struct line_table *table = &dump->tables.items[code.table];
+        map_remove(&dump->waiting_tables, record->address, 0);
+        dump->cannot_be_biased |= table->lowest < record->address + INJECT_BIAS;
+        dump->looks_biased |= dump->file.from_v8 ||
+                              table->lowest == record->address + INJECT_BIAS ||
+                              table->highest > record->address + record->size;
+    }
+    if (!record->size)
+        return;
+    jit_timeline_place(&dump->timeline, record->address, record->address + record->size, time,
+                       dump->codes.count, JIT_STAY_LOADED);
+    vector_push(&dump->codes, code);
+}
+
+static const char *take_move(struct dump *dump, const struct jitdump_record *record, uint64_t time)
+{
+    struct jit_stay *old = jit_timeline_at(&dump->timeline, record->old_address);
+    if (!record->size)
+        return NULL;
+    if (!old || old->start != record->old_address || old->kind == JIT_STAY_REMNANT)
+        return "it moves code that is not there";
+    /* Without times, a sample at the old address is still best named after this code. */
+    if (dump->timed)
+        jit_timeline_end(&dump->timeline, old, time);
+    jit_timeline_place(&dump->timeline, record->address, record->address + record->size, time,
+                       old->code, JIT_STAY_MOVED);
+    return NULL;
+}
+
+static void replay(struct dump *dump)
+{
+    const char *path = dump->request->path, *first_damage = NULL;
+    size_t first_offset = 0, end = dump->file.in.at;
+    for (struct jitdump_record record; jitdump_next(&dump->file, &record); end = dump->file.in.at) {
+        uint64_t time = dump->timed ? record.time / 1000 : 0;
+        const char *damage = record.damage;
+        if (!damage && record.kind == JITDUMP_LOAD)
+            take_load(dump, &record, time);
+        else if (!damage && record.kind == JITDUMP_MOVE)
+            damage = take_move(dump, &record, time);
+        else if (!damage && record.kind == JITDUMP_LINES)
+            damage = take_table(dump, &record);
+        if (damage && !dump->damaged++) {
+            first_damage = damage;
+            first_offset = record.offset;
+        }
+    }
+    if (dump->damaged)
+        syms_builder_warn(dump->builder, "%s: %zu record%s cannot be used; at byte %zu: %s", path,
+                          dump->damaged, dump->damaged == 1 ? "" : "s", first_offset, first_damage);
+    if (dump->file.in.failure)
+        syms_builder_warn(dump->builder,
+                          "%s: the record at byte %zu is cut or damaged, so code from there on has "
+                          "no names",
+                          path, end);
+}
+
+static uint32_t add_path(struct syms_builder *builder, const char *path)
+{
+    if (path && text_starts_with(path, "file:///"))
+        path += strlen("file://");
+    return string_pool_add(&builder->strings, path);
+}
+
+static void add_lines(struct dump *dump, const struct jit_stay *stay,
+                      const struct syms_function_row *function)
+{
+    struct syms_builder *builder = dump->builder;
+    const struct code *code = &dump->codes.items[stay->code];
+    const struct line_table *table = &dump->tables.items[code->table];
+    uint64_t bias = dump->looks_biased && !dump->cannot_be_biased ? INJECT_BIAS : 0;
+    AUTO_VECTOR span_vector starts = {0};
+    AUTO_VECTOR VECTOR(struct jitdump_line) lines = {0};
+    struct cursor in = table_cursor(dump, table);
+    struct jitdump_line line = {0};
+    vector_reserve(&lines, table->count);
+    while (lines.count < table->count) {
+        jitdump_next_line(&in, &line);
+        spans_add(&starts, line.address - bias - code->address, function->size, lines.count);
+        lines.items[lines.count++] = line;
+    }
+    spans_sort(&starts);
+
+    vector_push(&builder->scopes, (struct syms_scope_row){0, function->name, function->path});
+    vector_push(&builder->intervals, stay->when);
+    for (size_t i = 0; i < starts.count; i++) {
+        uint64_t start = starts.items[i].start;
+        uint64_t end = i + 1 < starts.count ? starts.items[i + 1].start : function->size;
+        line = lines.items[starts.items[i].rank];
+        if (start < end)
+            vector_push(&builder->lines,
+                        (struct syms_line_row){stay->start + start, end - start,
+                                               add_path(builder, line.path), line.line,
+                                               builder->scopes.count, builder->intervals.count});
+    }
+}
+
+static bool is_touched(const struct dump *dump, const struct jit_stay *stay)
+{
+    size_t below_end =
+        u64_count_at_most(dump->addresses.items, dump->addresses.count, stay->end - 1);
+    return dump->request->full ||
+           (below_end && dump->addresses.items[below_end - 1] >= stay->start);
+}
+
+static void add_details(struct dump *dump, const struct jit_stay *stay,
+                        const struct syms_function_row *function)
+{
+    const struct code *code = &dump->codes.items[stay->code];
+    uint32_t details = SYMS_DETAIL_LINES;
+    if (code->table != MAP_NONE) {
+        size_t count = dump->tables.items[code->table].count;
+        if (count <= dump->lines_left)
+            add_lines(dump, stay, function);
+        else
+            syms_builder_warn(dump->builder, "%s: code moves so often that some of it has no lines",
+                              dump->request->path);
+        dump->lines_left -= MIN_OF(count, dump->lines_left);
+    }
+    /* A move changes the code's relative jumps, so the bytes are right only where it was loaded. */
+    if (code->bytes && stay->kind == JIT_STAY_LOADED && !dump->request->no_code) {
+        syms_builder_add_code(dump->builder, stay->start,
+                              (struct bytes){code->bytes, function->size}, 0, stay->when);
+        details |= SYMS_DETAIL_CODE;
+    }
+    vector_push(&dump->builder->covers,
+                (struct syms_cover_row){stay->start, function->size, details});
+}
+
+static void add_stay(struct dump *dump, const struct jit_stay *stay)
+{
+    const struct code *code = &dump->codes.items[stay->code];
+    struct syms_function_row function = {
+        .start = stay->start,
+        .size = stay->end - stay->start,
+        .name = code->name,
+        .flags = stay->replaced && !dump->timed ? SYMS_FUNCTION_AMBIGUOUS : 0,
+        .when = stay->when,
+    };
+    if (code->table != MAP_NONE)
+        function.path = add_path(dump->builder, dump->tables.items[code->table].first_path);
+    vector_push(&dump->builder->functions, function);
+    if (stay->kind != JIT_STAY_REMNANT && is_touched(dump, stay))
+        add_details(dump, stay, &function);
+}
+
+struct error *jit_read_jitdump(const struct jit_request *request, struct syms_builder *builder)
+{
+    CLEANUP(dump_free) struct dump dump = {request, builder, .lines_left = request->contents.size};
+    TRY(jitdump_open(request->contents, &dump.file));
+    const char *problem = clock_problem(&dump);
+    if (problem)
+        syms_builder_warn(
+            builder,
+            "%s: the jitdump's clock cannot be matched with the trace's (%s), so load "
+            "order decides: each address is named after the last code there",
+            request->path, problem);
+    dump.timed = !problem;
+    replay(&dump);
+
+    for (size_t i = 0; i < request->address_count; i++)
+        vector_push(&dump.addresses, request->addresses[i]);
+    u64_vector_sort_unique(&dump.addresses);
+    vector_reserve(&builder->functions, dump.timeline.stays.count);
+    vector_each (stay, &dump.timeline.stays)
+        if (!(*stay)->fleeting)
+            add_stay(&dump, *stay);
+    if (!dump.tables.count)
+        builder->header.lines_problem = "the jitdump has no lines";
+    if (!builder->header.module.machine && dump.file.machine <= UINT16_MAX) {
+        builder->header.module.machine = dump.file.machine;
+        builder->header.module.big_endian = dump.file.in.big_endian;
+    }
+    return NULL;
+}

@@ -1,0 +1,45 @@
+/* The records of a jitdump, decoded. Everything points into the file's bytes. */
+#pragma once
+
+#include "formats/base/cursor.h"
+
+struct jitdump_file {
+    struct cursor in; /* at the next record */
+    uint32_t machine, pid;
+    bool own_clock; /* its times come from a processor's counter */
+    bool from_v8;
+};
+
+enum jitdump_kind {
+    JITDUMP_LOAD,
+    JITDUMP_MOVE,
+    JITDUMP_LINES,
+    JITDUMP_OTHER,
+};
+
+struct jitdump_record {
+    enum jitdump_kind kind;
+    size_t offset;
+    const char *damage; /* why the rest of this record cannot be used, or NULL */
+    uint64_t time;      /* in nanoseconds */
+    uint64_t address, size, index;
+    uint64_t old_address; /* of a move */
+    const char *name;     /* of a load */
+    /* A load's code, which may be left out, or the entries for jitdump_next_line(). */
+    struct bytes data;
+    uint64_t line_count;
+};
+
+bool jitdump_has_magic(struct bytes contents);
+struct error *jitdump_open(struct bytes contents, struct jitdump_file *file) MUST_CHECK;
+/* False at the end. file->in has failed if that came early. */
+bool jitdump_next(struct jitdump_file *file, struct jitdump_record *record);
+
+struct jitdump_line {
+    uint64_t address;
+    uint32_t line;
+    const char *path;
+};
+
+/* `line` starts zeroed and is reused, since an entry may repeat the path of the one before. */
+void jitdump_next_line(struct cursor *in, struct jitdump_line *line);
