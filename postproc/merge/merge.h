@@ -1,0 +1,8 @@
+/* --format trc: any number of traces as one, without the times that nothing needs. */
+#pragma once
+
+#include "postproc/profile/profile.h"
+
+/* Load the profile with TIMES_GENERATED, `by_cpu`, `pages` and `files`. */
+struct error *merge_write(struct profile *profile, const struct options *options, FILE *out)
+    MUST_CHECK;
