@@ -15,7 +15,8 @@ const struct unwind_arch *unwind_arch_of_elf(uint16_t machine, unsigned bits);
 
 /* A thread's user-mode registers. */
 struct unwind_registers {
-    const struct unwind_arch *arch; /* of the program, which may be 32-bit on a 64-bit kernel */
+    /* Of the program, which may be 32-bit on a 64-bit kernel. With NULL, only pc is of use. */
+    const struct unwind_arch *arch;
     uint64_t pc;
     uint64_t known;                         /* bit n is set when values[n] is */
     uint64_t values[UNWIND_REGISTER_COUNT]; /* by DWARF number */

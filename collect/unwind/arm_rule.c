@@ -1,0 +1,168 @@
+#include "collect/unwind/arm_rule.h"
+
+#include "collect/unwind/arm_frame.h"
+#include "formats/base/cursor.h"
+#include "formats/base/map.h"
+
+#define STEPS_MAX 4096
+#define FORKS_MAX 64
+#define BLOCK_SIZE 256
+#define SYSTEM_CALL_EXIT 1
+#define SYSTEM_CALL_REGISTER 7
+
+struct path {
+    uint64_t address;
+    struct arm_frame frame;
+    bool has_called;
+};
+
+struct search {
+    const struct layout *layout;
+    const struct unwind_file *file;
+    bool thumb;
+    uint64_t block_address;
+    size_t block_size;
+    uint8_t block[BLOCK_SIZE];
+    struct map visited;
+    VECTOR(struct path) forks; /* the other sides of conditional branches */
+};
+
+static bool fetch(struct search *search, uint64_t address, uint32_t *bits)
+{
+    if (address < search->block_address ||
+        address + 4 > search->block_address + search->block_size) {
+        search->block_address = address;
+        search->block_size =
+            layout_read_at(search->layout, search->file, address, search->block, BLOCK_SIZE);
+    }
+    struct cursor in = cursor_over((struct bytes){search->block, search->block_size});
+    cursor_seek(&in, address - search->block_address);
+    *bits = (uint32_t)cursor_uint(&in, cursor_left(&in) == 2 ? 2 : 4);
+    return !in.failure;
+}
+
+/* Samples do not say which set is in use. Most ARM words start with the condition "always". */
+static bool looks_like_thumb(struct search *search, uint64_t address)
+{
+    unsigned always = 0;
+    uint32_t bits;
+    if (address % 4)
+        return true;
+    for (uint64_t at = address - 16; at != address + 24; at += 4)
+        always += fetch(search, at, &bits) && bits >> 28 == 14;
+    return always < 5;
+}
+
+static bool sets_pc(const struct arm_instruction *instruction)
+{
+    if (instruction->operation == ARM_POP)
+        return instruction->registers >> ARM_PC & 1;
+    return instruction->rd == ARM_PC;
+}
+
+static bool pushes_link(const struct arm_instruction *instruction)
+{
+    return instruction->operation == ARM_PUSH && (instruction->registers >> ARM_LR & 1);
+}
+
+static void fork_path(struct search *search, const struct path *path, uint64_t address)
+{
+    if (search->forks.count < FORKS_MAX) {
+        vector_push(&search->forks, *path);
+        vector_last(&search->forks)->address = address;
+    }
+}
+
+/* A jump through a register is a return only if that holds lr or something from the stack. */
+static bool returned(const struct path *path, struct rule *rule)
+{
+    struct rule_value pc = path->frame.registers[ARM_PC];
+    return (pc.load || pc.base == ARM_LR) && arm_frame_rule(&path->frame, rule);
+}
+
+/* Follows one path, on which no conditional instruction takes effect. */
+static bool follow(struct search *search, struct path *path, struct rule *rule)
+{
+    int32_t conditional_left = 0;
+    bool exits = false;
+    uint32_t bits;
+    while (search->visited.count < STEPS_MAX && fetch(search, path->address, &bits)) {
+        uint64_t address = path->address;
+        if (layout_stubs_at(search->layout, address)) { /* a tail call */
+            path->frame.registers[ARM_PC] = path->frame.registers[ARM_LR];
+            return returned(path, rule);
+        }
+        uint32_t next = (uint32_t)search->visited.count;
+        if (map_intern(&search->visited, address, 0, next) != next)
+            return false;
+        struct arm_instruction instruction = arm_decode(bits, search->thumb);
+        uint64_t target = (uint32_t)(address + (uint64_t)instruction.amount);
+        path->address += instruction.size;
+        if (conditional_left-- > 0 || instruction.conditional) {
+            if (instruction.operation == ARM_BRANCH)
+                fork_path(search, path, target);
+            continue;
+        }
+        if (instruction.operation == ARM_SYSTEM_CALL && exits) {
+            *rule = (struct rule){.kind = RULE_OUTERMOST};
+            return true;
+        }
+        /* Only a thread's first function ends it right after a call. */
+        exits = search->visited.count == 1 && instruction.operation == ARM_CONSTANT &&
+                instruction.rd == SYSTEM_CALL_REGISTER && instruction.amount == SYSTEM_CALL_EXIT;
+        /* The last call did not return, and this is the next function. */
+        if (path->has_called && pushes_link(&instruction))
+            return false;
+        arm_frame_execute(&path->frame, &instruction);
+        if (sets_pc(&instruction))
+            return returned(path, rule);
+        if (instruction.operation == ARM_IF_THEN)
+            conditional_left = instruction.amount;
+        else if (instruction.operation == ARM_BRANCH)
+            path->address = target;
+        else if (instruction.operation == ARM_CALL &&
+                 arm_frame_unwind(&path->frame, search->layout, search->file, address))
+            return arm_frame_rule(&path->frame, rule);
+        path->has_called |= instruction.operation == ARM_CALL;
+    }
+    return false;
+}
+
+bool arm_rule(const struct layout *layout, const struct unwind_file *file, uint64_t address,
+              bool is_return, struct rule *rule)
+{
+    struct path start = {.address = address, .has_called = is_return};
+    arm_frame_start(&start.frame);
+    if (is_return && arm_frame_unwind(&start.frame, layout, file, address - 1))
+        return arm_frame_rule(&start.frame, rule);
+    struct search search = {.layout = layout, .file = file};
+    search.thumb = looks_like_thumb(&search, address);
+    bool found = false;
+    fork_path(&search, &start, address);
+    while (!found && search.forks.count) {
+        struct path path = search.forks.items[--search.forks.count];
+        found = follow(&search, &path, rule);
+    }
+    map_free(&search.visited);
+    vector_free(&search.forks);
+    return found || (!is_return && arm_frame_unwind(&start.frame, layout, file, address) &&
+                     arm_frame_rule(&start.frame, rule));
+}
+
+bool arm_runs_straight(const struct layout *layout, const struct unwind_file *file, uint64_t from,
+                       uint64_t to)
+{
+    struct search search = {.layout = layout, .file = file};
+    bool thumb = looks_like_thumb(&search, from);
+    uint32_t bits;
+    while (fetch(&search, from, &bits)) {
+        struct arm_instruction instruction = arm_decode(bits, thumb);
+        from += instruction.size;
+        if (from > to)
+            return true;
+        if (pushes_link(&instruction) || sets_pc(&instruction) ||
+            (instruction.operation == ARM_BRANCH && !instruction.conditional))
+            break;
+    }
+    return false;
+}

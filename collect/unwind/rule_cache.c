@@ -1,0 +1,198 @@
+#include "collect/unwind/rule_cache.h"
+
+#include "collect/unwind/arm_rule.h"
+#include "collect/unwind/cfi.h"
+#include "collect/unwind/code.h"
+
+#define SITES_MAX 60000
+#define MODULES_MAX 4096
+#define OPERATIONS_MAX 65536
+#define TABLE_MEMORY_MAX (8U << 20)
+/* How far from the entry point its code may reach, where no table says. */
+#define ENTRY_REACH 192
+
+struct cached_module {
+    struct layout layout;
+    bool readable;
+    struct cfi *cfi;
+};
+
+/* One address of one module, while its file is on loan. */
+struct query {
+    struct rule_cache *cache;
+    struct cached_module *module;
+    struct unwind_file file;
+    struct code_window code;
+    bool is_return;
+};
+
+static const struct site unreadable_site = {.rule.kind = RULE_UNREADABLE};
+static const struct site generated_site = {.flags = SITE_FOLLOWS_CALL, .rule.kind = RULE_MISSING};
+
+static void drop_tables(struct rule_cache *cache, const struct cached_module *but)
+{
+    cache->table_memory = 0;
+    vector_each (module, &cache->modules)
+        if (*module != but)
+            cfi_free(TAKE((*module)->cfi));
+}
+
+void rule_cache_free(struct rule_cache *cache)
+{
+    drop_tables(cache, NULL);
+    vector_each (module, &cache->modules)
+        layout_free(&(*module)->layout);
+    map_free(&cache->site_numbers);
+    map_free(&cache->module_numbers);
+    vector_free(&cache->sites);
+    vector_free(&cache->modules);
+    vector_free(&cache->operations);
+    arena_free(&cache->arena);
+    *cache = (struct rule_cache){0};
+}
+
+void rule_cache_trim(struct rule_cache *cache)
+{
+    if (cache->sites.count > SITES_MAX || cache->modules.count > MODULES_MAX ||
+        cache->operations.count > OPERATIONS_MAX)
+        rule_cache_free(cache);
+}
+
+static bool table_rule(struct query *query, uint64_t address, struct rule *rule)
+{
+    struct rule_cache *cache = query->cache;
+    struct cached_module *module = query->module;
+    if (cache->table_memory > TABLE_MEMORY_MAX)
+        drop_tables(cache, module);
+    if (!module->cfi)
+        module->cfi = cfi_new(&module->layout);
+    size_t before = cfi_memory(module->cfi);
+    bool found = cfi_rule(module->cfi, &query->file, address, &cache->operations, rule);
+    cache->table_memory += cfi_memory(module->cfi) - before;
+    return found;
+}
+
+/* Whether the address follows the entry point, with no other function's tables in between. */
+static bool in_entry_code(struct query *query, uint64_t address)
+{
+    const struct layout *layout = &query->module->layout;
+    struct rule rule;
+    if (!layout->entry || address - layout->entry >= ENTRY_REACH)
+        return false;
+    /* A program's entry code is a single call, and small functions without tables follow it. */
+    if (layout->arch->isa == ISA_ARM)
+        return arm_runs_straight(layout, &query->file, layout->entry, address);
+    for (uint64_t at = layout->entry; at < address; at += 4)
+        if (table_rule(query, at, &rule))
+            return false;
+    return true;
+}
+
+static void find_rule(struct query *query, struct rule *rule)
+{
+    const struct layout *layout = &query->module->layout;
+    const struct unwind_arch *arch = layout->arch;
+    /* A call may be the last instruction of its function. */
+    uint64_t address = query->code.address - query->is_return;
+    if (code_signal_rule(&query->code, rule))
+        return;
+    if (table_rule(query, address, rule)) {
+        /* The back chain is always right at a call, even if a leaf has hidden the base register. */
+        if (arch->isa == ISA_PPC && query->is_return && rule->kind == RULE_EXACT &&
+            rule->cfa.base != arch->sp)
+            rule->cfa = rule_load(arch->sp, 0);
+        return;
+    }
+    if (!query->is_return && code_stub_rule(&query->code, rule))
+        return;
+    if (in_entry_code(query, address)) {
+        *rule = (struct rule){.kind = RULE_OUTERMOST};
+        return;
+    }
+    bool found = arch->isa == ISA_ARM
+                     ? arm_rule(layout, &query->file, query->code.address, query->is_return, rule)
+                     : !query->is_return && code_frameless_rule(&query->code, rule);
+    if (!found)
+        *rule = (struct rule){.kind = RULE_MISSING};
+}
+
+static bool keeps_frame_pointer(struct query *query, uint64_t function)
+{
+    const struct unwind_arch *arch = query->module->layout.arch;
+    struct code_window code;
+    struct rule rule;
+    code_window_read(&code, &query->module->layout, &query->file, function + CODE_REACH);
+    /* The end of the first `mov %sp, %bp`, unless a return or a jump comes before it. */
+    for (size_t at = 2; at <= sizeof code.bytes; at++) {
+        uint8_t first = code.bytes[at - 2], second = code.bytes[at - 1];
+        if (first == 0xc3 || first == 0xe9 || (first == 0xff && (second & 0x38) == 0x20))
+            return false;
+        if (first == 0x89 && second == 0xe5)
+            return table_rule(query, function + at, &rule) && rule.cfa.base == arch->fp;
+    }
+    return false;
+}
+
+static uint8_t find_flags(struct query *query)
+{
+    uint8_t flags = 0;
+    uint64_t target;
+    vector_each (starter, &query->module->layout.starters)
+        if (extent_holds(starter, query->code.address - query->is_return))
+            flags |= SITE_IN_STARTER;
+    if (query->is_return && code_follows_call(&query->code, &target))
+        flags |= SITE_FOLLOWS_CALL |
+                 (target && keeps_frame_pointer(query, target) ? SITE_CALLS_FRAMED : 0);
+    return flags;
+}
+
+static struct cached_module *find_module(struct rule_cache *cache,
+                                         const struct trc_keyed_module *module,
+                                         const struct unwind_file *file)
+{
+    uint32_t next = (uint32_t)cache->modules.count;
+    uint32_t number = map_intern(&cache->module_numbers, module->key, 0, next);
+    if (number == next) {
+        struct cached_module *added = arena_alloc(&cache->arena, 1, sizeof *added);
+        added->readable = layout_read(file, &module->info, &added->layout);
+        vector_push(&cache->modules, added);
+    }
+    return cache->modules.items[number];
+}
+
+static const struct site *make_site(struct rule_cache *cache, const struct unwind_space *space,
+                                    const struct unwind_arch *arch, const struct trc_frame *frame,
+                                    uint64_t offset)
+{
+    struct query query = {.cache = cache, .file.fd = -1, .is_return = frame->is_return};
+    if (!space->lend_file(space->context, frame->mapping, &query.file))
+        return &unreadable_site;
+    query.module = find_module(cache, frame->mapping->module, &query.file);
+    const struct layout *layout = &query.module->layout;
+    uint64_t address;
+    if (!query.module->readable ||
+        (arch && (arch->isa != layout->arch->isa || arch->word != layout->arch->word)) ||
+        !layout_address_of(layout, offset - frame->is_return, &address))
+        return &unreadable_site;
+    code_window_read(&query.code, layout, &query.file, address + frame->is_return);
+    struct site site = {.flags = find_flags(&query)};
+    find_rule(&query, &site.rule);
+    return arena_copy(&cache->arena, &site,
+                      offsetof(struct site, rule.saved) +
+                          site.rule.saved_count * sizeof *site.rule.saved);
+}
+
+const struct site *rule_cache_site(struct rule_cache *cache, const struct unwind_space *space,
+                                   const struct unwind_arch *arch, const struct trc_frame *frame)
+{
+    const struct trc_keyed_mapping *mapping = frame->mapping;
+    if (mapping->module->info.kind == MODULE_GENERATED)
+        return &generated_site;
+    uint64_t offset = frame->address - mapping->start + mapping->offset;
+    uint32_t next = (uint32_t)cache->sites.count;
+    uint32_t number = map_intern(&cache->site_numbers, mapping->module->key,
+                                 offset << 1 | frame->is_return, next);
+    if (number == next)
+        vector_push(&cache->sites, make_site(cache, space, arch, frame, offset));
+    return cache->sites.items[number];
+}
