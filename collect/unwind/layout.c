@@ -185,7 +185,7 @@ static bool read_elf(Elf *elf, const struct module_info *module, struct layout *
     bool is_program = module->kind == MODULE_USER || header.e_type == ET_EXEC;
     /* A library's entry is often just the start of its code. */
     if (is_program || is_loader || (interpreted && !is_libc))
-        layout->entry = header.e_entry & ~(uint64_t)(layout->arch->isa == ISA_ARM);
+        layout->entry = header.e_entry & ~(layout->arch->isa == ISA_ARM ? UINT64_C(1) : 0);
     read_sections(elf,
                   is_libc                      ? SHT_DYNSYM
                   : is_program && !interpreted ? SHT_SYMTAB

@@ -103,7 +103,8 @@ static const struct trc_keyed_mapping *mapping_of(const struct walk *walk, uint6
 static struct trc_frame frame_at(const struct walk *walk, uint64_t address, bool is_return)
 {
     static const unsigned address_bits[] = {48, 47, 42, 39, 36};
-    address &= ~(uint64_t)(walk->arch->isa == ISA_ARM);
+    if (walk->arch->isa == ISA_ARM)
+        address &= ~UINT64_C(1);
     struct trc_frame frame = {mapping_of(walk, address - is_return), address, is_return};
     for (size_t i = 0; !frame.mapping && walk->arch->signs_returns && i < COUNT_OF(address_bits);
          i++) {

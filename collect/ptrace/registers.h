@@ -1,0 +1,53 @@
+/* The registers of a stopped thread, on each architecture. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "collect/track/record.h"
+
+#define REGISTER_ABSENT 255
+
+/* How a stop shows that it came on the way out of a system call. */
+enum call_evidence {
+    CALL_BY_NUMBER,       /* x86: the saved number is not -1 */
+    CALL_BY_TRAP,         /* PowerPC */
+    CALL_BY_REGISTER_SET, /* s390 */
+    CALL_BY_INSTRUCTION,  /* ARM: the kernel has already forgotten, and will restart nothing */
+};
+
+/* One ABI's NT_PRSTATUS. Registers are given as indexes of its words. */
+struct register_set {
+    uint16_t machine; /* ELF's, of the kernel or of its 32-bit or 64-bit sibling */
+    uint8_t word, word_count;
+    uint8_t pc, sp;
+    const uint8_t *perf; /* for each of perf's register numbers */
+    uint8_t perf_count;
+    enum call_evidence evidence;
+    uint8_t call_number, result, arguments[3];
+    uint16_t read, write, sendto, close; /* numbers of system calls */
+};
+
+struct thread_registers {
+    const struct register_set *set;
+    size_t size;
+    union {
+        uint64_t wide[64];
+        uint32_t narrow[128];
+    };
+};
+
+/* Whether this build knows the registers of its architecture. */
+bool registers_supported(void);
+/* False when the thread is gone, or its ABI is unknown. */
+bool registers_read(pid_t tid, struct thread_registers *registers);
+bool registers_write(pid_t tid, struct thread_registers *registers);
+/* Reads or writes a register set that is a single 32-bit word. */
+bool registers_exchange_word(pid_t tid, bool write, unsigned note_type, uint32_t *value);
+
+uint64_t registers_get(const struct thread_registers *registers, unsigned index);
+int64_t registers_get_signed(const struct thread_registers *registers, unsigned index);
+void registers_put(struct thread_registers *registers, unsigned index, uint64_t value);
+
+/* As perf events would deliver them. The result points to `values`, and has no stack yet. */
+struct user_state registers_for_unwinding(pid_t tid, const struct thread_registers *registers,
+                                          uint64_t values[RECORD_REGISTERS_MAX]);

@@ -1,0 +1,89 @@
+#include "collect/ptrace/task.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* As proc(5) numbers them. */
+enum {
+    FIELD_STATE = 3,
+    FIELD_MINOR_FAULTS = 10,
+    FIELD_MAJOR_FAULTS = 12,
+    FIELD_USER_TIME = 14,
+    FIELD_SYSTEM_TIME = 15,
+    FIELD_CPU = 39,
+};
+
+int task_open(pid_t pid, pid_t tid, const char *name)
+{
+    char path[96];
+    if (tid)
+        snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
+    else
+        snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool task_read_text(int fd, char *text, size_t size)
+{
+    ssize_t got = pread(fd, text, size - 1, 0);
+    text[MAX_OF(got, 0)] = '\0';
+    return got > 0;
+}
+
+bool task_parse_stat(const char *text, struct task_stat *stat)
+{
+    /* The name may hold anything, brackets included. */
+    const char *open = strchr(text, '('), *close = strrchr(text, ')');
+    if (!open || !close || close < open || close[1] != ' ')
+        return false;
+    *stat = (struct task_stat){.state = close[2]};
+    memcpy(stat->name, open + 1, MIN_OF((size_t)(close - open - 1), sizeof stat->name - 1));
+    uint64_t tick = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    const char *at = close + 1;
+    for (int field = FIELD_STATE; at && field <= FIELD_CPU; field++, at = strchr(at + 1, ' ')) {
+        if (field == FIELD_MINOR_FAULTS || field == FIELD_MAJOR_FAULTS)
+            stat->faults += strtoull(at, NULL, 10);
+        else if (field == FIELD_USER_TIME || field == FIELD_SYSTEM_TIME)
+            stat->cpu_time += strtoull(at, NULL, 10) * tick;
+        else if (field == FIELD_CPU)
+            stat->cpu = (uint32_t)strtoul(at, NULL, 10);
+    }
+    return true;
+}
+
+bool task_read_stat(int fd, struct task_stat *stat)
+{
+    char text[1024];
+    return task_read_text(fd, text, sizeof text) && task_parse_stat(text, stat);
+}
+
+bool task_read_cpu_time(int fd, uint64_t *cpu_time)
+{
+    char text[96];
+    if (!task_read_text(fd, text, sizeof text))
+        return false;
+    *cpu_time = strtoull(text, NULL, 10);
+    return strcmp(text, "0 0 0\n") != 0;
+}
+
+static uint64_t status_field(const char *text, const char *label, int base)
+{
+    const char *at = strstr(text, label);
+    return at ? strtoull(at + strlen(label), NULL, base) : 0;
+}
+
+bool task_read_status(pid_t tid, struct task_status *status)
+{
+    char text[8192];
+    AUTO_CLOSE int fd = task_open(tid, 0, "status");
+    if (!task_read_text(fd, text, sizeof text))
+        return false;
+    *status = (struct task_status){
+        .pid = (pid_t)status_field(text, "\nTgid:", 10),
+        .parent = (pid_t)status_field(text, "\nPPid:", 10),
+        .tracer = (pid_t)status_field(text, "\nTracerPid:", 10),
+        .caught_signals = status_field(text, "\nSigCgt:", 16),
+    };
+    return true;
+}
