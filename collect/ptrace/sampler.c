@@ -56,7 +56,8 @@ struct record sampler_record(const struct tracee *tracee, enum record_type type)
 static void look_later(struct sampler *sampler, struct tracee *tracee)
 {
     uint64_t longest = MAX_OF(4, sampler->tracees.all.count / IDLE_LOOKS_PER_TICK);
-    uint32_t excess = ++tracee->idle_looks - MIN_OF(tracee->idle_looks, PATIENCE);
+    tracee->idle_looks += tracee->idle_looks < UINT32_MAX;
+    uint32_t excess = tracee->idle_looks - MIN_OF(tracee->idle_looks, PATIENCE);
     /* In a crowd, patience with each new thread would cost more than the sampling. */
     if (sampler->tracees.all.count > 4 * PATIENCE)
         excess = tracee->idle_looks;
