@@ -18,9 +18,9 @@ void annotate_skid(struct profile *profile, const struct options *options);
 
 /*
  * The same tables for the caller's choice of indexes into profile->functions, whatever --top and -l
- * say. Each fills an empty table from table_for(), and passes over the whole profile, so ask for all
- * functions at once. A row's key is a function's index, and a function's rows are adjacent. They
- * may add warnings to the profile.
+ * say. Each fills an empty table from table_for(), and passes over the whole profile, so ask for
+ * all functions at once. A row's key is a function's index, and a function's rows are adjacent.
+ * They may add warnings to the profile.
  *
  * Source rows belong to the function whose text they show, inlined or not; options->context_lines
  * says how many lines surround each sampled one. Instructions and loops belong to the function that

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "formats/syms/reader.h"
+#include "postproc/profile/names.h"
 
 #define INSTRUCTION_SIZE_MAX 15
 
@@ -53,11 +54,14 @@ void disassembler_next(struct disassembler *disassembler, struct bytes code, uin
 /* Appends ".byte 0x…, 0x…". */
 void disassemble_as_bytes(struct bytes code, struct buffer *text);
 /* Whether ARM code that has no symbol looks like Thumb. `code` starts at a multiple of four. */
-bool disassemble_looks_like_thumb(struct bytes code, bool big_endian);
+bool disassemble_looks_like_thumb(struct bytes code);
+/* Appends " <function+0x10>" when a function holds the instruction's target or reference. */
+void disassemble_name_target(const struct instruction *instruction, const struct syms_stack *stack,
+                             uint64_t time, struct names *names, struct buffer *text);
 
 /*
  * For --lookup: appends the instruction at `address`, with its target named. False when the
  * snapshot holds no code there.
  */
 bool disassemble_at(struct disassembler *disassembler, const struct syms_stack *stack,
-                    uint64_t address, uint64_t time, struct buffer *text);
+                    uint64_t address, uint64_t time, struct names *names, struct buffer *text);

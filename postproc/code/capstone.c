@@ -1,0 +1,91 @@
+#include "postproc/code/capstone.h"
+
+#include <capstone.h>
+#include <dlfcn.h>
+
+#define SPELL(number) #number
+#define LIBRARY_OF(major) "libcapstone.so." SPELL(major)
+#define LIBRARY LIBRARY_OF(CS_API_MAJOR)
+
+#define EACH_ENTRY(apply)                                                                          \
+    apply(cs_open) apply(cs_close) apply(cs_option) apply(cs_malloc) apply(cs_free)                \
+        apply(cs_disasm) apply(cs_disasm_iter)
+
+struct capstone {
+    csh handle;
+    cs_insn *decoded;
+#define DECLARE(name) __typeof__(name) *(name);
+    EACH_ENTRY(DECLARE)
+};
+
+static bool load(struct capstone *capstone)
+{
+    /* Never closed: the next disassembler would pay for the relocations again. */
+    void *library = dlopen(LIBRARY, RTLD_LAZY);
+    bool found = library;
+#define FIND(name) found = found && (capstone->name = dlsym(library, #name));
+    EACH_ENTRY(FIND)
+    return found;
+}
+
+struct error *capstone_open(enum instruction_set set, unsigned bits, bool big_endian,
+                            struct capstone **opened)
+{
+    static const struct {
+        cs_arch architecture;
+        cs_mode mode;
+    } modes[] = {
+        [SET_X86] = {CS_ARCH_X86, CS_MODE_64},     [SET_ARM64] = {CS_ARCH_ARM64, CS_MODE_ARM},
+        [SET_ARM] = {CS_ARCH_ARM, CS_MODE_ARM},    [SET_THUMB] = {CS_ARCH_ARM, CS_MODE_THUMB},
+        [SET_POWERPC] = {CS_ARCH_PPC, CS_MODE_64}, [SET_S390] = {CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN},
+    };
+    AUTO_FREE struct capstone *capstone = must_calloc(1, sizeof *capstone);
+    if (!load(capstone))
+        return error_new("%s; install Capstone %d", dlerror(), CS_API_MAJOR);
+    cs_mode mode = modes[set].mode | (big_endian ? CS_MODE_BIG_ENDIAN : CS_MODE_LITTLE_ENDIAN);
+    if (set == SET_X86 && bits == 32)
+        mode = CS_MODE_32;
+    if (capstone->cs_open(modes[set].architecture, mode, &capstone->handle) != CS_ERR_OK)
+        return error_new(LIBRARY " was built without it");
+    capstone->decoded = capstone->cs_malloc(capstone->handle);
+    *opened = TAKE(capstone);
+    return NULL;
+}
+
+void capstone_free(struct capstone *capstone)
+{
+    if (!capstone)
+        return;
+    capstone->cs_free(capstone->decoded, 1);
+    capstone->cs_close(&capstone->handle);
+    free(capstone);
+}
+
+void capstone_start(struct capstone *capstone, enum instruction_set set)
+{
+    if (set != SET_ARM && set != SET_THUMB)
+        return;
+    capstone->cs_option(capstone->handle, CS_OPT_MODE,
+                        CS_MODE_V8 | (set == SET_THUMB ? CS_MODE_THUMB : CS_MODE_ARM));
+    /* Only cs_disasm() resets the IT state. */
+    cs_insn *none;
+    capstone->cs_disasm(capstone->handle, (const uint8_t *)"", 0, 0, 1, &none);
+}
+
+size_t capstone_decode(struct capstone *capstone, struct bytes code, uint64_t address,
+                       struct buffer *text)
+{
+    /* Some of its decoders read a longest instruction before they look at the size. */
+    uint8_t padded[INSTRUCTION_SIZE_MAX + 1] = {0};
+    size_t left = MIN_OF(code.size, INSTRUCTION_SIZE_MAX);
+    memcpy(padded, code.data, left);
+    const uint8_t *at = padded;
+    cs_insn *decoded = capstone->decoded;
+    if (!capstone->cs_disasm_iter(capstone->handle, &at, &left, &address, decoded))
+        return 0;
+    buffer_append_text(text, decoded->mnemonic);
+    const char *operands = decoded->op_str + strspn(decoded->op_str, " ");
+    if (*operands)
+        buffer_printf(text, " %s", operands);
+    return decoded->size;
+}
