@@ -1,0 +1,126 @@
+#include "gensyms/find/search.h"
+
+#include "formats/base/input_file.h"
+#include "formats/base/report.h"
+#include "formats/base/text.h"
+#include "gensyms/find/sysroot.h"
+#include "gensyms/read/decompress.h"
+#include "gensyms/read/vmlinux.h"
+
+void search_free(struct search *search)
+{
+    vector_each (copy, &search->kallsyms)
+        kallsyms_table_free(&copy->table);
+    vector_free(&search->kallsyms);
+    vector_free(&search->named);
+    file_index_free(&search->index);
+    arena_free(&search->arena);
+}
+
+/* Errors of opening name the file already. */
+static struct error *naming(struct error *error, const char *path)
+{
+    return error && !strstr(error->message, path) ? error_wrap(error, "%s", path) : error;
+}
+
+static struct error *add_elf(struct search *search, const char *path, bool must_be_kernel)
+{
+    AUTO(elf_object) struct elf_object *object = NULL;
+    TRY(elf_object_open(path, 0, &object));
+    TRY(elf_object_load(object));
+    struct named_file file = {.path = path, .image = object->image};
+    file.image.module = module_copy(&object->image.module, &search->arena);
+    file.image.debuglink = NULL;
+    struct vmlinux_anchors anchors;
+    file.is_kernel = vmlinux_read_anchors(object, &anchors);
+    if (file.is_kernel)
+        file.kernel_anchor = vmlinux_likely_anchor(&anchors);
+    else if (must_be_kernel && object->image.type != ET_REL)
+        return error_new("it has no kernel symbols; -k needs an unstripped vmlinux");
+    vector_push(&search->named, file);
+    return NULL;
+}
+
+static struct error *add_kallsyms(struct search *search, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(input_open_stream(path, &fd));
+    struct kallsyms_copy *copy = vector_add(&search->kallsyms);
+    struct kallsyms_table *table = &copy->table;
+    copy->path = path;
+    TRY(input_read_all(fd, KALLSYMS_FILE_MAX, &table->text));
+    if (decompress_recognises(buffer_bytes(&table->text))) {
+        AUTO_BUFFER struct buffer packed = table->text;
+        table->text = (struct buffer){0};
+        TRY(decompress(buffer_bytes(&packed), KALLSYMS_FILE_MAX, &table->text));
+    }
+    if (error_discard(kallsyms_table_parse(table)))
+        return error_new("it is neither an ELF vmlinux nor a copy of /proc/kallsyms; a boot image "
+                         "such as vmlinuz has no symbols");
+    if (table->bad_lines)
+        report_warning("%s:%zu: not of the form ADDRESS TYPE NAME; lines passed over: %zu", path,
+                       table->first_bad_line, table->bad_lines);
+    return NULL;
+}
+
+static struct error *add_kernel_file(struct search *search, const char *path)
+{
+    AUTO(elf_object) struct elf_object *object = NULL;
+    if (error_discard(elf_object_open(path, 0, &object)))
+        return add_kallsyms(search, path);
+    return add_elf(search, path, true);
+}
+
+struct error *search_open(const struct options *options, struct search *search)
+{
+    search->host = host_facts_read("");
+    search->sysroot = options->sysroot;
+    search->folders = &options->search_directories;
+    if (options->sysroot && !input_is_directory(options->sysroot))
+        return error_new("--sysroot: %s is not a folder", options->sysroot);
+    vector_each (path, &options->binaries)
+        TRY(naming(add_elf(search, *path, false), *path));
+    vector_each (path, &options->kernel_files)
+        TRY(naming(add_kernel_file(search, *path), *path));
+    file_index_build(&search->index, search->folders);
+    return NULL;
+}
+
+void search_add_rooted(const struct search *search, const char *path, struct arena *arena,
+                       string_vector *paths)
+{
+    const char *inside = search->sysroot ? sysroot_resolve(search->sysroot, path, arena) : NULL;
+    if (inside)
+        vector_push(paths, inside);
+    vector_push(paths, arena_string(arena, path));
+}
+
+void search_add_build_id(const struct search *search, struct bytes id, struct arena *arena,
+                         string_vector *paths)
+{
+    if (!id.size)
+        return;
+    file_index_by_build_id(&search->index, id, paths);
+    AUTO_BUFFER struct buffer path = {0};
+    buffer_printf(&path, "/usr/lib/debug/.build-id/%02x/", id.data[0]);
+    for (size_t i = 1; i < id.size; i++)
+        buffer_printf(&path, "%02x", id.data[i]);
+    buffer_append_text(&path, ".debug");
+    search_add_rooted(search, buffer_text(&path), arena, paths);
+}
+
+static void list_companions(void *context, const struct debug_companion *wanted,
+                            struct arena *arena, string_vector *paths)
+{
+    const struct search *search = context;
+    search_add_rooted(search, wanted->path, arena, paths);
+    search_add_build_id(search, wanted->build_id, arena, paths);
+    /* A source file has no id to tell it from another of its name. */
+    if (wanted->kind != DEBUG_COMPANION_SOURCE)
+        file_index_by_name(&search->index, text_base_name(wanted->path), paths);
+}
+
+struct debug_finder search_finder(const struct search *search)
+{
+    return (struct debug_finder){list_companions, (void *)search};
+}

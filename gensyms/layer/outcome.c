@@ -1,0 +1,75 @@
+#include "gensyms/layer/outcome.h"
+
+#include <stdarg.h>
+
+void outcome_free(struct outcome *outcome)
+{
+    buffer_free(&outcome->layers);
+    buffer_free(&outcome->problem_text);
+    string_pool_free(&outcome->warnings);
+    vector_free(&outcome->named);
+    error_free(outcome->error);
+}
+
+void outcome_warn(struct outcome *outcome, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    string_pool_add(&outcome->warnings, text);
+}
+
+void outcome_fail(struct outcome *outcome, enum syms_problem problem, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    if (!outcome->problem)
+        outcome->problem = problem;
+    if (text)
+        buffer_printf(&outcome->problem_text, "%s%s", outcome->problem_text.size ? "; " : "", text);
+}
+
+void outcome_start_layer(const struct layer_context *context, const struct wanted_module *module,
+                         struct syms_builder *builder)
+{
+    builder->header.module = module->info;
+    builder->header.created = context->created;
+    vector_each (load, &module->loads)
+        vector_push(&builder->loads, *load);
+}
+
+void outcome_add_layer(struct outcome *outcome, struct syms_builder *builder)
+{
+    vector_each (warning, &builder->warnings)
+        string_pool_add(&outcome->warnings, *warning);
+    syms_encode_layer(builder, &outcome->layers);
+}
+
+bool layer_wants_everything(const struct layer_context *context, const struct wanted_module *module)
+{
+    return context->options->full || module->everything;
+}
+
+bool layer_wants_code(const struct layer_context *context, const struct wanted_module *module)
+{
+    return !context->options->no_code && !module->no_code;
+}
+
+bool layer_is_from_here(const struct layer_context *context, const struct wanted_module *module)
+{
+    return !module->origin || strcmp(module->origin->host, context->search->host.name) == 0;
+}
+
+bool layer_is_from_this_boot(const struct layer_context *context,
+                             const struct wanted_module *module)
+{
+    const char *boot_id = context->search->host.boot_id;
+    return !module->origin || (*boot_id && strcmp(module->origin->boot_id, boot_id) == 0);
+}

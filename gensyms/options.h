@@ -1,0 +1,33 @@
+/* The command line of gensyms. Strings point into argv or into the options' arena. */
+#pragma once
+
+#include <stdio.h>
+
+#include "formats/base/arena.h"
+#include "formats/base/error.h"
+#include "formats/base/vector.h"
+
+struct jit_option {
+    const char *path;
+    uint32_t pid; /* 0 for every process */
+};
+
+struct options {
+    bool help, version;
+    string_vector traces;
+    u32_vector pids;
+    string_vector binaries;
+    string_vector kernel_files;
+    bool running_kernel; /* -k with no file */
+    bool only_named;     /* -s */
+    string_vector search_directories;
+    const char *sysroot; /* or NULL */
+    VECTOR(struct jit_option) jits;
+    bool full, source, no_code, quiet;
+    const char *output; /* or NULL */
+    struct arena arena;
+};
+
+struct error *options_parse(int argc, char **argv, struct options *options) MUST_CHECK;
+void options_free(struct options *options);
+void options_print_help(FILE *out);

@@ -1,0 +1,67 @@
+/* The modules that a snapshot should cover, each once, with everything known about them so far. */
+#pragma once
+
+#include "formats/base/map.h"
+#include "formats/base/vector.h"
+#include "formats/syms/syms.h"
+#include "formats/trc/trc.h"
+
+#define VDSO_PATH "[vdso]"
+
+/* The recording that a module was seen in. Text that is unknown is empty. */
+struct origin {
+    const char *trace, *host, *release, *boot_id;
+    uint32_t owner; /* of the trace file */
+    bool monotonic;
+    uint64_t start_time, end_time, start_unix_time;
+};
+
+/* A file that came inside a trace. */
+struct attachment {
+    enum trc_file_kind kind;
+    const char *path;
+    struct buffer contents;
+    bool broken; /* a piece was lost, so later ones are not added */
+};
+
+struct wanted_module {
+    struct module_info info;
+    string_vector other_paths;   /* where else the same module was seen */
+    const struct origin *origin; /* NULL when it is not from a trace */
+    bool everything;             /* details for all of it, not only for `offsets` */
+    bool no_code;
+    u64_vector offsets; /* as locations have them; a return address is moved into its call */
+    VECTOR(struct syms_load) loads;
+    VECTOR(struct attachment) attachments;
+    uint32_t pid, inner_pid; /* of generated code, or 0 */
+    /* Another boot of this kernel build, whose vmlinux layer will serve this one too; or NULL. */
+    struct wanted_module *served_by;
+    bool has_file_layer; /* set once its layers are made */
+};
+
+/* A zeroed plan is empty. Modules do not move. */
+struct plan {
+    VECTOR(struct wanted_module *) modules;
+    struct map by_identity;
+    bool incomplete; /* some trace could not be read whole, so it may name more */
+    struct arena arena;
+};
+
+void plan_free(struct plan *plan);
+/* The module with this identity, which has no path when it is new. */
+struct wanted_module *plan_module(struct plan *plan, const struct identity *identity);
+/* The same, after noting what `info` says. A module without an identity goes by its path. */
+struct wanted_module *plan_add(struct plan *plan, const struct module_info *info);
+void plan_add_path(struct plan *plan, struct wanted_module *module, const char *path);
+/* Moves the modules that `part` has paths for into `plan`. */
+void plan_absorb(struct plan *plan, struct plan *part);
+/* Sorts the offsets, and lets the boots of one kernel build share a vmlinux. */
+void plan_finish(struct plan *plan);
+
+/* The sampled addresses, sorted, going by the segments of `layout`. */
+void plan_addresses(const struct wanted_module *module, const struct module_info *layout,
+                    u64_vector *addresses);
+/* Whether nothing but its path and host says which file the module is. */
+bool plan_is_unverifiable(const struct wanted_module *module);
+/* A kernel module's name as the kernel spells it: no folder, no .ko, and _ in place of -. */
+char *plan_kmod_name(const char *path) NEVER_NULL;

@@ -1,0 +1,214 @@
+#include "gensyms/read/elf_object.h"
+
+#include <limits.h>
+
+#include "formats/base/input_file.h"
+#include "gensyms/read/decompress.h"
+
+static struct elf_object *object_new(const char *path)
+{
+    struct elf_object *object = must_calloc(1, sizeof *object);
+    object->fd = -1;
+    object->path = arena_string(&object->arena, path);
+    return object;
+}
+
+void elf_object_free(struct elf_object *object)
+{
+    if (!object)
+        return;
+    elf_end(object->elf);
+    memory_close_at(&object->fd);
+    vector_free(&object->sections);
+    buffer_free(&object->memory);
+    arena_free(&object->arena);
+    free(object);
+}
+
+static struct error *read_headers(struct elf_object *object, struct elf_source source)
+{
+    object->source = source;
+    return elf_image_read(source, ELF_HEADERS_ONLY, &object->arena, &object->image);
+}
+
+static struct error *unpack(struct elf_object *object, struct bytes packed, size_t limit)
+{
+    TRY(decompress(packed, limit, &object->memory));
+    return read_headers(object, elf_source_memory(buffer_bytes(&object->memory)));
+}
+
+static bool is_compressed(int fd)
+{
+    uint8_t start[DECOMPRESS_MAGIC_SIZE];
+    return !error_discard(input_read_at(fd, 0, start, sizeof start)) &&
+           decompress_recognises((struct bytes){start, sizeof start});
+}
+
+struct error *elf_object_open(const char *path, uint64_t offset, struct elf_object **object)
+{
+    AUTO(elf_object) struct elf_object *opened = object_new(path);
+    struct stat status;
+    TRY(input_open_regular(path, 0, &opened->fd, &status));
+    opened->modified = (uint64_t)status.st_mtim.tv_sec * 1000000 + status.st_mtim.tv_nsec / 1000;
+    /* Files of /proc have no size, and reading some of them blocks. */
+    if (status.st_size == 0)
+        return error_new("the file is empty");
+    if (offset == 0 && is_compressed(opened->fd)) {
+        AUTO_BUFFER struct buffer packed = {0};
+        TRY(input_read_all(opened->fd, ELF_OBJECT_MEMORY_MAX, &packed));
+        TRY(unpack(opened, buffer_bytes(&packed), ELF_OBJECT_MEMORY_MAX));
+    } else {
+        TRY(read_headers(opened, elf_source_file(opened->fd, offset)));
+    }
+    *object = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_object_view(const char *name, struct bytes image, struct elf_object **object)
+{
+    AUTO(elf_object) struct elf_object *opened = object_new(name);
+    TRY(read_headers(opened, elf_source_memory(image)));
+    *object = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_object_unpack(const char *name, struct bytes packed, size_t limit,
+                                struct elf_object **object)
+{
+    AUTO(elf_object) struct elf_object *opened = object_new(name);
+    TRY(unpack(opened, packed, limit));
+    *object = TAKE(opened);
+    return NULL;
+}
+
+static struct error *extract(struct elf_object *object)
+{
+    uint64_t size = object->image.size;
+    if (size > ELF_OBJECT_MEMORY_MAX)
+        return error_new("the image inside it is too large");
+    TRY(input_read_at(object->fd, object->source.offset, buffer_reserve(&object->memory, size),
+                      size));
+    object->memory.size = size;
+    object->source = elf_source_memory(buffer_bytes(&object->memory));
+    return NULL;
+}
+
+static void list_sections(struct elf_object *object)
+{
+    size_t names = 0, count = 0;
+    if (elf_getshdrnum(object->elf, &count) != 0 || elf_getshdrstrndx(object->elf, &names) != 0)
+        count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct object_section section;
+        if (!gelf_getshdr(elf_getscn(object->elf, i), &section.header))
+            break;
+        const char *name = elf_strptr(object->elf, names, section.header.sh_name);
+        section.name = name ? name : "";
+        vector_push(&object->sections, section);
+    }
+    GElf_Ehdr header;
+    object->lost_sections =
+        !object->sections.count && gelf_getehdr(object->elf, &header) && header.e_shoff;
+}
+
+struct error *elf_object_load(struct elf_object *object)
+{
+    TRY(elf_image_read(object->source, ELF_IDENTIFY, &object->arena, &object->image));
+    if (object->source.offset)
+        TRY(extract(object));
+    struct bytes memory = object->source.memory;
+    object->elf = memory.data ? elf_memory((char *)memory.data, memory.size)
+                              : elf_begin(object->fd, ELF_C_READ_MMAP, NULL);
+    if (object->elf && elf_kind(object->elf) == ELF_K_ELF)
+        object->raw.data = (const uint8_t *)elf_rawfile(object->elf, &object->raw.size);
+    if (!object->raw.data)
+        return error_new("the ELF file is damaged: %s", elf_errmsg(-1));
+    list_sections(object);
+    return NULL;
+}
+
+const struct object_section *elf_object_section(const struct elf_object *object, const char *name)
+{
+    vector_each (section, &object->sections)
+        if (strcmp(section->name, name) == 0)
+            return section;
+    return NULL;
+}
+
+const struct object_section *elf_object_section_of_type(const struct elf_object *object,
+                                                        uint32_t type)
+{
+    vector_each (section, &object->sections)
+        if (section->header.sh_type == type)
+            return section;
+    return NULL;
+}
+
+const struct object_section *elf_object_section_at(const struct elf_object *object, size_t index)
+{
+    return index < object->sections.count ? &object->sections.items[index] : NULL;
+}
+
+bool elf_object_segment(const struct elf_object *object, uint32_t type, GElf_Phdr *segment)
+{
+    for (int i = 0; i < INT_MAX && gelf_getphdr(object->elf, i, segment); i++)
+        if (segment->p_type == type)
+            return true;
+    return false;
+}
+
+static struct cursor range_of(const struct elf_object *object, uint64_t offset, uint64_t size)
+{
+    struct cursor file = cursor_over(object->raw);
+    cursor_seek(&file, offset);
+    struct cursor part = cursor_over(cursor_bytes(&file, size));
+    part.big_endian = object->image.module.big_endian;
+    if (file.failure)
+        cursor_fail(&part, "it lies outside the file");
+    return part;
+}
+
+static struct cursor nothing(void)
+{
+    return (struct cursor){.failure = "it is not in the file"};
+}
+
+struct cursor elf_object_contents(const struct elf_object *object,
+                                  const struct object_section *section)
+{
+    if (!section || section->header.sh_type == SHT_NOBITS)
+        return nothing();
+    return range_of(object, section->header.sh_offset, section->header.sh_size);
+}
+
+static const struct module_segment *segment_around(const struct elf_object *object,
+                                                   uint64_t address)
+{
+    const struct module_info *module = &object->image.module;
+    for (size_t i = 0; i < module->segment_count; i++)
+        if (address - module->segments[i].address < module->segments[i].size)
+            return &module->segments[i];
+    return NULL;
+}
+
+struct cursor elf_object_loaded_at(const struct elf_object *object, uint64_t address)
+{
+    const struct module_segment *segment = segment_around(object, address);
+    if (!segment || object->image.debug_only)
+        return nothing();
+    uint64_t into = address - segment->address;
+    return range_of(object, segment->offset + into, segment->size - into);
+}
+
+uint64_t elf_object_code_end(const struct elf_object *object, uint64_t address)
+{
+    vector_each (section, &object->sections) {
+        const GElf_Shdr *header = &section->header;
+        if (header->sh_flags & SHF_EXECINSTR && address - header->sh_addr < header->sh_size)
+            return header->sh_addr + header->sh_size;
+    }
+    const struct module_segment *segment = segment_around(object, address);
+    if (object->sections.count || !segment || !(segment->flags & PF_X))
+        return 0;
+    return segment->address + segment->size;
+}
