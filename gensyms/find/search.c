@@ -3,7 +3,7 @@
 #include "formats/base/input_file.h"
 #include "formats/base/report.h"
 #include "formats/base/text.h"
-#include "gensyms/find/sysroot.h"
+#include "formats/target/sysroot.h"
 #include "gensyms/read/decompress.h"
 #include "gensyms/read/vmlinux.h"
 

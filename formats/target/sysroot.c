@@ -1,4 +1,4 @@
-#include "gensyms/find/sysroot.h"
+#include "formats/target/sysroot.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,0 +1,21 @@
+/* Linked as a vmlinux with toy_kernel.ld, or left relocatable as a .ko. It is never run. */
+#include "spin.h"
+
+volatile int ticks;
+
+static inline __attribute__((always_inline)) void count_tick(void)
+{
+    ticks += 3;
+}
+
+void handle_tick(void);
+KEEP void handle_tick(void)
+{
+    count_tick();
+}
+
+void rare_work(void);
+KEEP __attribute__((section(".text.unlikely"))) void rare_work(void)
+{
+    ticks = 0;
+}
