@@ -20,9 +20,20 @@ struct line_table {
 
 struct code {
     uint64_t address; /* where it was loaded */
+    uint64_t index;   /* the writer's number for it */
     uint32_t name;
     uint32_t table; /* an index into the tables, or MAP_NONE */
     const uint8_t *bytes;
+};
+
+/* A load or a move. */
+struct event {
+    uint64_t time; /* in microseconds */
+    uint64_t address, old_address;
+    size_t offset;
+    uint32_t size;
+    uint32_t code; /* for a move, the code that its index stands for, or MAP_NONE */
+    bool is_move;
 };
 
 struct dump {
@@ -30,19 +41,25 @@ struct dump {
     struct syms_builder *builder;
     struct jitdump_file file;
     bool timed;
+    VECTOR(struct event) events;
     VECTOR(struct code) codes;
+    struct map by_index; /* of the first `indexed` codes; filled only as moves need it */
+    size_t indexed;
     VECTOR(struct line_table) tables;
     struct map waiting_tables; /* by the address of the code that is yet to be loaded */
     struct jit_timeline timeline;
     bool looks_biased, cannot_be_biased;
     u64_vector addresses; /* sorted */
     uint64_t lines_left;  /* each move repeats a table, so the file's size does not bound them */
-    size_t damaged;
+    size_t damaged, first_damage_at;
+    const char *first_damage;
 };
 
 static void dump_free(struct dump *dump)
 {
+    vector_free(&dump->events);
     vector_free(&dump->codes);
+    map_free(&dump->by_index);
     vector_free(&dump->tables);
     vector_free(&dump->addresses);
     map_free(&dump->waiting_tables);
@@ -52,23 +69,20 @@ static void dump_free(struct dump *dump)
 /* Why the records' times cannot be compared with the samples', or NULL. */
 static const char *clock_problem(const struct dump *dump)
 {
-    struct jitdump_file file = dump->file;
     uint64_t earliest = UINT64_MAX, latest = 0;
-    for (struct jitdump_record record; jitdump_next(&file, &record);) {
-        if (record.kind == JITDUMP_LOAD) {
-            earliest = MIN_OF(earliest, record.time);
-            latest = MAX_OF(latest, record.time);
-        }
+    vector_each (event, &dump->events) {
+        earliest = MIN_OF(earliest, event->time);
+        latest = MAX_OF(latest, event->time);
     }
     if (earliest > latest)
         return NULL;
-    if (file.own_clock)
+    if (dump->file.own_clock)
         return "it uses the processor's own counter";
     if (!latest)
         return "it has no times";
     if (!dump->request->monotonic)
         return "the trace was not recorded on CLOCK_MONOTONIC";
-    if (dump->request->end_time && earliest / 1000 > dump->request->end_time)
+    if (dump->request->end_time && earliest > dump->request->end_time)
         return "all its times are after the run";
     return NULL;
 }
@@ -98,9 +112,10 @@ static const char *take_table(struct dump *dump, const struct jitdump_record *re
     return in.failure;
 }
 
-static void take_load(struct dump *dump, const struct jitdump_record *record, uint64_t time)
+static uint32_t add_code(struct dump *dump, const struct jitdump_record *record)
 {
-    struct code code = {record->address, string_pool_add(&dump->builder->strings, record->name),
+    struct code code = {record->address, record->index,
+                        string_pool_add(&dump->builder->strings, record->name),
                         map_get(&dump->waiting_tables, record->address, 0), record->data.data};
     if (code.table != MAP_NONE) {
         const struct line_table *table = &dump->tables.items[code.table];
@@ -110,54 +125,92 @@ static void take_load(struct dump *dump, const struct jitdump_record *record, ui
                               table->lowest == record->address + INJECT_BIAS ||
                               table->highest > record->address + record->size;
     }
-    if (!record->size)
-        return;
-    jit_timeline_place(&dump->timeline, record->address, record->address + record->size, time,
-                       dump->codes.count, JIT_STAY_LOADED);
     vector_push(&dump->codes, code);
+    return dump->codes.count - 1;
 }
 
-static const char *take_move(struct dump *dump, const struct jitdump_record *record, uint64_t time)
+static uint32_t find_code(struct dump *dump, uint64_t index)
 {
-    struct jit_stay *old = jit_timeline_at(&dump->timeline, record->old_address);
-    if (!record->size)
-        return NULL;
-    if (!old || old->start != record->old_address || old->kind == JIT_STAY_REMNANT)
-        return "it moves code that is not there";
-    /* Without times, a sample at the old address is still best named after this code. */
-    if (dump->timed)
-        jit_timeline_end(&dump->timeline, old, time);
-    jit_timeline_place(&dump->timeline, record->address, record->address + record->size, time,
-                       old->code, JIT_STAY_MOVED);
-    return NULL;
+    for (; dump->indexed < dump->codes.count; dump->indexed++)
+        *map_at(&dump->by_index, dump->codes.items[dump->indexed].index, 0) = dump->indexed;
+    return map_get(&dump->by_index, index, 0);
 }
 
-static void replay(struct dump *dump)
+static void note_damage(struct dump *dump, size_t offset, const char *why)
 {
-    const char *path = dump->request->path, *first_damage = NULL;
-    size_t first_offset = 0, end = dump->file.in.at;
-    for (struct jitdump_record record; jitdump_next(&dump->file, &record); end = dump->file.in.at) {
-        uint64_t time = dump->timed ? record.time / 1000 : 0;
-        const char *damage = record.damage;
-        if (!damage && record.kind == JITDUMP_LOAD)
-            take_load(dump, &record, time);
-        else if (!damage && record.kind == JITDUMP_MOVE)
-            damage = take_move(dump, &record, time);
-        else if (!damage && record.kind == JITDUMP_LINES)
-            damage = take_table(dump, &record);
-        if (damage && !dump->damaged++) {
-            first_damage = damage;
-            first_offset = record.offset;
-        }
+    if (why && !dump->damaged++) {
+        dump->first_damage = why;
+        dump->first_damage_at = offset;
     }
-    if (dump->damaged)
-        syms_builder_warn(dump->builder, "%s: %zu record%s cannot be used; at byte %zu: %s", path,
-                          dump->damaged, dump->damaged == 1 ? "" : "s", first_offset, first_damage);
+}
+
+static void take_record(struct dump *dump, const struct jitdump_record *record)
+{
+    if (record->damage) {
+        note_damage(dump, record->offset, record->damage);
+    } else if (record->kind == JITDUMP_LINES) {
+        note_damage(dump, record->offset, take_table(dump, record));
+    } else if (record->kind != JITDUMP_OTHER) {
+        bool is_move = record->kind == JITDUMP_MOVE;
+        uint32_t code = is_move ? find_code(dump, record->index) : add_code(dump, record);
+        if (record->size)
+            vector_push(&dump->events,
+                        (struct event){record->time / 1000, record->address, record->old_address,
+                                       record->offset, record->size, code, is_move});
+    }
+}
+
+static void read_records(struct dump *dump)
+{
+    size_t end = dump->file.in.at;
+    for (struct jitdump_record record; jitdump_next(&dump->file, &record); end = dump->file.in.at)
+        take_record(dump, &record);
     if (dump->file.in.failure)
         syms_builder_warn(dump->builder,
                           "%s: the record at byte %zu is cut or damaged, so code from there on has "
                           "no names",
-                          path, end);
+                          dump->request->path, end);
+}
+
+/*
+ * The index says what moves, since a collector that compacts may report other code at the old
+ * address first. The address serves for writers that keep no indexes.
+ */
+static uint32_t take_away(struct dump *dump, const struct event *move, uint64_t time)
+{
+    struct jit_stay *old = jit_timeline_at(&dump->timeline, move->old_address);
+    const struct code *codes = dump->codes.items;
+    if (!old || old->start != move->old_address || old->kind == JIT_STAY_REMNANT ||
+        (move->code != MAP_NONE && codes[move->code].index != codes[old->code].index))
+        return move->code;
+    /* Without times, a sample at the old address is still best named after this code. */
+    if (dump->timed)
+        jit_timeline_end(&dump->timeline, old, time);
+    return old->code;
+}
+
+/* By time, since threads may write their records out of order. */
+static void replay(struct dump *dump)
+{
+    AUTO_VECTOR span_vector order = {0};
+    for (size_t i = 0; i < dump->events.count; i++)
+        spans_add(&order, dump->timed ? dump->events.items[i].time : 0, UINT64_MAX, i);
+    spans_sort(&order);
+    vector_each (turn, &order) {
+        const struct event *event = &dump->events.items[turn->rank];
+        uint32_t code = event->is_move ? take_away(dump, event, turn->start) : event->code;
+        if (code == MAP_NONE)
+            note_damage(dump, event->offset, "it moves code that was never loaded");
+        else
+            jit_timeline_place(&dump->timeline, event->address, event->address + event->size,
+                               turn->start, code,
+                               event->is_move ? JIT_STAY_MOVED : JIT_STAY_LOADED);
+    }
+    vector_free(&dump->events);
+    if (dump->damaged)
+        syms_builder_warn(dump->builder, "%s: %zu record%s cannot be used; at byte %zu: %s",
+                          dump->request->path, dump->damaged, dump->damaged == 1 ? "" : "s",
+                          dump->first_damage_at, dump->first_damage);
 }
 
 static uint32_t add_path(struct syms_builder *builder, const char *path)
@@ -253,6 +306,7 @@ struct error *jit_read_jitdump(const struct jit_request *request, struct syms_bu
 {
     CLEANUP(dump_free) struct dump dump = {request, builder, .lines_left = request->contents.size};
     TRY(jitdump_open(request->contents, &dump.file));
+    read_records(&dump);
     const char *problem = clock_problem(&dump);
     if (problem)
         syms_builder_warn(

@@ -53,8 +53,6 @@ void jit_timeline_place(struct jit_timeline *timeline, uint64_t start, uint64_t 
     struct jit_stay *stay = new_stay(timeline, (struct jit_stay){start, end, {time}, code, kind});
     for (struct jit_stay *old; (old = try_insert(timeline, stay)) != stay;) {
         jit_timeline_end(timeline, old, time);
-        /* Threads may write their records a little out of order. */
-        stay->when.from = MAX_OF(stay->when.from, old->when.until);
         stay->replaced = true;
         keep_remnant(timeline, old, old->start, start);
         keep_remnant(timeline, old, end, old->end);
@@ -72,6 +70,6 @@ struct jit_stay *jit_timeline_at(struct jit_timeline *timeline, uint64_t address
 void jit_timeline_end(struct jit_timeline *timeline, struct jit_stay *stay, uint64_t time)
 {
     tdelete(stay, &timeline->present, compare_places);
-    stay->fleeting = time <= stay->when.from;
-    stay->when.until = MAX_OF(time, stay->when.from);
+    stay->fleeting = time == stay->when.from;
+    stay->when.until = time;
 }

@@ -21,7 +21,7 @@ struct jit_stay {
     bool replaced; /* it took the place of other code */
 };
 
-/* A zeroed timeline is empty. Stays never overlap in both address and time. */
+/* A zeroed timeline is empty. Times must not go back, and stays then never overlap. */
 struct jit_timeline {
     VECTOR(struct jit_stay *) stays;
     struct arena arena;

@@ -13,6 +13,7 @@
 struct dump {
     struct buffer bytes;
     bool big_endian;
+    uint64_t index; /* for the next load or move */
     struct jit_request request;
 };
 
@@ -51,7 +52,7 @@ static void record(struct dump *dump, uint32_t kind, size_t size, uint64_t nanos
 static void load(struct dump *dump, uint64_t time, uint64_t address, size_t size, const char *name)
 {
     record(dump, 0, 40 + strlen(name) + 1 + size, time);
-    const uint64_t words[] = {0, address, address, size, 0};
+    const uint64_t words[] = {0, address, address, size, dump->index};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         put(dump, words[i], 8);
     buffer_put_string(&dump->bytes, name);
@@ -62,7 +63,7 @@ static void load(struct dump *dump, uint64_t time, uint64_t address, size_t size
 static void move(struct dump *dump, uint64_t time, uint64_t from, uint64_t to, size_t size)
 {
     record(dump, 1, 48, time);
-    const uint64_t words[] = {0, to, from, to, size, 0};
+    const uint64_t words[] = {0, to, from, to, size, dump->index};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         put(dump, words[i], 8);
 }
@@ -163,6 +164,26 @@ static void a_move_takes_name_and_lines_along(void **state)
                  "100-110 [10,20) code f\n");
 }
 
+static void code_that_changes_places_is_followed_by_its_index(void **state)
+{
+    (void)state;
+    AUTO_DUMP struct dump dump = start(false, 0, 0);
+    for (dump.index = 1; dump.index <= 2; dump.index++)
+        load(&dump, 10 * MICROSECOND, dump.index * 0x100, 0x10, dump.index == 1 ? "a" : "b");
+    for (dump.index = 1; dump.index <= 2; dump.index++)
+        move(&dump, 20 * MICROSECOND, dump.index * 0x100, (3 - dump.index) * 0x100, 0x10);
+    check(&dump, "100-110 [10,20) a\n200-210 [10,20) b\n200-210 [20,0) a\n100-110 [20,0) b\n");
+}
+
+static void records_out_of_order_go_by_their_times(void **state)
+{
+    (void)state;
+    AUTO_DUMP struct dump dump = start(false, 0, 0);
+    load(&dump, 20 * MICROSECOND, 0x100, 0x10, "new");
+    load(&dump, 10 * MICROSECOND, 0x100, 0x10, "old");
+    check(&dump, "100-110 [10,20) old\n100-110 [20,0) new\n");
+}
+
 static void details_are_kept_only_where_asked(void **state)
 {
     (void)state;
@@ -239,10 +260,11 @@ static void damage_costs_only_what_it_touches(void **state)
     load(&dump, MICROSECOND, 0x100, 0x10, "whole");
     load(&dump, MICROSECOND, 0x200, 0x10, "cut");
     dump.bytes.size--;
-    check(&dump, "100-110 [1,0) whole\n"
-                 "dump: 1 record cannot be used; at byte 40: it moves code that is not there\n"
-                 "dump: the record at byte 198 is cut or damaged, so code from there on has no "
-                 "names\n");
+    check(&dump,
+          "100-110 [1,0) whole\n"
+          "dump: the record at byte 198 is cut or damaged, so code from there on has no "
+          "names\n"
+          "dump: 1 record cannot be used; at byte 40: it moves code that was never loaded\n");
 }
 
 static void zeros_at_the_end_are_no_damage(void **state)
@@ -289,6 +311,8 @@ int main(void)
         cmocka_unit_test(partial_reuse_leaves_the_rest_its_name),
         cmocka_unit_test(code_replaced_within_a_microsecond_is_dropped),
         cmocka_unit_test(a_move_takes_name_and_lines_along),
+        cmocka_unit_test(code_that_changes_places_is_followed_by_its_index),
+        cmocka_unit_test(records_out_of_order_go_by_their_times),
         cmocka_unit_test(details_are_kept_only_where_asked),
         cmocka_unit_test(the_offset_that_v8_and_llvm_add_to_lines_is_undone),
         cmocka_unit_test(load_order_decides_when_the_clock_cannot_be_matched),
