@@ -160,7 +160,8 @@ bool code_frameless_rule(const struct code_window *window, struct rule *rule)
         bool sets_bp =
             arch->word == 8 ? code_at(window, at, 3) == 0xe58948 : code_at(window, at, 2) == 0xe589;
         pushed = sets_bp && !pushes;
-        if (!sets_bp && code_at(window, 0, 1) != ret)
+        bool reads_pc = (code_at(window, 0, 4) & 0xffffc7ff) == 0xc324048b; /* i386's thunks */
+        if (!sets_bp && !reads_pc && code_at(window, 0, 1) != ret)
             return false;
     } else if (arch->isa != ISA_ARM64 || code_at(window, 0, 4) != arm64_ret) {
         return false;

@@ -12,6 +12,8 @@
 #define POINTER_PC_RELATIVE_32 0x1b
 /* How far before an exported function its unnamed helper may start. */
 #define STARTER_REACH 2048
+#define ENTRY_REACH 48
+#define LOADER_ENTRY_REACH 192
 
 size_t unwind_file_read(const struct unwind_file *file, uint64_t offset, void *out, size_t size)
 {
@@ -185,7 +187,9 @@ static bool read_elf(Elf *elf, const struct module_info *module, struct layout *
     bool is_program = module->kind == MODULE_USER || header.e_type == ET_EXEC;
     /* A library's entry is often just the start of its code. */
     if (is_program || is_loader || (interpreted && !is_libc))
-        layout->entry = header.e_entry & ~(layout->arch->isa == ISA_ARM ? UINT64_C(1) : 0);
+        layout->entry =
+            (struct extent){header.e_entry & ~(layout->arch->isa == ISA_ARM ? UINT64_C(1) : 0), 0,
+                            is_loader ? LOADER_ENTRY_REACH : ENTRY_REACH};
     read_sections(elf,
                   is_libc                      ? SHT_DYNSYM
                   : is_program && !interpreted ? SHT_SYMTAB

@@ -23,7 +23,7 @@ struct layout {
     struct extent eh_frame, eh_frame_hdr, debug_frame, exidx;
     bool debug_frame_compressed; /* with SHF_COMPRESSED */
     bool debug_frame_gnu_zlib;   /* as .zdebug_frame */
-    uint64_t entry;              /* 0 unless a process can start there */
+    struct extent entry;         /* where a process starts, and how far that code may reach */
 };
 
 /* False when the file is not ELF, or is for an architecture that cannot be unwound. */

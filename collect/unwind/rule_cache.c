@@ -8,8 +8,6 @@
 #define MODULES_MAX 4096
 #define OPERATIONS_MAX 65536
 #define TABLE_MEMORY_MAX (8U << 20)
-/* How far from the entry point its code may reach, where no table says. */
-#define ENTRY_REACH 192
 
 struct cached_module {
     struct layout layout;
@@ -77,12 +75,11 @@ static bool in_entry_code(struct query *query, uint64_t address)
 {
     const struct layout *layout = &query->module->layout;
     struct rule rule;
-    if (!layout->entry || address - layout->entry >= ENTRY_REACH)
+    if (!extent_holds(&layout->entry, address))
         return false;
-    /* A program's entry code is a single call, and small functions without tables follow it. */
     if (layout->arch->isa == ISA_ARM)
-        return arm_runs_straight(layout, &query->file, layout->entry, address);
-    for (uint64_t at = layout->entry; at < address; at += 4)
+        return arm_runs_straight(layout, &query->file, layout->entry.address, address);
+    for (uint64_t at = layout->entry.address; at < address; at += 4)
         if (table_rule(query, at, &rule))
             return false;
     return true;
@@ -103,16 +100,15 @@ static void find_rule(struct query *query, struct rule *rule)
             rule->cfa = rule_load(arch->sp, 0);
         return;
     }
-    if (!query->is_return && code_stub_rule(&query->code, rule))
+    if (!query->is_return &&
+        (code_stub_rule(&query->code, rule) || code_frameless_rule(&query->code, rule)))
         return;
     if (in_entry_code(query, address)) {
         *rule = (struct rule){.kind = RULE_OUTERMOST};
         return;
     }
-    bool found = arch->isa == ISA_ARM
-                     ? arm_rule(layout, &query->file, query->code.address, query->is_return, rule)
-                     : !query->is_return && code_frameless_rule(&query->code, rule);
-    if (!found)
+    if (arch->isa != ISA_ARM ||
+        !arm_rule(layout, &query->file, query->code.address, query->is_return, rule))
         *rule = (struct rule){.kind = RULE_MISSING};
 }
 

@@ -4,6 +4,8 @@
 #include "collect/unwind/machine_state.h"
 #include "collect/unwind/rule_cache.h"
 
+#define PUSHES_TRIED 8
+
 struct unwinder {
     struct rule_cache cache;
 };
@@ -206,15 +208,54 @@ static enum step follow_chain(struct walk *walk, const struct rule *chain)
     return step;
 }
 
+/* Whether the tables lead from here to a frame whose pointer is `fp`, through others with none. */
+static bool leads_to_owner(struct walk walk, uint64_t fp)
+{
+    uint64_t value;
+    for (unsigned steps = 0; walk.site->rule.kind == RULE_EXACT; steps++) {
+        if (walk.site->rule.cfa.base != walk.arch->sp)
+            return steps > 0 && walk.site->rule.cfa.base == walk.arch->fp &&
+                   machine_register(&walk.state, walk.arch->fp, &value) && value == fp;
+        if (walk.state.registers.values[walk.arch->sp] > fp ||
+            follow(&walk, &walk.site->rule, 0) != STEP_MADE)
+            break;
+    }
+    return false;
+}
+
+/*
+ * On x86, code that keeps no frame pointer leaves a distant caller's in place, and following that
+ * would skip frames. A return address near the top of the stack can show whose it is.
+ */
+static bool step_past_frameless(struct walk *walk)
+{
+    uint64_t fp, sp = walk->state.registers.values[walk->arch->sp], word;
+    if (!machine_register(&walk->state, walk->arch->fp, &fp))
+        return false;
+    for (int pushed = 0; pushed <= PUSHES_TRIED && sp < fp; pushed++, sp += walk->arch->word) {
+        if (!machine_load(&walk->state, sp, &word) || !mapping_of(walk, word))
+            continue;
+        struct walk caller = *walk;
+        struct rule entry;
+        code_entry_rule(walk->arch, pushed, &entry);
+        if (follow(&caller, &entry, 0) == STEP_MADE && leads_to_owner(caller, fp)) {
+            *walk = caller;
+            return true;
+        }
+    }
+    return false;
+}
+
 static enum step step_without_rule(struct walk *walk)
 {
     const struct unwind_arch *arch = walk->arch;
     struct rule chain, entry;
-    /* ARM compilers do not agree on a frame record, but code generators do. */
-    bool chained =
-        code_chain_rule(arch, &chain) &&
-        (arch->isa != ISA_ARM || walk->frame.mapping->module->info.kind == MODULE_GENERATED);
+    bool generated = walk->frame.mapping->module->info.kind == MODULE_GENERATED;
     bool interrupted = !walk->frame.is_return;
+    /* ARM compilers do not agree on a frame record, but code generators do. */
+    bool chained = code_chain_rule(arch, &chain) && (arch->isa != ISA_ARM || generated);
+    if (arch->isa == ISA_X86 && (interrupted || !generated) && step_past_frameless(walk))
+        return STEP_MADE;
     enum step step = STEP_FAILED;
     if (chained && !returns_by_link(walk, &chain))
         step = follow_chain(walk, &chain);
