@@ -203,7 +203,6 @@ static struct error *read_records(struct import *import, struct error **damage)
                                          : add_tool_record(import, &raw));
         if (count % RECORDS_PER_CHECK != 0 || !import->begun)
             continue;
-        TRY(tracker_tend(session_tracker(import->session)));
         TRY(session_wait(import->session, NULL, 0, 0));
         if (!session_is_recording(import->session)) {
             *damage = error_new("the import was stopped");

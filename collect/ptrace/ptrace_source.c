@@ -12,6 +12,7 @@
 #define NS_PER_SECOND 1000000000
 /* Faster than this, the threads would spend most of their time stopped. */
 #define PERIOD_MIN_NS 100000
+#define SUSPEND_DELAY_NS 100000000
 #define WAIT_MAX_NS 100000000
 
 struct tracing_thread {
@@ -87,10 +88,33 @@ static uint64_t next_interval(uint64_t period, unsigned *seed)
     return period * 3 / 4 + (uint64_t)rand_r(seed) % 1024 * period / 2048;
 }
 
+static void block_suspension(int how)
+{
+    sigset_t suspension;
+    sigemptyset(&suspension);
+    sigaddset(&suspension, SIGTSTP);
+    pthread_sigmask(how, &suspension, NULL);
+}
+
+/* Ctrl-Z reaches the command only through the tracer, which therefore stops a moment later. */
+static void suspend_when_due(uint64_t now, uint64_t *suspend_at)
+{
+    sigset_t pending;
+    if (sigpending(&pending) != 0 || !sigismember(&pending, SIGTSTP)) {
+        *suspend_at = 0;
+    } else if (!*suspend_at) {
+        *suspend_at = now + SUSPEND_DELAY_NS;
+    } else if (now >= *suspend_at) {
+        block_suspension(SIG_UNBLOCK);
+        block_suspension(SIG_BLOCK);
+    }
+}
+
 static struct error *sample_until_done(struct sampler *sampler)
 {
     struct session *session = sampler->session;
     uint64_t next_tick = monotonic_ns();
+    uint64_t suspend_at = 0;
     unsigned seed = (unsigned)next_tick;
     while (session_is_recording(session)) {
         uint64_t now = monotonic_ns();
@@ -101,7 +125,7 @@ static struct error *sample_until_done(struct sampler *sampler)
                 next_tick = now + WAIT_MAX_NS / 10;
             else
                 TRY(sampler_tick(sampler));
-            TRY(tracker_tend(session_tracker(session)));
+            suspend_when_due(now, &suspend_at);
         }
         TRY(session_wait(session, NULL, 0, MIN_OF(next_tick - now, WAIT_MAX_NS)));
         TRY(tracer_handle_stops(sampler));
@@ -116,7 +140,6 @@ static struct error *record(struct session *session)
     TRY(choose_event(session, &event));
     struct trc_run run = session_describe_run(session);
     run.source = "ptrace";
-    run.flags &= ~(uint32_t)TRC_RUN_WHOLE_MACHINE;
     run.clock = TRC_CLOCK_MONOTONIC;
     run.events = &event;
     run.event_count = 1;
@@ -140,6 +163,7 @@ static void *run_thread(void *argument)
     struct tracing_thread *thread = argument;
     thread->tid = (pid_t)syscall(SYS_gettid);
     pthread_sigmask(SIG_SETMASK, &thread->signal_mask, NULL);
+    block_suspension(SIG_BLOCK);
     thread->result = record(thread->session);
     return NULL;
 }
@@ -153,7 +177,7 @@ struct error *ptrace_source_run(struct session *session)
     const struct options *options = session_options(session);
     if (!registers_supported())
         return error_new("the ptrace back end is unavailable on this architecture");
-    if (options->whole_machine && !options->or_command)
+    if (options->whole_machine)
         return error_new("the ptrace back end cannot record the whole machine; name a command, or "
                          "processes with -p");
     struct tracing_thread thread = {.session = session};
