@@ -40,12 +40,21 @@ static struct error *choose_files(struct session *session, const char *root)
     return NULL;
 }
 
+/* The tools' closing lines are about their files, and so only of use when those are kept. */
+static void add_options(const struct session *session, const string_vector *options,
+                        string_vector *words)
+{
+    if (!session->request->keep)
+        vector_push(words, "-q");
+    tools_add_words(words, options);
+}
+
 static void add_collector_arguments(const struct session *session, string_vector *words)
 {
     const struct drive_recording *request = session->request;
     vector_push(words, "-o");
     vector_push(words, session->remote ? "-" : session->trace);
-    tools_add_words(words, &request->collect);
+    add_options(session, &request->collect, words);
     if (request->attach) {
         vector_push(words, "-p");
         vector_push(words, request->attach);
@@ -96,14 +105,16 @@ static struct error *collect(struct session *session)
 static struct error *take_snapshot(struct session *session)
 {
     const string_vector *options = &session->request->gensyms;
-    if (session->remote)
-        return remote_snapshot(session->remote, options, session->trace, session->snapshot);
-
     AUTO_VECTOR string_vector words = {0};
+    if (session->remote) {
+        add_options(session, options, &words);
+        return remote_snapshot(session->remote, &words, session->trace, session->snapshot);
+    }
+
     vector_push(&words, session->gensyms);
     vector_push(&words, "-t");
     vector_push(&words, session->trace);
-    tools_add_words(&words, options);
+    add_options(session, options, &words);
     int status;
     TRY(child_run(&words, (struct child_streams){0, 2, 2}, &status));
     return status ? error_new("gensyms ended with status %d", status) : NULL;

@@ -41,6 +41,8 @@ struct error *drive_search(struct drive *drive, const struct drive_search *searc
 
     AUTO_VECTOR string_vector words = {0};
     vector_push(&words, gensyms);
+    /* Most of the target's files are not here; the report says which ones that matters for. */
+    vector_push(&words, "-q");
     if (input)
         add_option(&words, "-t", input);
     else
