@@ -86,8 +86,10 @@ void spans_flatten(span_vector *spans)
     AUTO_VECTOR span_vector open = {0};
     uint64_t at = 0;
     for (size_t next = 0; next < spans->count || open.count;) {
-        if (!open.count)
+        if (!open.count) {
             at = spans->items[next].start;
+            heap_push(&open, spans->items[next++]);
+        }
         while (next < spans->count && spans->items[next].start == at)
             heap_push(&open, spans->items[next++]);
         struct span top = open.items[0];

@@ -230,7 +230,7 @@ static struct error *list_unit(struct listing *listing, struct cursor *section)
 
     unit.root = in.at;
     unit.end = in.size;
-    struct debug_entry root;
+    struct debug_entry root = {0};
     if (!debug_entry_at((struct debug_ref){&unit, unit.root}, &root) ||
         root.abbrev->role != ROLE_UNIT)
         return error_new("its first entry is not that of a unit");

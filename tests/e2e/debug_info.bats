@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Lines and inlines from every kind of DWARF, checked through --lookup.
+# shellcheck disable=SC2154
 
 load common
 
@@ -202,6 +203,19 @@ agrees_with_llvm() {
     for target in s390x-linux-gnu arm-linux-gnueabihf powerpc64le-linux-gnu; do
         build $target-gcc -nostdlib -Wl,-e,main -gz
         check_chains app
+    done
+}
+
+@test "relocatable files of each architecture, with sections at given addresses" {
+    for target in i686-linux-gnu aarch64-linux-gnu arm-linux-gnueabihf powerpc64le-linux-gnu s390x-linux-gnu; do
+        build $target-gcc -nostdlib -r -ffunction-sections
+        # The sections of main() and unused() get no address, and must not show through.
+        $target-objcopy --change-section-address .text.holder=0x100 \
+            --change-section-address .text.chain_other=0x2000 app placed.ko
+        gensyms -s --jit placed.ko -o app.syms
+        found=$(printf '0x%x\n' {256..300} {8192..8236} | chains app.syms)
+        equal "$(grep "^leaf [^ ]*:$(line_of in-leaf chain.h) " <<<"$found")" "$(expected_chains)"
+        equal "$(query '.rows[0].frames[0].line' app.syms --lookup 0x1000)" null
     done
 }
 

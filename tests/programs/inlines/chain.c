@@ -6,13 +6,10 @@ volatile unsigned chain_sink;
 unsigned unused(unsigned value);
 unsigned holder(unsigned value);
 
-#define TIMES_16(code)                                                                             \
-    code code code code code code code code code code code code code code code code
-
 /* When the linker discards it, its ranges start at 0 and are long enough to cover real code. */
 unsigned unused(unsigned value)
 {
-    TIMES_16(TIMES_16(TIMES_16(chain_sink += value;)))
+    __asm__ volatile(".skip 16384");
     return value;
 }
 

@@ -41,8 +41,7 @@ static void untidy_maps_read_like_clean_ones(void **state)
         "0x7f00 0x10 one\n0X7FA0 0X2C JS:*two  words a.js:3\n",
         "7f00\t10\tone\n  7fa0   2c \t JS:*two  words a.js:3  \n",
         "7f00 10 one\r\n7fa0 2c JS:*two  words a.js:3\r\n",
-        "\xef\xbb\xbf"
-        "7f00 10 one\n\n \n7fa0 2c JS:*two  words a.js:3\n\n",
+        "\357\273\2777f00 10 one\n\n \n7fa0 2c JS:*two  words a.js:3\n\n",
         "7fa0 2c JS:*two  words a.js:3\n# a comment\n0000000000007f00 10 one",
         "7f00 10 one\n7fa0 2c JS:*two  words a.js:3\n7f",
         "7f00 10 one\n7fa0 2c JS:*two  words a.js:3\n0x8000 0x",
