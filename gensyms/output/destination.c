@@ -140,7 +140,7 @@ struct error *destination_write(struct destination *destination, const struct op
     if (!options->traces.count || file->stream)
         return output_publish(file, OUTPUT_KEEP_OLD);
 
-    AUTO_CLOSE int lock = lock_folder(file->path);
+    AUTO_CLOSE __attribute__((unused)) int lock = lock_folder(file->path);
     enum output_replace how = OUTPUT_REPLACE;
     AUTO(syms_set) struct syms_set *set = read_old(file->path, &how);
     if (!set)
