@@ -54,9 +54,10 @@ typedef VECTOR(const char *) string_vector;
 
 /* `vector_each (row, &rows)` declares `row` as a pointer to each item. The body must not grow it.
  */
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared
 #define vector_each(item, v)                                                                       \
-    for (__typeof__ (&*(v)->items)(item) = (v)->items; (item) && (item) < (v)->items + (v)->count; \
-         (item)++)
+    for (__typeof__(*(v)->items) *item = (v)->items; item && item < (v)->items + (v)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define vector_free(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
 
