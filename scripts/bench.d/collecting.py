@@ -1,0 +1,104 @@
+"""Rows about the collector: what it costs, and how much it writes."""
+
+import os
+import pathlib
+import re
+import statistics
+import struct
+from typing import Iterator
+
+import measure
+from measure import MIB, Row, Unavailable, costs, output, samples_in
+from workloads import load_program, node, perf, perf_record, python, python_flat
+
+
+def tcollect(*arguments: str) -> list[str]:
+    return ["tcollect", "-o", "own.trc", *arguments]
+
+
+def quiet_perf(*arguments: str) -> list[str]:
+    """perf record without its search for build ids, the fastest that it can be."""
+    return perf_record("own.data", "-B", "-N", *arguments)
+
+
+def start_up() -> Iterator[Row]:
+    ours, peer = costs(tcollect("--", "true"), quiet_perf("--", "true"), rounds=15)
+    yield Row("start to exit, `-- true`", "ms", ours.seconds * 1e3, 1 / 5, "perf record",
+              peer.seconds * 1e3)
+
+
+def own_cost() -> Iterator[Row]:
+    run = ["-F", "1000", "--", *python(10)]
+    ours, peer = measure.own_cost(tcollect(*run)), measure.own_cost(quiet_perf(*run))
+    yield Row("collector's own CPU, 10 s at 1 kHz", "ms", ours.cpu * 1e3, 1 / 5, "perf record",
+              peer.cpu * 1e3)
+    for job, ours_flags, peer_flags, goal in [("", "", "", 8),
+                                              (", -g", "-g", "--call-graph dwarf", 32)]:
+        mib = measure.own_cost(tcollect(*ours_flags.split(), *run)).mib
+        peer_mib = measure.own_cost(quiet_perf("-z", *peer_flags.split(), *run)).mib
+        yield Row(f"collector's peak memory{job} (goal {goal} MiB)", "MiB", mib, goal / peer_mib,
+                  "perf record -z", peer_mib)
+
+
+def slowdown() -> Iterator[Row]:
+    work = [load_program(), "work", "300"]
+    ways = [work, tcollect("-F", "1000", "--", *work), quiet_perf("-F", "1000", "--", *work)]
+    turns = [[float(output(*way)) for way in ways] for _ in range(21)]
+    alone, ours, peer = (statistics.median(each) for each in zip(*turns))
+    yield Row(f"workload's time at 1 kHz (alone {alone * 1e3:.0f} ms; 0.5% allowed for noise)",
+              "ms", ours * 1e3, 1.005, "perf record", peer * 1e3)
+
+
+def size_without_attachments(trace: str) -> int:
+    data, at, size = pathlib.Path(trace).read_bytes(), 20, 20
+    while at < len(data):
+        kind, stored = struct.unpack_from("<4sI", data, at + 4)
+        size += 0 if kind in (b"PAGE", b"FILE") else 24 + stored
+        at += 24 + stored
+    return size
+
+
+def perf_bytes_a_sample(*arguments: str) -> float:
+    output(*quiet_perf("-z", *arguments))
+    samples = re.search(r"SAMPLE events:\s*(\d+)", output(*perf("report", "--stats", "-i",
+                                                                "own.data")))
+    if not samples:
+        raise Unavailable("perf report --stats gave no count")
+    return os.path.getsize("own.data") / int(samples[1])
+
+
+def bytes_a_sample(*arguments: str, attachments: bool = True) -> float:
+    output(*tcollect(*arguments))
+    size = os.path.getsize("own.trc") if attachments else size_without_attachments("own.trc")
+    return size / samples_in("own.trc")
+
+
+def flat_size() -> Iterator[Row]:
+    run = ["-F", "20000", "--", *python(10)]
+    yield Row("a sample of CPython at 20 kHz", "B", bytes_a_sample(*run), 1 / 3, "perf record -z",
+              perf_bytes_a_sample(*run))
+    yield Row("a sample of CPython, a minute at 100 Hz", "B",
+              bytes_a_sample("-F", "100", "--", *python(60)), 8)
+
+
+def stack_size() -> Iterator[Row]:
+    run = ["-F", "2000", "--", *python(10)]
+    yield Row("a sample of CPython at 2 kHz, -g", "B", bytes_a_sample("-g", *run), 1 / 30,
+              "perf record -z, dwarf", perf_bytes_a_sample("--call-graph", "dwarf", *run))
+
+
+def node_size() -> Iterator[Row]:
+    with node(10) as command:
+        run = ["-F", "20000", "--", *command]
+        yield Row("a sample of Node.js at 20 kHz, fp stacks, attachments aside", "B",
+                  bytes_a_sample("--stacks=fp", *run, attachments=False), 1 / 3.5,
+                  "perf record -z", perf_bytes_a_sample("-g", *run))
+
+
+def both_files() -> Iterator[Row]:
+    root = python_flat()
+    output(*perf("archive", f"{root}.data"))
+    ours = os.path.getsize(f"{root}.trc") + os.path.getsize(f"{root}.syms")
+    peer = os.path.getsize(f"{root}.data") + os.path.getsize(f"{root}.data.tar.bz2")
+    yield Row(".trc plus .syms, 200,000 CPython samples", "MiB", ours / MIB, 1 / 10,
+              "perf.data plus perf archive", peer / MIB)

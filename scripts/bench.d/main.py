@@ -1,0 +1,40 @@
+"""Runs the groups of scripts/bench in the current directory, and prints their rows."""
+
+import sys
+from typing import Callable, Iterator
+
+import collecting
+import reporting
+import scaling
+from measure import Row, Unavailable, machine
+
+GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
+    "collect": [collecting.start_up, collecting.own_cost, collecting.slowdown],
+    "size": [collecting.flat_size, collecting.stack_size, collecting.node_size,
+             collecting.both_files],
+    "report": [reporting.functions, reporting.lines, reporting.loops],
+    "stacks": [reporting.unwinding, reporting.tree, reporting.page],
+    "symbols": [reporting.libjvm],
+    "merge": [scaling.merging],
+    "scale": [scaling.reports, scaling.jit_symbols, scaling.collector],
+}
+
+
+def main() -> int:
+    names = sys.argv[1:] or list(GROUPS)
+    for name in names:
+        if name not in GROUPS:
+            print(f"bench: unknown group '{name}'; see --help", file=sys.stderr)
+            return 2
+    print(f"{machine()}\n\n| job | tprof | beside | ratio | goal | met |\n{'|---' * 6}|")
+    for job in (job for name in names for job in GROUPS[name]):
+        try:
+            for row in job():
+                print(row.markdown(), flush=True)
+        except Unavailable as reason:
+            print(f"| {job.__name__} | skipped: {reason} | | | | |", flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
