@@ -13,7 +13,8 @@ struct code_source {
      */
     size_t (*read_pages)(const struct code_source *source, uint64_t address, size_t size,
                          struct buffer *out);
-    const void *context;
+    const void *context; /* these two are for `read_pages` */
+    uint32_t context_index;
 };
 
 /* Appends up to `size` bytes, stopping at the first that is missing, and returns how many. */

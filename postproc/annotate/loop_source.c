@@ -1,0 +1,187 @@
+#include "postproc/annotate/loop_source.h"
+
+#include <inttypes.h>
+
+/* The scheduler moves a few instructions of a caller into a loop that was inlined there. */
+#define STRAY_SHARE 0.125
+
+/* Every instruction's frames, outermost first. */
+struct chains {
+    VECTOR(struct listing_frame) frames;
+    u32_vector first; /* for each instruction, and one more */
+};
+
+struct chain {
+    const struct listing_frame *frames;
+    size_t count;
+};
+
+static struct chain chain_of(const struct chains *chains, uint32_t instruction)
+{
+    const uint32_t *first = &chains->first.items[instruction];
+    return (struct chain){chains->frames.items + first[0], first[1] - first[0]};
+}
+
+static void read_chains(struct listings *listings, const struct listing *listing,
+                        struct chains *chains)
+{
+    AUTO_LISTING_FRAMES struct listing_frames frames = {0};
+    vector_reserve(&chains->frames, 1);
+    for (uint32_t i = 0; i < listing->routine.instructions.count; i++) {
+        vector_push(&chains->first, chains->frames.count);
+        if (listing_loop_of(listing, i) == LOOP_NONE ||
+            listing->routine.instructions.items[i].padding)
+            continue;
+        listing_find_frames(listings, listing, i, &frames);
+        for (size_t frame = frames.chain.count; frame-- > 0;)
+            vector_push(&chains->frames, frames.chain.items[frame]);
+    }
+    vector_push(&chains->first, chains->frames.count);
+}
+
+/* How many frames the two are in together: the same functions, inlined at the same lines. */
+static size_t shared_frames(struct chain a, struct chain b)
+{
+    size_t count = 0;
+    while (count < MIN_OF(a.count, b.count) &&
+           a.frames[count].function == b.frames[count].function &&
+           (!count || a.frames[count - 1].line == b.frames[count - 1].line))
+        count++;
+    return count;
+}
+
+static bool steers(const struct listing *listing, uint32_t instruction, uint32_t loop)
+{
+    const struct flow_graph *graph = &listing->graph;
+    uint32_t block = graph->block_of.items[instruction];
+    return graph->block_starts.items[block + 1] == instruction + 1 &&
+           listing_loop_of(listing, instruction) == loop &&
+           listing->routine.instructions.items[instruction].flow != FLOW_NEXT &&
+           loop_nest_steers(&listing->nest, graph, block);
+}
+
+/*
+ * The deepest frame that holds nearly all of the loop. An iterator's inlined test is deeper than
+ * that, and so stands for the line that calls it.
+ */
+static struct chain home_of(const struct listing *listing, const struct chains *chains,
+                            const u32_vector *members, uint32_t loop)
+{
+    struct chain home = {0};
+    bool steered = false;
+    vector_each (member, members) {
+        struct chain chain = chain_of(chains, *member);
+        bool steering = steers(listing, *member, loop);
+        if (chain.count && (!home.count || steering > steered ||
+                            (steering == steered && chain.count < home.count))) {
+            home = chain;
+            steered = steering;
+        }
+    }
+    for (; home.count > 1; home.count--) {
+        size_t known = 0, strays = 0;
+        vector_each (member, members) {
+            struct chain chain = chain_of(chains, *member);
+            known += chain.count > 0;
+            strays += chain.count && shared_frames(home, chain) < home.count;
+        }
+        if ((double)strays <= STRAY_SHARE * (double)known)
+            break;
+    }
+    return home;
+}
+
+static void lower(uint32_t *least, uint32_t line)
+{
+    if (!*least || line < *least)
+        *least = line;
+}
+
+static void find_lines(const struct listing *listing, const struct chains *chains,
+                       const u32_vector *members, uint32_t loop, struct loop_source *source)
+{
+    struct chain home = home_of(listing, chains, members, loop);
+    if (!home.count)
+        return;
+    size_t level = home.count - 1;
+    source->function = home.frames[level].function;
+    source->path = home.frames[level].path;
+    source->inlined = level > 0;
+    vector_each (member, members) {
+        struct chain chain = chain_of(chains, *member);
+        if (shared_frames(home, chain) < home.count || chain.frames[level].path != source->path ||
+            !chain.frames[level].line)
+            continue;
+        uint32_t line = chain.frames[level].line;
+        lower(&source->first_line, line);
+        source->last_line = MAX_OF(source->last_line, line);
+        /* Of a loop's tests, its own comes before any break in its body. */
+        if (steers(listing, *member, loop))
+            lower(&source->line, line);
+    }
+    if (!source->line)
+        source->line = source->first_line;
+    /* Earlier lines are the body of a do-while, or else work that was moved in from outside. */
+    if (source->line < source->last_line)
+        source->first_line = source->line;
+}
+
+static struct code_range extent_of(const struct listing *listing, const u32_vector *members,
+                                   uint32_t loop)
+{
+    const struct instruction *all = listing->routine.instructions.items;
+    uint64_t header = all[listing->nest.loops.items[loop].header].address;
+    struct code_range home = {0, UINT64_MAX}, extent = {header, header};
+    vector_each (part, &listing->routine.outline.parts)
+        if (!listing->routine.guessed && part->start <= header && header < part->end)
+            home = (struct code_range){part->start, part->end};
+    vector_each (member, members) {
+        const struct instruction *at = &all[*member];
+        if (home.start <= at->address && at->address < home.end)
+            extent = (struct code_range){MIN_OF(extent.start, at->address),
+                                         MAX_OF(extent.end, at->address + at->size)};
+    }
+    return extent;
+}
+
+struct loop_source *loop_sources_find(struct listings *listings, const struct listing *listing)
+{
+    size_t count = listing->nest.loops.count;
+    struct loop_source *sources = must_calloc(count, sizeof *sources);
+    AUTO_FREE u32_vector *members = must_calloc(count, sizeof *members);
+    for (uint32_t i = 0; i < listing->routine.instructions.count; i++)
+        for (uint32_t loop = listing_loop_of(listing, i); loop != LOOP_NONE;
+             loop = listing->nest.loops.items[loop].parent)
+            vector_push(&members[loop], i);
+    struct chains chains = {0};
+    read_chains(listings, listing, &chains);
+    for (uint32_t loop = 0; loop < count; loop++) {
+        sources[loop] = (struct loop_source){
+            .function = listings->profile->functions.items[listing->function].name,
+            .extent = extent_of(listing, &members[loop], loop),
+            .instructions = members[loop].count,
+        };
+        find_lines(listing, &chains, &members[loop], loop, &sources[loop]);
+        vector_free(&members[loop]);
+    }
+    vector_free(&chains.frames);
+    vector_free(&chains.first);
+    return sources;
+}
+
+char *loop_sources_caveat(const struct listing *listing)
+{
+    const u32_vector *jumps = &listing->graph.unresolved;
+    if (!jumps->count)
+        return listing->routine.partial
+                   ? must_strdup("the flow graph is incomplete: only part of the code was captured")
+                   : NULL;
+    uint64_t address = listing->routine.instructions.items[jumps->items[0]].address;
+    if (jumps->count == 1)
+        return must_format("the flow graph is incomplete: the indirect jump at 0x%" PRIx64
+                           " has unknown targets",
+                           address);
+    return must_format("the flow graph is incomplete: %zu indirect jumps have unknown targets, the "
+                       "first at 0x%" PRIx64,
+                       jumps->count, address);
+}

@@ -1,0 +1,145 @@
+#include "postproc/annotate/selection.h"
+
+#include "postproc/annotate/listing.h"
+
+#define DEFAULT_LIMIT 0.5
+
+struct candidate {
+    uint32_t function;
+    uint64_t own; /* self, with that of the functions inlined into it */
+    uint64_t total;
+    bool wanted, holds;
+};
+
+/* For each function, and then the sorted pairs of a function and one inlined into it. */
+struct survey {
+    VECTOR(struct candidate) candidates;
+    u64_vector inlined;
+};
+
+double selection_limit(const struct options *options)
+{
+    if (options->has_limit)
+        return options->limit;
+    return options->format == FORMAT_JSON || options->filters.functions.count ? 0 : DEFAULT_LIMIT;
+}
+
+static void row_of_holder(void *context, const struct profile *profile, uint32_t location,
+                          u32_vector *rows)
+{
+    (void)context;
+    vector_push(rows, location_holder(profile, location));
+}
+
+static void survey_location(const struct profile *profile, uint32_t index, uint64_t self,
+                            enum selection_unit unit, struct survey *survey)
+{
+    const struct profile_location *location = &profile->locations.items[index];
+    const struct profile_frame *frames = profile_frames(profile, location);
+    struct candidate *holder = &survey->candidates.items[location_holder(profile, index)];
+    holder->holds = true;
+    bool chosen = false;
+    for (uint32_t i = location->frame_count; i-- > 0;) {
+        struct candidate *it =
+            unit == SELECT_HOLDERS ? holder : &survey->candidates.items[frames[i].function];
+        chosen |= profile->functions.items[frames[i].function].chosen;
+        it->wanted |= chosen;
+        if (unit == SELECT_HOLDERS)
+            continue;
+        if (frames[i].function != holder->function)
+            it->own += self;
+        if (i)
+            vector_push(&survey->inlined, map_pair(frames[i].function, frames[i - 1].function));
+    }
+    holder->own += self;
+}
+
+static void take_survey(const struct profile *profile, enum selection_unit unit,
+                        struct survey *survey)
+{
+    AUTO(aggregate) struct aggregate *locations = location_aggregate(profile);
+    AUTO(aggregate)
+    struct aggregate *functions = aggregate_new(
+        profile, unit == SELECT_HOLDERS ? row_of_holder : aggregate_by_function, NULL);
+    aggregate_count_all(functions);
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        vector_push(&survey->candidates,
+                    (struct candidate){
+                        i, .total = aggregate_total(functions, i)[profile->sort_event].weight});
+    vector_each (index, aggregate_rows(locations))
+        survey_location(profile, *index,
+                        aggregate_self(locations, *index)[profile->sort_event].weight, unit,
+                        survey);
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+    const struct candidate *left = a, *right = b;
+    if (left->own != right->own)
+        return COMPARE(right->own, left->own);
+    if (left->holds != right->holds)
+        return COMPARE(right->holds, left->holds);
+    if (left->total != right->total)
+        return COMPARE(right->total, left->total);
+    return COMPARE(left->function, right->function);
+}
+
+/* Renumbers the pairs by rank, so that a function's hottest inlined bodies come first. */
+static void rank_pairs(struct survey *survey)
+{
+    AUTO_FREE uint32_t *rank = must_calloc(survey->candidates.count, sizeof *rank);
+    vector_each (candidate, &survey->candidates)
+        rank[candidate->function] = candidate - survey->candidates.items;
+    vector_each (pair, &survey->inlined)
+        *pair = map_pair(rank[*pair >> 32], rank[(uint32_t)*pair]);
+    u64_vector_sort_unique(&survey->inlined);
+}
+
+static void add_with_inlined(struct survey *survey, uint32_t first, u32_vector *functions)
+{
+    const u64_vector *pairs = &survey->inlined;
+    AUTO_VECTOR u32_vector pending = {0};
+    vector_push(&pending, first);
+    while (pending.count) {
+        uint32_t rank = pending.items[--pending.count];
+        struct candidate *candidate = &survey->candidates.items[rank];
+        if (!candidate->wanted)
+            continue;
+        candidate->wanted = false;
+        vector_push(functions, candidate->function);
+        for (size_t at = u64_count_at_most(pairs->items, pairs->count, map_pair(rank, UINT32_MAX));
+             at && pairs->items[at - 1] >> 32 == rank; at--)
+            vector_push(&pending, (uint32_t)pairs->items[at - 1]);
+    }
+}
+
+void selection_choose(const struct profile *profile, const struct options *options,
+                      enum selection_unit unit, u32_vector *functions)
+{
+    struct survey survey = {0};
+    take_survey(profile, unit, &survey);
+    vector_each (candidate, &survey.candidates)
+        if (profile_percent(profile, profile->sort_event, candidate->total) <
+            selection_limit(options))
+            candidate->wanted = false;
+    vector_sort(&survey.candidates, compare_candidates);
+    rank_pairs(&survey);
+    for (uint32_t rank = 0; rank < survey.candidates.count; rank++)
+        add_with_inlined(&survey, rank, functions);
+    vector_free(&survey.candidates);
+    vector_free(&survey.inlined);
+}
+
+void selection_keep_top(const struct options *options, u32_vector *functions)
+{
+    if (options->top)
+        functions->count = MIN_OF(functions->count, options->top);
+}
+
+void selection_explain_none(const struct profile *profile, const struct options *options,
+                            const u32_vector *functions, struct table *table)
+{
+    if (!functions->count && profile->locations.count && selection_limit(options) > 0)
+        table_note(table, "No function reaches the limit of %g%%, which -l sets.",
+                   selection_limit(options));
+}

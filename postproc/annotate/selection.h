@@ -1,0 +1,20 @@
+/* Which functions a view of code covers, and in what order. */
+#pragma once
+
+#include "postproc/render/table.h"
+
+enum selection_unit {
+    SELECT_HOLDERS,       /* the functions that hold machine code */
+    SELECT_SOURCE_BODIES, /* each holder, followed by the functions that were inlined into it */
+};
+
+/* -l, or its default for these views: 0.5, but 0 for JSON and with --function. */
+double selection_limit(const struct options *options);
+/* Appends the functions that pass --function, --module and the limit, hottest first. */
+void selection_choose(const struct profile *profile, const struct options *options,
+                      enum selection_unit unit, u32_vector *functions);
+/* Keeps the first --top of them. */
+void selection_keep_top(const struct options *options, u32_vector *functions);
+/* Adds a note when the limit has left no function. */
+void selection_explain_none(const struct profile *profile, const struct options *options,
+                            const u32_vector *functions, struct table *table);

@@ -1,0 +1,49 @@
+#include "postproc/annotate/skid.h"
+#include "postproc/annotate/annotate.h"
+#include "postproc/annotate/listing.h"
+
+uint64_t skid_event_mask(const struct profile *profile)
+{
+    /* These are raised by the instruction itself. */
+    static const char *const exact[] = {"page-faults",  "faults",           "minor-faults",
+                                        "major-faults", "alignment-faults", "emulation-faults"};
+    uint64_t mask = 0;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        size_t length = strcspn(event->name, ":@");
+        bool precise = event->flags & TRC_EVENT_PRECISE;
+        for (size_t j = 0; j < COUNT_OF(exact); j++)
+            precise |= strlen(exact[j]) == length && strncmp(exact[j], event->name, length) == 0;
+        mask |= (uint64_t)!precise << i;
+    }
+    return mask;
+}
+
+static uint64_t origin_of(const struct listings *listings, uint32_t index)
+{
+    const struct profile_location *location = &listings->profile->locations.items[index];
+    struct listing_place place = listings->places[index];
+    if (location->is_return || place.listing == PROFILE_NONE)
+        return location->address;
+    const struct listing *listing = listings->all.items[place.listing];
+    uint32_t origin = flow_graph_origin(&listing->graph, &listing->routine, place.instruction);
+    return origin == ROUTINE_NONE ? location->address
+                                  : listing->routine.instructions.items[origin].address;
+}
+
+void annotate_skid(struct profile *profile, const struct options *options)
+{
+    uint64_t mask = skid_event_mask(profile);
+    if (!mask)
+        return;
+    AUTO_VECTOR u32_vector functions = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        vector_push(&functions, i);
+    AUTO_FREE uint64_t *addresses = must_calloc(profile->locations.count, sizeof *addresses);
+    struct listings listings;
+    listings_build(profile, options, &functions, &listings);
+    for (uint32_t i = 0; i < profile->locations.count; i++)
+        addresses[i] = origin_of(&listings, i);
+    listings_free(&listings);
+    profile_move_samples(profile, options, mask, addresses);
+}
