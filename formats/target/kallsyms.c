@@ -27,6 +27,35 @@ bool kallsyms_parse_line(struct bytes line, struct kallsyms_symbol *symbol)
     return true;
 }
 
+static bool is_graphic(uint8_t byte)
+{
+    return byte > ' ' && byte < 0x7f;
+}
+
+bool kallsyms_take_plain_line(struct bytes *text, struct kallsyms_symbol *symbol)
+{
+    /* One more than each digit's value. */
+    static const uint8_t digits[256] = {
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    const uint8_t *line = text->data;
+    uint64_t address = 0;
+    size_t at = 0;
+    for (; at < MIN_OF(text->size, 16) && digits[line[at]]; at++)
+        address = address << 4 | (digits[line[at]] - 1);
+    size_t name = at + 3, end = name;
+    if (!at || name >= text->size || line[at] != ' ' || !is_graphic(line[at + 1]) ||
+        line[at + 2] != ' ')
+        return false;
+    while (end < text->size && is_graphic(line[end]))
+        end++;
+    if (end == name || end == text->size || line[end] != '\n')
+        return false;
+    *symbol = (struct kallsyms_symbol){address, (char)line[at + 1], {line + name, end - name}};
+    *text = (struct bytes){line + end + 1, text->size - end - 1};
+    return true;
+}
+
 bool kallsyms_is_named(const struct kallsyms_symbol *symbol, const char *name)
 {
     return equals(symbol->name, name);

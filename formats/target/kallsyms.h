@@ -15,6 +15,11 @@ struct kallsyms_symbol {
 
 /* `line` has no end and no blanks around it, as text_next_line() gives it. */
 bool kallsyms_parse_line(struct bytes line, struct kallsyms_symbol *symbol);
+/*
+ * A quicker way for a line just as the kernel prints its own symbols: takes it, with its newline,
+ * off the front of `text`. Any other line is left there.
+ */
+bool kallsyms_take_plain_line(struct bytes *text, struct kallsyms_symbol *symbol);
 bool kallsyms_is_named(const struct kallsyms_symbol *symbol, const char *name);
 
 /* What the first lines say of a kernel and its boot. Start from a zeroed one. */

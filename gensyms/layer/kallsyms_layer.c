@@ -17,6 +17,7 @@ struct job {
     struct identity running;
     kernel_module_vector loaded;
     struct kallsyms_table table; /* the running kernel's */
+    u64_vector sampled;          /* in any kernel */
     bool table_read;
     struct error *table_error;
     struct arena arena;
@@ -25,6 +26,7 @@ struct job {
 static void job_free(struct job *job)
 {
     vector_free(&job->loaded);
+    vector_free(&job->sampled);
     kallsyms_table_free(&job->table);
     error_free(job->table_error);
     arena_free(&job->arena);
@@ -130,15 +132,29 @@ static void try_copy(const struct job *job, const struct kallsyms_copy *copy,
         fail_differing(module, copy->path, &identity, outcome);
 }
 
+static struct error *read_running(struct job *job)
+{
+    job->table.only_at = &job->sampled;
+    vector_each (entry, &job->plan->modules) {
+        const struct wanted_module *module = *entry;
+        if (module->info.kind != MODULE_KERNEL)
+            continue;
+        if (layer_wants_everything(job->context, module))
+            job->table.only_at = NULL;
+        vector_each (offset, &module->offsets)
+            vector_push(&job->sampled, *offset);
+    }
+    u64_vector_sort_unique(&job->sampled);
+    TRY(input_read_file(KALLSYMS_PATH, KALLSYMS_FILE_MAX, &job->table.text));
+    return error_wrap(kallsyms_table_parse(&job->table), KALLSYMS_PATH);
+}
+
 static void add_running(struct job *job, const struct wanted_module *module, const char *name,
                         struct outcome *outcome)
 {
-    if (!job->table_read) {
-        job->table_read = true;
-        job->table_error = input_read_file(KALLSYMS_PATH, KALLSYMS_FILE_MAX, &job->table.text);
-        if (!job->table_error)
-            job->table_error = error_wrap(kallsyms_table_parse(&job->table), KALLSYMS_PATH);
-    }
+    if (!job->table_read)
+        job->table_error = read_running(job);
+    job->table_read = true;
     if (job->table_error) {
         outcome_fail(outcome, SYMS_PROBLEM_NOT_FOUND, "%s", job->table_error->message);
         return;

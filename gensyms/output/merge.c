@@ -132,9 +132,9 @@ static void copy_layer(const struct merger *merger, size_t index, struct buffer 
     struct syms_layer *layer = syms_set_layer(merge->set, index);
     size_t before = out->size;
     AUTO(error)
-    struct error *error =
-        old && (state->no_code || merge->no_code) ? syms_layer_copy_without_code(layer, out)
-                                                  : syms_layer_copy(layer, out);
+    struct error *error = old && (state->no_code || merge->no_code)
+                              ? syms_layer_copy_without_code(layer, out)
+                              : syms_layer_copy(layer, out);
     if (error) {
         report_warning("%s", error->message);
         out->size = before;
@@ -145,6 +145,7 @@ void merge_layers(const struct merge *merge, struct buffer *out)
 {
     struct merger merger = {merge};
     size_t count = syms_set_layer_count(merge->set);
+    vector_reserve(&merger.states, count);
     vector_resize(&merger.states, count);
     for (size_t i = 0; i < count; i++)
         map_intern(&merger.indexes, (uintptr_t)syms_set_layer(merge->set, i), 0, i);

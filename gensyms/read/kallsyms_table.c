@@ -16,8 +16,34 @@ void kallsyms_table_free(struct kallsyms_table *table)
     buffer_free(&table->text);
 }
 
-static void add_symbol(struct kallsyms_table *table, const struct kallsyms_symbol *entry)
+struct parser {
+    struct kallsyms_table *table;
+    size_t aliases_from; /* the first of the kernel's symbols at the latest address */
+    size_t next_wanted;  /* in only_at */
+    bool ends_wanted;    /* those symbols are where a wanted function ends */
+};
+
+/* Called when the symbols at one address are complete, and the next are at `next`. */
+static void drop_unwanted(struct parser *parser, uint64_t next)
 {
+    const u64_vector *wanted = parser->table->only_at;
+    symbol_vector *symbols = &parser->table->functions.items[0];
+    if (!symbols->count || vector_last(symbols)->start >= next)
+        return;
+    size_t before = parser->next_wanted;
+    while (parser->next_wanted < wanted->count && wanted->items[parser->next_wanted] < next)
+        parser->next_wanted++;
+    bool is_wanted = parser->next_wanted > before;
+    if (!is_wanted && !parser->ends_wanted)
+        symbols->count = parser->aliases_from;
+    parser->ends_wanted = is_wanted;
+    parser->aliases_from = symbols->count;
+}
+
+static void add_symbol(struct parser *parser, const struct kallsyms_symbol *entry)
+{
+    struct kallsyms_table *table = parser->table;
+    kallsyms_start_add(&table->start, entry);
     bool absolute = entry->type == 'a' || entry->type == 'A';
     if (!entry->address || absolute || entry->name.data[0] == '$')
         return;
@@ -31,6 +57,8 @@ static void add_symbol(struct kallsyms_table *table, const struct kallsyms_symbo
     if (entry->module.size)
         module = string_pool_add_sized(&table->modules, (const char *)entry->module.data,
                                        entry->module.size);
+    if (!module && table->only_at)
+        drop_unwanted(parser, symbol.start);
     if (module >= table->functions.count)
         vector_resize(&table->functions, module + 1);
     vector_push(&table->functions.items[module], symbol);
@@ -73,16 +101,22 @@ struct error *kallsyms_table_parse(struct kallsyms_table *table)
     text_to_utf8(&table->text);
     vector_resize(&table->functions, 1);
     struct text_lines lines = text_lines_over(buffer_bytes(&table->text));
+    struct parser parser = {table};
     size_t count = 0;
-    for (struct bytes line; text_next_line(&lines, &line);) {
+    for (;;) {
         struct kallsyms_symbol entry;
-        if (kallsyms_parse_line(line, &entry)) {
-            kallsyms_start_add(&table->start, &entry);
-            add_symbol(table, &entry);
-            count++;
-        } else if (line.data[0] != '#' && !table->bad_lines++) {
-            table->first_bad_line = lines.number;
+        struct bytes line;
+        if (kallsyms_take_plain_line(&lines.rest, &entry)) {
+            lines.number++;
+        } else if (!text_next_line(&lines, &line)) {
+            break;
+        } else if (!kallsyms_parse_line(line, &entry)) {
+            if (line.data[0] != '#' && !table->bad_lines++)
+                table->first_bad_line = lines.number;
+            continue;
         }
+        add_symbol(&parser, &entry);
+        count++;
     }
     if (!table->start.count || count < table->bad_lines)
         return error_new("it does not list a kernel's symbols as ADDRESS TYPE NAME");

@@ -9,6 +9,11 @@
 
 struct kallsyms_table {
     struct buffer text; /* the caller fills it; names point into it */
+    /*
+     * The caller may set this, for a file that is in order of address: sorted addresses, away from
+     * which the kernel's own functions are left out or have wrong sizes.
+     */
+    const u64_vector *only_at;
     struct kallsyms_start start;
     struct string_pool modules;
     /* Sorted and bounded. Item 0 is the kernel's own, and item n is module n's. */

@@ -78,6 +78,18 @@ static void kallsyms_names_stop_at_the_end_of_their_region(void **state)
     assert_int_equal(kallsyms_table_module_base(&table, "bpf"), 0);
 }
 
+static void kallsyms_keeps_the_bounds_of_wanted_functions(void **state)
+{
+    (void)state;
+    uint64_t wanted[] = {0x1024, 0x1050};
+    u64_vector only_at = {wanted, COUNT_OF(wanted)};
+    CLEANUP(kallsyms_table_free) struct kallsyms_table table = {.only_at = &only_at};
+    buffer_append_text(&table.text, "1000 T a\n1010 T b\n1020 t alias\n1020 T c\n1030 T d\n"
+                                    "1040 T e\n1050 T f\n1060 T _etext\n");
+    assert_ok(kallsyms_table_parse(&table));
+    assert_ranges(&table.functions.items[0], "c 1020-1030, d 1030-1050, f 1050-1060, ");
+}
+
 static void add_row(struct syms_builder *builder, const char *name, const char *file)
 {
     struct symbol row = symbol(name, 0x10 * (builder->functions.count + 1), 0x10, 0);
@@ -129,6 +141,7 @@ int main(void)
         cmocka_unit_test(the_public_alias_wins_in_any_order),
         cmocka_unit_test(missing_sizes_and_nesting_give_ranges_that_are_apart),
         cmocka_unit_test(kallsyms_names_stop_at_the_end_of_their_region),
+        cmocka_unit_test(kallsyms_keeps_the_bounds_of_wanted_functions),
         cmocka_unit_test(a_function_and_its_parts_share_one_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
