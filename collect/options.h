@@ -9,7 +9,6 @@
 #include "formats/trc/trc.h"
 
 #define DEFAULT_FREQUENCY 997
-#define DEFAULT_STACK_SIZE 8192
 #define DEFAULT_SAVE_LIMIT (UINT64_C(256) << 20)
 
 enum action {

@@ -21,6 +21,7 @@
 #include <sys/types.h>
 
 #include "collect/options.h"
+#include "collect/track/mpi_job.h"
 #include "collect/track/tracker.h"
 
 struct session;
@@ -34,6 +35,7 @@ struct error *session_new(const struct options *options, struct session **sessio
 struct error *session_close(struct session *session, struct error *failure, int *status) MUST_CHECK;
 
 const struct options *session_options(const struct session *session);
+const struct mpi_job *session_job(const struct session *session);
 /* 0 when there is no command. */
 pid_t session_command_pid(const struct session *session);
 

@@ -34,3 +34,4 @@ struct mapping *address_space_find(const struct address_space *space, uint64_t a
 struct mapping *address_space_map(struct address_space *space, uint64_t *keys,
                                   struct module *module, uint64_t start, uint64_t size,
                                   uint64_t offset);
+void address_space_unmap(struct address_space *space, uint64_t *keys, uint64_t start, uint64_t end);

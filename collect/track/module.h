@@ -4,30 +4,35 @@
  */
 #pragma once
 
+#include "collect/track/mapped_file.h"
 #include "formats/trc/writer.h"
 
 struct module {
-    /* `traced.key` is never reused. `traced.info` is complete once a mapping has been resolved. */
-    struct trc_keyed_module traced;
-    /* For the unwinder's tables. `release_unwind` is called when the module goes. */
-    void *unwind;
-    void (*release_unwind)(void *unwind);
-
+    struct trc_keyed_module traced; /* `traced.key` is never reused */
+    struct record_mmap mapped;      /* the record that first named it */
     unsigned references;
-    struct module_file *file; /* NULL unless it is an ELF image */
+    bool described;  /* `traced.info` is complete, which waits for the first sample */
+    bool is_program; /* a process executed it */
+    bool is_elf;     /* as far as anyone can tell */
+
+    /* Its ELF image is `memory` when that is not empty, otherwise in `file`. */
+    struct bytes memory;
+    struct mapped_file file;
+    uint64_t elf_offset, elf_size; /* the offset is not 0 inside an archive */
+
+    bool off_path;  /* gensyms would not find it by its path */
+    bool settled;   /* it has been saved in the trace, or never will be */
+    uint64_t used;  /* the module table's clock when it was last mapped or read */
+    char *own_path;
     struct arena storage;
 };
 
-/* Where a module's ELF image is: in memory when `bytes` is not empty, otherwise in a file. */
-struct module_image {
-    struct bytes bytes; /* lasts as long as the module */
-    int fd;             /* borrowed until the tracker's next record: map it, read it or dup it */
-    uint64_t offset;    /* of the ELF header, which is not 0 inside an archive */
-};
-
-/* False for generated code and the kernel, and when the file that was mapped cannot be had. */
-bool module_get_image(struct module *module, struct module_image *image);
-
-struct module *module_new(uint64_t key, enum module_kind kind, const char *path) NEVER_NULL;
+/* Starts with one reference. `mapped` is copied, and may be NULL. */
+struct module *module_new(uint64_t key, enum module_kind kind, const char *path,
+                          const struct record_mmap *mapped) NEVER_NULL;
 struct module *module_hold(struct module *module);
+/* Accepts NULL. */
 void module_release(struct module *module);
+
+/* Whether the file is named like a library: "libc.so.6", "plugin.so". */
+bool module_path_is_library(const char *path);

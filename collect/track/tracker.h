@@ -7,7 +7,6 @@
 #include "collect/track/address_space.h"
 #include "collect/track/record.h"
 
-struct process;
 struct trace_output;
 struct tracker;
 
@@ -60,9 +59,3 @@ struct error *tracker_tend(struct tracker *tracker) MUST_CHECK;
 bool tracker_wants_haste(const struct tracker *tracker);
 /* Saves what is left to save. */
 struct error *tracker_finish(struct tracker *tracker) MUST_CHECK;
-
-/*
- * For the unwinder: the mapping that holds a user address, or NULL. Its module's `traced.info` is
- * complete. The mapping lasts until the tracker's next record.
- */
-const struct mapping *process_resolve(struct process *process, uint64_t address);

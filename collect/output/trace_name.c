@@ -1,0 +1,88 @@
+#include "collect/output/trace_name.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "collect/track/proc_status.h"
+#include "formats/base/text.h"
+
+static void append_component(struct buffer *path, const char *text)
+{
+    for (; *text; text++)
+        buffer_put_u8(path, *text == '/' ? '_' : (uint8_t)*text);
+}
+
+static void append_default_root(struct buffer *path, const struct options *options)
+{
+    char name[TASK_NAME_SIZE];
+    if (options->action == ACTION_IMPORT) {
+        const char *input = text_base_name(options->perf_data);
+        append_component(path, strcmp(input, "-") ? input : "perf");
+        if (text_ends_with(input, ".data") && path->size > strlen(".data"))
+            path->size -= strlen(".data");
+    } else if (options->pids.count &&
+               proc_read_name(options->pids.items[0], options->pids.items[0], name)) {
+        append_component(path, name);
+    } else if (options->command) {
+        append_component(path, text_base_name(options->command[0]));
+    }
+    if (!path->size)
+        buffer_append_text(path, "machine");
+}
+
+/* The run id keeps containers apart, whose host names and pids may well be equal. */
+static void append_unique_name(struct buffer *path, const struct trc_run *run)
+{
+    append_component(path, run->host && *run->host ? run->host : "host");
+    if (run->rank != TRC_NO_RANK)
+        buffer_printf(path, "-rank%" PRId32, run->rank);
+    buffer_printf(path, "-%ld-%02x%02x%02x", (long)getpid(), run->id[0], run->id[1], run->id[2]);
+}
+
+/* Many ranks do this at once. Any failure shows when the file is created. */
+static struct error *make_directories(const char *directory)
+{
+    AUTO_FREE char *path = must_format("%s/", directory);
+    struct stat status;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        if (stat(path, &status) < 0 && mkdir(path, 0777) < 0 && errno != EEXIST)
+            return error_errno(errno, "cannot create the directory %s", path);
+        *slash = '/';
+    }
+    return NULL;
+}
+
+/* A link to a directory counts only with a slash, since somebody else may have planted it. */
+static bool names_directory(const char *path)
+{
+    struct stat status;
+    return text_ends_with(path, "/") || (!lstat(path, &status) && S_ISDIR(status.st_mode));
+}
+
+struct error *trace_name_choose(const struct options *options, const struct trc_run *run,
+                                char **path)
+{
+    const char *given = options->output;
+    if (given && (!strcmp(given, "-") || !names_directory(given))) {
+        *path = must_strdup(given);
+        return NULL;
+    }
+    AUTO_BUFFER struct buffer name = {0};
+    if (given) {
+        TRY(make_directories(given));
+        buffer_printf(&name, "%s%s", given, text_ends_with(given, "/") ? "" : "/");
+        append_unique_name(&name, run);
+    } else {
+        append_default_root(&name, options);
+        /* Otherwise the ranks would replace each other's traces. */
+        if (run->rank_count > 1) {
+            buffer_put_u8(&name, '-');
+            append_unique_name(&name, run);
+        }
+    }
+    *path = must_format("%s.trc", buffer_text(&name));
+    return NULL;
+}

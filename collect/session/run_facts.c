@@ -1,0 +1,82 @@
+#include "collect/session/run_facts.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "formats/base/hash.h"
+#include "formats/base/input_file.h"
+#include "formats/base/report.h"
+#include "formats/base/text.h"
+#include "formats/target/host.h"
+
+enum {
+    COMMAND_LINE_MAX = 1 << 21
+};
+
+/* A small root file system may have no /dev, so the host, pid and time go in as well. */
+static void make_id(struct trc_run *run, const struct host_facts *host)
+{
+    uint64_t seed[4] = {0, (uint64_t)getpid(), monotonic_ns(), run->start_unix_time};
+    AUTO_CLOSE int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || read(fd, run->id, sizeof run->id) != sizeof run->id) {
+        AUTO_FREE char *machine = must_format("%s %s", host->name, host->boot_id);
+        for (size_t at = 0; at < sizeof run->id; at += sizeof *seed) {
+            seed[0] = hash_bytes(seed, sizeof seed, hash_bytes(machine, strlen(machine), at));
+            memcpy(run->id + at, seed, sizeof *seed);
+        }
+    }
+}
+
+static void append_word(struct buffer *line, const char *word)
+{
+    if (line->size)
+        buffer_put_u8(line, ' ');
+    text_append_shell_word(line, word);
+}
+
+static const char *command_line(const struct options *options, struct arena *arena)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    for (char **word = options->command; word && *word && !options->pids.count; word++)
+        append_word(&line, *word);
+    if (options->pids.count) {
+        AUTO_FREE char *path = must_format("/proc/%" PRIu32 "/cmdline", options->pids.items[0]);
+        AUTO_BUFFER struct buffer words = {0};
+        error_discard(input_read_file(path, COMMAND_LINE_MAX, &words));
+        const char *start = buffer_text(&words);
+        for (const char *word = start; word < start + words.size; word += strlen(word) + 1)
+            append_word(&line, word);
+    }
+    return arena_string(arena, buffer_text(&line));
+}
+
+struct trc_run run_facts_describe(const struct options *options, const struct mpi_job *job,
+                                  struct arena *arena)
+{
+    struct host_facts host = host_facts_read("");
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    struct trc_run run = {
+        .flags = (options->whole_machine ? TRC_RUN_WHOLE_MACHINE : 0) |
+                 (options->no_code ? TRC_RUN_NO_CODE : 0),
+        .host = arena_string(arena, host.name),
+        .kernel = arena_string(arena, host.release),
+        .boot_id = arena_string(arena, host.boot_id),
+        .architecture = arena_string(arena, host.architecture),
+        .command = command_line(options, arena),
+        .job = arena_string(arena, job->name),
+        .page_size = (uint32_t)sysconf(_SC_PAGESIZE),
+        .cpu_count = (uint32_t)MAX_OF(cpus, 1),
+        .rank = job->rank,
+        .rank_count = job->size,
+        .clock = TRC_CLOCK_MONOTONIC,
+        .stacks = options->stacks,
+        .start_time = monotonic_ns() / 1000,
+        .start_unix_time = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000,
+    };
+    make_id(&run, &host);
+    return run;
+}

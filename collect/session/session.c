@@ -1,0 +1,419 @@
+#include "collect/session/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "collect/output/trace_name.h"
+#include "collect/output/trace_output.h"
+#include "collect/session/command.h"
+#include "collect/session/control.h"
+#include "collect/session/run_facts.h"
+#include "collect/track/proc_status.h"
+#include "formats/base/report.h"
+#include "formats/base/text.h"
+
+#define SECOND UINT64_C(1000000000)
+/* With the sources' own delay, nothing waits for more than a second. */
+#define FLUSH_INTERVAL (SECOND * 85 / 100)
+#define TARGET_CHECK_INTERVAL (SECOND / 11)
+
+enum {
+    OWN_SIGNALS,
+    OWN_CONTROL,
+    OWN_STREAM,
+    OWN_DESCRIPTORS,
+};
+
+struct session {
+    const struct options *options;
+    struct arena storage;
+    struct mpi_job job;
+    struct signals signals;
+    struct command command;
+    struct control control;
+    u32_vector targets; /* the processes of -p that are still running */
+    VECTOR(struct pollfd) polled;
+
+    char *path;
+    struct trc_run run;
+    struct trc_end end;
+    struct trace_output *output;
+    struct tracker *tracker;
+
+    uint64_t stop_at, flush_at, check_at; /* on CLOCK_MONOTONIC */
+    bool started, stopped, paused, source_reaps;
+    bool start_failed;
+    bool interrupted; /* by the terminal */
+    bool reader_gone;
+};
+
+static bool writes_to_stdout(const struct options *options)
+{
+    return text_equal(options->output, "-") || text_equal(options->output, "/dev/stdout");
+}
+
+/* Otherwise the trace could get a closed standard descriptor's number, and our messages with it. */
+static void fill_standard_descriptors(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    memory_close_at(&fd);
+}
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static struct error *find_targets(struct session *session)
+{
+    vector_each (pid, &session->options->pids) {
+        struct proc_status status;
+        if (!proc_read_status(*pid, &status) || status.is_zombie)
+            return error_new("there is no process %" PRIu32, *pid);
+        if (status.pid != *pid)
+            return error_new("%" PRIu32 " is a thread; its process is %" PRIu32, *pid, status.pid);
+        vector_push(&session->targets, *pid);
+    }
+    return NULL;
+}
+
+static void session_free(struct session *session)
+{
+    control_close(&session->control);
+    memory_close_at(&session->signals.fd);
+    vector_free(&session->targets);
+    vector_free(&session->polled);
+    arena_free(&session->storage);
+    free(session->path);
+    free(session);
+}
+
+static struct error *prepare(struct session *session)
+{
+    const struct options *options = session->options;
+    if (writes_to_stdout(options) && isatty(STDOUT_FILENO))
+        return error_usage("a trace is not for a terminal; redirect the output or use -o FILE");
+    fill_standard_descriptors();
+    TRY(find_targets(session));
+    TRY(signals_take_over(&session->signals));
+    if (options->command)
+        TRY(command_fork(&session->command, options->command, &session->signals,
+                         writes_to_stdout(options)));
+    raise_descriptor_limit();
+    return NULL;
+}
+
+struct error *session_new(const struct options *options, struct session **made)
+{
+    struct session *session = must_calloc(1, sizeof *session);
+    session->options = options;
+    session->job = mpi_job_from(environ);
+    session->control = CONTROL_CLOSED;
+    session->signals.fd = -1;
+    session->paused = options->paused;
+    struct error *failure = prepare(session);
+    if (failure) {
+        session_free(session);
+        return failure;
+    }
+    session->output = trace_output_new(options);
+    *made = session;
+    return NULL;
+}
+
+const struct options *session_options(const struct session *session)
+{
+    return session->options;
+}
+
+const struct mpi_job *session_job(const struct session *session)
+{
+    return &session->job;
+}
+
+pid_t session_command_pid(const struct session *session)
+{
+    return session->command.pid;
+}
+
+struct trc_run session_describe_run(struct session *session)
+{
+    return run_facts_describe(session->options, &session->job, &session->storage);
+}
+
+/* A stream can be steered only when the shell has redirected it to a file. */
+static struct error *listen_for_control(struct session *session)
+{
+    int stream = trace_output_stream(session->output);
+    AUTO_FREE char *link = must_format("/proc/self/fd/%d", stream);
+    AUTO_FREE char *path = stream < 0 ? must_strdup(session->path) : realpath(link, NULL);
+    if (!path || text_starts_with(path, "/dev/null"))
+        return session->paused ? error_usage("--paused needs a file for --control to name") : NULL;
+    struct error *failure = control_listen(&session->control, path);
+    if (!failure || session->paused)
+        return failure;
+    session_warn(session, "--control will not work: %s", failure->message);
+    error_free(failure);
+    return NULL;
+}
+
+struct error *session_begin(struct session *session, const struct trc_run *run,
+                            const struct module_locator *locator)
+{
+    session->run = trc_run_copy(run, &session->storage);
+    TRY(trace_name_choose(session->options, run, &session->path));
+    TRY(trace_output_open(session->output, session->path, &session->run));
+    if (!locator)
+        TRY(listen_for_control(session));
+    struct tracker_config config = {.run = &session->run,
+                                    .output = session->output,
+                                    .locator = locator ? *locator : (struct module_locator){0},
+                                    .own_rank = session->job.rank_entry};
+    session->tracker = tracker_new(&config);
+    return NULL;
+}
+
+/* The other end of a pipe must see it close when the command closes it. */
+static void let_go_of_standard_streams(void)
+{
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0)
+        return;
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+}
+
+struct error *session_start(struct session *session)
+{
+    struct error *failure = command_release(&session->command);
+    session->start_failed = failure != NULL;
+    if (failure)
+        return failure;
+    if (session->command.pid)
+        let_go_of_standard_streams();
+    uint64_t now = monotonic_ns(), duration = session->options->duration_ns;
+    session->started = true;
+    session->stop_at = duration ? now + duration : 0;
+    session->flush_at = now + FLUSH_INTERVAL;
+    return trace_output_publish(session->output);
+}
+
+struct tracker *session_tracker(struct session *session)
+{
+    return session->tracker;
+}
+
+struct error *session_add(struct session *session, const struct record *record)
+{
+    return tracker_add(session->tracker, record);
+}
+
+void session_warn(struct session *session, const char *format, ...)
+{
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+    trace_output_warn(session->output, "%s", text);
+}
+
+struct trc_end *session_end(struct session *session)
+{
+    return &session->end;
+}
+
+static void take_signals(struct session *session)
+{
+    for (struct received_signal received; signals_next(&session->signals, &received);) {
+        if (received.number == SIGCHLD)
+            continue;
+        session->interrupted |= received.number == SIGINT && received.from_kernel;
+        if (command_is_running(&session->command))
+            command_forward(&session->command, &received);
+        else if (signals_asks_to_end(received.number))
+            session->stopped = true;
+    }
+    if (!session->source_reaps)
+        command_poll(&session->command);
+}
+
+static void take_request(struct session *session)
+{
+    enum control_request request;
+    if (!control_accept(&session->control, &request))
+        return;
+    if (request == CONTROL_STOP)
+        session->stopped = true;
+    else
+        session->paused = request == CONTROL_OFF;
+}
+
+static void check_targets(struct session *session, uint64_t now)
+{
+    if (!session->targets.count || now < session->check_at)
+        return;
+    session->check_at = now + TARGET_CHECK_INTERVAL;
+    struct proc_status status;
+    while (session->targets.count &&
+           (!proc_read_status(*vector_last(&session->targets), &status) || status.is_zombie))
+        session->targets.count--;
+    session->stopped |= !session->targets.count;
+}
+
+/* Only pipes and sockets report errors here, and they do so even while there is nothing to write. */
+static struct error *sleep_on(struct session *session, struct pollfd *fds, size_t count,
+                              uint64_t timeout_ns)
+{
+    vector_resize(&session->polled, OWN_DESCRIPTORS + count);
+    struct pollfd *polled = session->polled.items;
+    polled[OWN_SIGNALS] = (struct pollfd){.fd = session->signals.fd, .events = POLLIN};
+    polled[OWN_CONTROL] = (struct pollfd){.fd = session->control.listener, .events = POLLIN};
+    polled[OWN_STREAM] = (struct pollfd){.fd = trace_output_stream(session->output)};
+    for (size_t i = 0; i < count; i++)
+        polled[OWN_DESCRIPTORS + i] = (struct pollfd){.fd = fds[i].fd, .events = fds[i].events};
+    struct timespec timeout = {(time_t)(timeout_ns / SECOND), (long)(timeout_ns % SECOND)};
+    if (ppoll(polled, session->polled.count, &timeout, NULL) < 0 && errno != EINTR)
+        return error_errno(errno, "cannot wait for samples");
+    for (size_t i = 0; i < count; i++)
+        fds[i].revents = polled[OWN_DESCRIPTORS + i].revents;
+
+    if (polled[OWN_SIGNALS].revents)
+        take_signals(session);
+    if (polled[OWN_CONTROL].revents)
+        take_request(session);
+    session->reader_gone = polled[OWN_STREAM].revents & (POLLERR | POLLHUP);
+    return session->reader_gone ? error_errno(EPIPE, "cannot write the trace") : NULL;
+}
+
+struct error *session_wait(struct session *session, struct pollfd *fds, size_t count,
+                           uint64_t timeout_ns)
+{
+    if (!session->stopped)
+        control_acknowledge(&session->control);
+    TRY(tracker_tend(session->tracker));
+    uint64_t now = monotonic_ns();
+    if (session->flush_at && now >= session->flush_at) {
+        session->flush_at = now + FLUSH_INTERVAL;
+        TRY(trace_output_flush(session->output));
+    }
+    if (session->stop_at && !session->stopped)
+        timeout_ns = MIN_OF(timeout_ns, session->stop_at - MIN_OF(session->stop_at, now));
+    TRY(sleep_on(session, fds, count, timeout_ns));
+    now = monotonic_ns();
+    check_targets(session, now);
+    session->stopped |= session->stop_at && now >= session->stop_at;
+    return NULL;
+}
+
+bool session_is_recording(const struct session *session)
+{
+    return !session->stopped && !session->command.ended &&
+           !trace_output_totals(session->output)->full;
+}
+
+bool session_is_paused(const struct session *session)
+{
+    return session->paused;
+}
+
+void session_stop(struct session *session)
+{
+    session->stopped = true;
+}
+
+void session_leave_reaping(struct session *session)
+{
+    session->source_reaps = true;
+}
+
+void session_command_ended(struct session *session, int wait_status)
+{
+    session->command.ended = true;
+    session->command.wait_status = wait_status;
+}
+
+static void print_closing_line(const struct session *session)
+{
+    const struct trace_totals *totals = trace_output_totals(session->output);
+    const uint64_t *losses = totals->losses;
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost, ", totals->samples,
+                  totals->samples == 1 ? "" : "s", losses[TRC_LOSS_SAMPLES]);
+    if (losses[TRC_LOSS_THROTTLED])
+        buffer_printf(&line, "throttled %" PRIu64 " times, ", losses[TRC_LOSS_THROTTLED]);
+    if (losses[TRC_LOSS_RECORDS])
+        buffer_printf(&line, "%" PRIu64 " mapping and process records lost, ",
+                      losses[TRC_LOSS_RECORDS]);
+    text_append_size(&line, totals->bytes);
+    report_note("%s written to %s", buffer_text(&line),
+                strcmp(session->path, "-") ? session->path : "standard output");
+}
+
+static struct error *complete_trace(struct session *session)
+{
+    if (!session->end.time)
+        session->end.time = monotonic_ns() / 1000;
+    TRY(tracker_finish(session->tracker));
+    TRY(trace_output_end(session->output, &session->end));
+    TRY(trace_output_publish(session->output));
+    if (!session->options->quiet)
+        print_closing_line(session);
+    return NULL;
+}
+
+static struct error *close_trace(struct session *session, struct error *failure)
+{
+    if (session->tracker && !failure)
+        failure = complete_trace(session);
+    else if (session->started && !session->reader_gone)
+        error_discard(trace_output_flush(session->output));
+    if (failure && session->started && trace_output_stream(session->output) < 0) {
+        struct error *cause = failure;
+        failure = error_new("%s; what was written until then can be read", cause->message);
+        error_free(cause);
+    }
+    tracker_free(session->tracker);
+    trace_output_free(session->output);
+    control_close(&session->control);
+    return failure;
+}
+
+static void await_command(struct session *session)
+{
+    session->source_reaps = false;
+    command_abandon(&session->command);
+    command_poll(&session->command);
+    while (command_is_running(&session->command)) {
+        poll(&(struct pollfd){.fd = session->signals.fd, .events = POLLIN}, 1, -1);
+        take_signals(session);
+    }
+}
+
+struct error *session_close(struct session *session, struct error *failure, int *status)
+{
+    struct command *command = &session->command;
+    failure = close_trace(session, failure);
+    if (failure && failure->errnum == EPIPE && session->options->hang_up)
+        command_forward(command, &(struct received_signal){.number = SIGHUP});
+    else if (failure && session->started && command_is_running(command))
+        report_note("recording has failed; %s goes on", command->name);
+    await_command(session);
+
+    bool use_command = command->pid && (!failure || session->start_failed);
+    *status = use_command ? command_exit_status(command) : failure ? EXIT_COLLECTOR_FAILED : 0;
+    /* A shell leaves its loop only if its child died of the Ctrl-C. */
+    bool died_of_interrupt = !failure && session->interrupted && command->pid &&
+                             WIFSIGNALED(command->wait_status) &&
+                             WTERMSIG(command->wait_status) == SIGINT;
+    session_free(session);
+    if (died_of_interrupt)
+        signals_die_of(SIGINT);
+    return failure;
+}

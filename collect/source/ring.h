@@ -1,0 +1,19 @@
+/* Reading a perf ring buffer. It is plain memory here, so that tests need no kernel. */
+#pragma once
+
+#include "collect/source/perf_abi.h"
+#include "formats/base/buffer.h"
+
+struct ring {
+    struct perf_ring_page *page;
+    const uint8_t *data;
+    size_t size; /* a power of two */
+    uint64_t head, tail; /* as last read, and how far the records have been consumed */
+};
+
+/* Takes note of what the kernel has written since the last call. */
+void ring_refresh(struct ring *ring);
+/* The next record, or no bytes. One that wraps around the end is copied to `scratch`. */
+struct bytes ring_peek(struct ring *ring, struct buffer *scratch);
+/* Gives the record's room back to the kernel. */
+void ring_consume(struct ring *ring, struct bytes record);

@@ -1,0 +1,68 @@
+/* What the parts of the tracker share. Private to this folder. */
+#pragma once
+
+#include "collect/track/kernel_space.h"
+#include "collect/track/process.h"
+#include "collect/unwind/unwind.h"
+
+struct exiting_thread {
+    uint32_t pid, tid;
+};
+
+struct tracker {
+    struct tracker_config config;
+    bool live;
+    struct process_table processes;
+    struct module_table modules;
+    struct kernel_space kernel;
+    uint64_t mapping_keys;
+
+    /* On the run's clock. */
+    uint64_t time;      /* of the latest record */
+    uint64_t doubted_until; /* records were lost up to here */
+    uint64_t buried_at;
+    size_t exits;       /* since then */
+    VECTOR(struct exiting_thread) last_exit; /* by CPU */
+
+    /* On CLOCK_MONOTONIC. */
+    uint64_t now, saved_at, checked_at;
+    uint64_t hurry_until;
+    uint32_t round;
+    u32_vector newcomers; /* pids that wait to be inspected or to write a perf map */
+    struct map saved_modules;
+    struct process_memory memory;
+
+    const struct unwind_arch *arch;
+    struct unwinder *unwinder;
+    struct trc_frame *frames; /* room for TRC_DEPTH_MAX */
+};
+
+/* tracker.c */
+/* Finds the process, or learns what it can about a new one. */
+struct process *tracker_get_process(struct tracker *tracker, uint32_t pid) NEVER_NULL;
+struct process *tracker_add_process(struct tracker *tracker, uint32_t pid,
+                                    const char *command) NEVER_NULL;
+
+/* mappings.c */
+/* Applies a user mapping record, and takes over its module. */
+void tracker_map(struct tracker *tracker, struct process *process, const struct record *record);
+/* The mapping of a user address, with its module described, or NULL. Others stay in place. */
+const struct mapping *tracker_resolve(struct tracker *tracker, struct process *process,
+                                      uint64_t address);
+
+/* scan.c */
+/* Asks /proc about an address that is in no mapping, as after mremap(). */
+void tracker_search_mappings(struct tracker *tracker, struct process *process);
+/* Learns the owner, inner pid and rank, once. */
+void tracker_inspect(struct tracker *tracker, struct process *process);
+
+/* samples.c */
+struct error *tracker_add_sample(struct tracker *tracker, const struct record *record) MUST_CHECK;
+
+/* upkeep.c */
+/* Has the process looked at soon, and keeps the records coming meanwhile. */
+void tracker_welcome(struct tracker *tracker, const struct process *process);
+/* Saves what the process leaves behind, and frees it. */
+struct error *tracker_bury(struct tracker *tracker, struct process *process) MUST_CHECK;
+/* Buries what has ended, when enough time has passed or enough has ended. */
+struct error *tracker_bury_ended(struct tracker *tracker) MUST_CHECK;

@@ -1,0 +1,138 @@
+/* What the tracker does between records: saving what may vanish, and forgetting what has ended. */
+#include <errno.h>
+#include <signal.h>
+
+#include "collect/track/rescue.h"
+#include "collect/track/tracker_state.h"
+#include "formats/base/report.h"
+
+#define MILLISECOND UINT64_C(1000000)
+#define SAVE_INTERVAL (1000 * MILLISECOND)
+#define CHECK_INTERVAL (10000 * MILLISECOND)
+/* The kernel goes on sampling a task for a while after its exit record. */
+#define AFTERLIFE (100 * MILLISECOND)
+/* An exec has set up its environment by then, and most short programs are gone. */
+#define INSPECT_AFTER (5 * MILLISECOND)
+/* How long a new process, or one that starts to generate code, is followed closely. */
+#define NEWCOMER_FOR (100 * MILLISECOND)
+
+enum {
+    EXITS_PER_BURIAL = 128
+};
+
+void tracker_welcome(struct tracker *tracker, const struct process *process)
+{
+    vector_push(&tracker->newcomers, process->traced.pid);
+    tracker->hurry_until = MAX_OF(tracker->hurry_until, monotonic_ns() + NEWCOMER_FOR);
+}
+
+static struct error *save_jit_files(struct tracker *tracker, struct process *process)
+{
+    if (!tracker->live || !process->generated)
+        return NULL;
+    jit_files_look_for_map(&process->jit, &process->owner, tracker->config.output);
+    if (!process->ran_generated)
+        return NULL;
+    return jit_files_save(&process->jit, &process->generated->traced.info.identity,
+                          tracker->config.run->flags & TRC_RUN_NO_CODE, tracker->config.output);
+}
+
+struct error *tracker_bury(struct tracker *tracker, struct process *process)
+{
+    struct error *failure = process->ran_generated ? save_jit_files(tracker, process) : NULL;
+    process_table_remove(&tracker->processes, process);
+    return failure;
+}
+
+static struct error *bury_before(struct tracker *tracker, uint64_t time)
+{
+    struct process_table *table = &tracker->processes;
+    tracker->buried_at = tracker->time;
+    tracker->exits = 0;
+    for (size_t i = table->all.count; i-- > 0;) {
+        struct process *process = table->all.items[i];
+        if (process_has_ended(process) && process->last_seen < time)
+            TRY(tracker_bury(tracker, process));
+        else
+            process_forget_threads(table, process, time);
+    }
+    return NULL;
+}
+
+struct error *tracker_bury_ended(struct tracker *tracker)
+{
+    if (tracker->exits < EXITS_PER_BURIAL || tracker->time - tracker->buried_at < AFTERLIFE)
+        return NULL;
+    return bury_before(tracker, tracker->time - AFTERLIFE);
+}
+
+/* Ends the processes whose exit records were lost or came before the collector did. */
+static void check_for_life(struct tracker *tracker)
+{
+    vector_each (at, &tracker->processes.all) {
+        struct process *process = *at;
+        pid_t pid = (pid_t)process->traced.pid;
+        if (pid <= 0 || process_has_ended(process) || !kill(pid, 0) || errno != ESRCH)
+            continue;
+        process->leader_ended = true;
+        vector_each (thread, &process->threads)
+            process_end_thread(process, thread, tracker->time);
+    }
+}
+
+static void follow_newcomers(struct tracker *tracker)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < tracker->newcomers.count; i++) {
+        uint32_t pid = tracker->newcomers.items[i];
+        struct process *process = process_table_find(&tracker->processes, pid);
+        if (!process || process_has_ended(process))
+            continue;
+        if (process->generated || tracker->now - process->created >= INSPECT_AFTER)
+            tracker_inspect(tracker, process);
+        if (process->generated)
+            jit_files_look_for_map(&process->jit, &process->owner, tracker->config.output);
+        bool awaits_map = process->generated && !process->jit.has_map;
+        if (!process->inspected || (awaits_map && tracker->now - process->created < SAVE_INTERVAL))
+            tracker->newcomers.items[kept++] = pid;
+    }
+    tracker->newcomers.count = kept;
+}
+
+static struct error *save_everything(struct tracker *tracker)
+{
+    vector_each (process, &tracker->processes.all)
+        TRY(save_jit_files(tracker, *process));
+    return rescue_modules(&tracker->modules, &tracker->saved_modules);
+}
+
+struct error *tracker_tend(struct tracker *tracker)
+{
+    if (!tracker->live)
+        return NULL;
+    tracker->now = monotonic_ns();
+    tracker->round++;
+    process_memory_close(&tracker->memory);
+    follow_newcomers(tracker);
+    if (tracker->now - tracker->saved_at < SAVE_INTERVAL)
+        return NULL;
+    tracker->saved_at = tracker->now;
+    if (tracker->now - tracker->checked_at >= CHECK_INTERVAL) {
+        tracker->checked_at = tracker->now;
+        check_for_life(tracker);
+    }
+    TRY(bury_before(tracker, tracker->time - MIN_OF(tracker->time, AFTERLIFE)));
+    TRY(save_everything(tracker));
+    module_table_sweep(&tracker->modules);
+    return NULL;
+}
+
+bool tracker_wants_haste(const struct tracker *tracker)
+{
+    return tracker->now < tracker->hurry_until;
+}
+
+struct error *tracker_finish(struct tracker *tracker)
+{
+    return tracker->live ? save_everything(tracker) : NULL;
+}
