@@ -49,6 +49,8 @@ static struct error *add_kallsyms(struct search *search, const char *path)
     struct kallsyms_table *table = &copy->table;
     copy->path = path;
     TRY(input_read_all(fd, KALLSYMS_FILE_MAX, &table->text));
+    if (!table->text.size)
+        return error_new("the file is empty");
     if (decompress_recognises(buffer_bytes(&table->text))) {
         AUTO_BUFFER struct buffer packed = table->text;
         table->text = (struct buffer){0};

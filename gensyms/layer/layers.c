@@ -15,7 +15,7 @@ struct work {
     size_t first;                              /* the modules before it are done */
     VECTOR(struct outcome) outcomes, kallsyms; /* by module */
     u64_vector order;                          /* indexes of modules, in the low halves */
-    bool reads_kallsyms;
+    bool reads_kallsyms, has_own_traces;
     struct map used; /* the search's named files that are some module */
     struct string_pool reported;
     struct progress progress;
@@ -107,6 +107,16 @@ static void add_problem(struct work *work, const struct wanted_module *module,
         syms_encode_layer(&builder, &layers->encoded);
 }
 
+/*
+ * In a job, every node runs gensyms over all the traces. Each leaves the other nodes' kernels and
+ * generated code to them, or else it would report, and store, one failure for every other node.
+ */
+static bool is_left_to_its_host(const struct work *work, const struct wanted_module *module)
+{
+    return work->has_own_traces && module_is_addressed(module->info.kind) &&
+           !layer_is_from_here(work->context, module);
+}
+
 static struct error *finish_module(struct work *work, size_t index)
 {
     struct wanted_module *module = work->plan->modules.items[index];
@@ -127,6 +137,8 @@ static struct error *finish_module(struct work *work, size_t index)
         outcome_fail(&failure, both[i]->problem, "%s", buffer_text(&both[i]->problem_text));
         failure.surprising |= both[i]->surprising;
     }
+    if (!failure.surprising && is_left_to_its_host(work, module))
+        failure.problem = SYMS_PROBLEM_NONE;
     if (failure.problem && named)
         report_warning("%s: %s", module->info.path, buffer_text(&failure.problem_text));
     else if (failure.problem)
@@ -189,6 +201,8 @@ struct error *layers_make(const struct layer_context *context, struct plan *plan
                           struct layers *layers)
 {
     CLEANUP(work_free) struct work work = {context, plan, layers, .reads_kallsyms = true};
+    vector_each (module, &plan->modules)
+        work.has_own_traces |= (*module)->origin && layer_is_from_here(context, *module);
     TRY(given_maps_read(context->options, plan, &work.maps));
     syms_encode_start(&layers->encoded);
     TRY(run_round(&work));

@@ -5,6 +5,9 @@
 #ifndef EM_K1OM
 #define EM_K1OM 181
 #endif
+#ifndef EM_AARCH64
+#define EM_AARCH64 183
+#endif
 #ifndef EM_RISCV
 #define EM_RISCV 243
 #endif

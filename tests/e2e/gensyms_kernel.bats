@@ -136,6 +136,16 @@ boot() {
     between 1 "$(stat -c %s run.syms)" 100000
 }
 
+@test "a node of a job leaves the other nodes' kernels to them" {
+    mkdir job
+    boot two 0
+    trace_at job/1.trc file=vmlinux "$(at vmlinux rare_work)"
+    trace_at job/2.trc host=two kernel=two "$(at vmlinux rare_work)"
+    run -0 gensyms -t job
+    lacks "$output" warning
+    equal "$(reason job)" no-snapshot
+}
+
 @test "a file that is no kernel is refused" {
     head -c 4096 /dev/zero | tr '\0' x >vmlinuz
     run -1 gensyms -s -k vmlinuz -o k.syms
