@@ -12,6 +12,7 @@
 #include "formats/target/host.h"
 #include "formats/target/kernel.h"
 #include "formats/target/proc_maps.h"
+#include "formats/target/sysroot.h"
 
 #define VDSO_PATH "[vdso]"
 #define X86_TEXT_ALIGNMENT 0x100000
@@ -57,7 +58,7 @@ static int open_in_sysroot(const struct locator *locator, const char *path)
 {
     const char *sysroot = session_options(locator->session)->sysroot;
     AUTO_ARENA struct arena arena = {0};
-    return sysroot && path[0] == '/' ? open_path(arena_format(&arena, "%s%s", sysroot, path)) : -1;
+    return sysroot && path[0] == '/' ? open_path(sysroot_resolve(sysroot, path, &arena)) : -1;
 }
 
 /* perf record keeps a copy of every file that it saw samples in, the vDSO included. */

@@ -73,6 +73,18 @@ bool code_follows_call(const struct code_window *window, uint64_t *target)
     return false;
 }
 
+size_t code_find_prologue(struct bytes code)
+{
+    for (size_t end = code.size; end >= 3; end--) {
+        const uint8_t *at = code.data + end - 3;
+        /* Both encodings of `mov %sp, %bp`, and Go's `lea N(%sp), %bp`. */
+        if ((at[0] == 0x89 && at[1] == 0xe5) || (at[0] == 0x8b && at[1] == 0xec) ||
+            (at[0] == 0x8d && (at[1] == 0x6c || at[1] == 0xac) && at[2] == 0x24))
+            return end - 3;
+    }
+    return code.size;
+}
+
 static bool in_trampoline(const struct code_window *window,
                           const struct signal_trampoline *trampoline)
 {

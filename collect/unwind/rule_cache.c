@@ -8,6 +8,8 @@
 #define MODULES_MAX 4096
 #define OPERATIONS_MAX 65536
 #define TABLE_MEMORY_MAX (8U << 20)
+#define PROLOGUE_STRIDE 128
+#define PROLOGUE_REACH 8192
 
 struct cached_module {
     struct layout layout;
@@ -129,6 +131,24 @@ static bool keeps_frame_pointer(struct query *query, uint64_t function)
     return false;
 }
 
+static bool is_frameless(struct query *query)
+{
+    const struct layout *layout = &query->module->layout;
+    uint8_t code[PROLOGUE_STRIDE + 3];
+    struct rule rule;
+    /* Tables are asked ever more rarely, since a long stretch without any tends to go on. */
+    for (uint64_t back = PROLOGUE_STRIDE; back <= PROLOGUE_REACH; back += PROLOGUE_STRIDE) {
+        uint64_t from = query->code.address - back;
+        size_t size = layout_read_at(layout, &query->file, from, code, sizeof code);
+        size_t at = code_find_prologue((struct bytes){code, size});
+        if (at < size)
+            return table_rule(query, from + at, &rule);
+        if (size == 0 || ((back & (back - 1)) == 0 && table_rule(query, from, &rule)))
+            return true;
+    }
+    return false;
+}
+
 static uint8_t find_flags(struct query *query)
 {
     uint8_t flags = 0;
@@ -173,6 +193,8 @@ static const struct site *make_site(struct rule_cache *cache, const struct unwin
     code_window_read(&query.code, layout, &query.file, address + frame->is_return);
     struct site site = {.flags = find_flags(&query)};
     find_rule(&query, &site.rule);
+    if (site.rule.kind == RULE_MISSING && layout->arch->isa == ISA_X86 && is_frameless(&query))
+        site.flags |= SITE_FRAMELESS;
     return arena_copy(&cache->arena, &site,
                       offsetof(struct site, rule.saved) +
                           site.rule.saved_count * sizeof *site.rule.saved);

@@ -12,7 +12,9 @@ enum site_flags {
     SITE_FOLLOWS_CALL = 1,
     /* That call is a direct one, to a function that has tables and keeps a frame pointer. */
     SITE_CALLS_FRAMED = 2,
-    SITE_IN_STARTER = 4, /* see layout.starters */
+    /* It has no tables, and no code between it and the last tables sets a frame pointer. */
+    SITE_FRAMELESS = 4,
+    SITE_IN_STARTER = 8, /* see layout.starters */
 };
 
 /* What is known about one address. */

@@ -253,7 +253,8 @@ static enum step step_without_rule(struct walk *walk)
     bool generated = walk->frame.mapping->module->info.kind == MODULE_GENERATED;
     bool interrupted = !walk->frame.is_return;
     /* ARM compilers do not agree on a frame record, but code generators do. */
-    bool chained = code_chain_rule(arch, &chain) && (arch->isa != ISA_ARM || generated);
+    bool chained = code_chain_rule(arch, &chain) && (arch->isa != ISA_ARM || generated) &&
+                   !(walk->site->flags & SITE_FRAMELESS);
     if (arch->isa == ISA_X86 && (interrupted || !generated) && step_past_frameless(walk))
         return STEP_MADE;
     enum step step = STEP_FAILED;
