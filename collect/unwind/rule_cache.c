@@ -100,6 +100,9 @@ static void find_rule(struct query *query, struct rule *rule)
         if (arch->isa == ISA_PPC && query->is_return && rule->kind == RULE_EXACT &&
             rule->cfa.base != arch->sp)
             rule->cfa = rule_load(arch->sp, 0);
+        /* i386's entry code holds a small function of its own, which its table does not know. */
+        if (rule->kind == RULE_OUTERMOST && !query->is_return)
+            code_frameless_rule(&query->code, rule);
         return;
     }
     if (!query->is_return &&
