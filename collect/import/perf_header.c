@@ -53,7 +53,7 @@ static struct error *read_section(struct reader *reader, struct section section,
 static struct error *read_events(struct reader *reader, struct section section, uint64_t each)
 {
     AUTO_BUFFER struct buffer table = {0}, id_bytes = {0};
-    struct cursor in, ids;
+    struct cursor in = {0}, ids = {0};
     TRY(read_section(reader, section, &table, &in));
     while (cursor_left(&in)) {
         struct cursor attributes = cursor_sub(&in, each - SECTION_ENTRY_SIZE);
@@ -67,7 +67,7 @@ static struct error *read_events(struct reader *reader, struct section section, 
 static struct error *read_event_types(struct reader *reader, struct section section)
 {
     AUTO_BUFFER struct buffer table = {0};
-    struct cursor in;
+    struct cursor in = {0};
     TRY(read_section(reader, section, &table, &in));
     while (cursor_left(&in) >= EVENT_TYPE_SIZE)
         recording_add_event_type(reader->recording, &in);
@@ -77,7 +77,7 @@ static struct error *read_event_types(struct reader *reader, struct section sect
 static struct error *read_feature(struct reader *reader, unsigned feature, uint64_t entry_at)
 {
     AUTO_BUFFER struct buffer bytes = {0};
-    struct cursor in;
+    struct cursor in = {0};
     TRY(read_section(reader, (struct section){entry_at, SECTION_ENTRY_SIZE}, &bytes, &in));
     TRY(read_section(reader, take_section(&in), &bytes, &in));
     /* perf leaves a feature empty when it cannot find out. */
@@ -110,7 +110,7 @@ static struct error *read_file_header(struct reader *reader, uint64_t size)
 {
     struct perf_input *input = reader->input;
     AUTO_BUFFER struct buffer bytes = {0};
-    struct cursor in;
+    struct cursor in = {0};
     TRY(error_wrap(read_section(reader, (struct section){0, size}, &bytes, &in),
                    "cannot read the header"));
     cursor_skip(&in, PIPE_HEADER_SIZE);

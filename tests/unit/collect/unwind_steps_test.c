@@ -9,6 +9,7 @@
 
 #include <cmocka.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -125,10 +126,9 @@ static void check_step(struct child *child, struct unwinder *unwinder,
         child->in_generated++;
         return;
     }
-    if (!right || (!complete && getenv("SHOW_INCOMPLETE")))
-        print_message("%s after %zu frames at %s+%#llx\n", right ? "cut" : "wrong", count,
-                      leaf->module->info.path,
-                      (unsigned long long)(state.pc - leaf->start + leaf->offset));
+    if (!right)
+        print_message("wrong after %zu frames at %s+%#" PRIx64 "\n", count, leaf->module->info.path,
+                      state.pc - leaf->start + leaf->offset);
     child->steps++;
     child->incomplete += !complete;
     child->wrong += !right;
@@ -176,13 +176,13 @@ static void every_instruction_unwinds(void **state)
     if (strcmp(host_facts_read("").architecture, "x86_64") != 0)
         skip();
     assert_non_null(mkdtemp(directory));
-    AUTO_FREE char *app = must_format("%s/app", directory);
+    char app[64], build[256];
+    snprintf(app, sizeof app, "%s/app", directory);
     AUTO_FREE char *build =
         must_format("APP=%s SOURCE='-O2 -pthread tests/programs/stack_shapes.c'; (%s) 2>/dev/null",
                     app, (const char *)*state);
-    AUTO_FREE struct child *child = must_calloc(1, sizeof *child);
+    struct child *child = &(struct child){.lent = -1};
     int status = system(build);
-    child->lent = -1;
     if (status == 0 && (child->pid = fork()) == 0) {
         if (ptrace(PTRACE_TRACEME, 0, 0, 0) == 0)
             execle(app, app, "qsort,vdso,plt,signal,alloca,generated", "0", NULL, (char *[]){NULL});
@@ -194,7 +194,6 @@ static void every_instruction_unwinds(void **state)
     unlink(app);
     rmdir(directory);
     if (!runs) {
-        free(TAKE(app)), free(TAKE(build)), free(TAKE(child));
         print_message("this cannot be built or traced here\n");
         skip();
     }
