@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "collect/events/names.h"
 #include "collect/unwind/arch.h"
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
@@ -31,7 +32,7 @@ static const char *event_name(struct recording *recording, const struct recorded
 {
     if (event->name)
         return event->name;
-    const char *name = NULL;
+    const char *name = event_generic_name(event->type, event->config);
     if (!name && event->type == PERF_TYPE_RAW)
         name = arena_format(&recording->text, "r%" PRIx64, event->config);
     else if (!name)
