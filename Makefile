@@ -15,7 +15,7 @@ BUILD ?= build/$(TARGET_ARCH_NAME)
 CFLAGS ?= -O2
 PKG_CONFIG ?= false
 STATIC ?= 1
-PFM ?= 0
+TARGET_CFLAGS := -include formats/base/old_system.h
 endif
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -26,7 +26,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SYSROOT_FLAG := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(BUILD)/generated \
-	-pthread -ffunction-sections -fdata-sections $(SYSROOT_FLAG) $(WARNINGS)
+	-pthread -ffunction-sections -fdata-sections $(SYSROOT_FLAG) $(TARGET_CFLAGS) $(WARNINGS)
 PROJECT_LDFLAGS := -pthread -Wl,--gc-sections -Wl,--as-needed $(SYSROOT_FLAG) \
 	$(if $(filter 1,$(STATIC)),-static -s)
 
@@ -40,6 +40,11 @@ collect_CFLAGS := $(call library_flags,libdw libelf)
 collect_LIBS := $(call library_links,libdw libelf,-ldw -lelf)
 gensyms_CFLAGS := $(call library_flags,libdw libelf liblzma)
 gensyms_LIBS := $(call library_links,libdw libelf liblzma,-ldw -lelf -llzma)
+# What the static libraries need in turn depends on their age and how they were configured.
+ifeq ($(STATIC),1)
+static_link = $(if $(findstring /,$(shell $(CC) $(SYSROOT_FLAG) $(LDFLAGS) -print-file-name=lib$(1).a)),-l$(1))
+formats_LIBS += $(foreach name,ebl elf lzma bz2 zstd z dl rt,$(call static_link,$(name)))
+endif
 # Some distributions have no Zydis, or one before version 4; Capstone then decodes x86 too.
 ifndef ZYDIS
 ZYDIS := $(shell $(CC) $(SYSROOT_FLAG) $(CPPFLAGS) -include Zydis/Decoder.h -E -x c /dev/null \

@@ -123,7 +123,7 @@ tidy_tree() {
 fetch_sysroot() {
     open_archive
     unpack entry libc6 libc6-dev linux-libc-dev libgcc-s1 busybox-static \
-        libelf-dev libdw-dev libzstd-dev zlib1g-dev liblzma-dev
+        libelf-dev libdw-dev libzstd-dev zlib1g-dev liblzma-dev libbz2-dev
     tidy_tree entry
 }
 
