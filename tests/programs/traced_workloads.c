@@ -57,8 +57,10 @@ static int epoll_pair(void)
 {
     int there[2], back[2];
     pthread_t peer;
-    if (pipe(there) || pipe(back) || write(there[1], "\1", 1) != 1 ||
-        pthread_create(&peer, NULL, answer, (int[]){there[0], back[1]}))
+    if (pipe(there) || pipe(back) || write(there[1], "\1", 1) != 1)
+        return fail("cannot start");
+    int peer_fds[] = {there[0], back[1]};
+    if (pthread_create(&peer, NULL, answer, peer_fds))
         return fail("cannot start");
     answer((int[]){back[0], there[1]});
     return pthread_join(peer, NULL);
