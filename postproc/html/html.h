@@ -10,5 +10,5 @@
 #define HTML_TIMED_SAMPLES_MAX 8000000
 
 /* Load the profile with TIMES_ALL and `pages`. With --base, this reads the base itself. */
-struct error *html_write(struct profile *profile, const struct options *options,
-                         FILE *out) MUST_CHECK;
+struct error *html_write(struct profile *profile, const struct options *options, FILE *out)
+    MUST_CHECK;

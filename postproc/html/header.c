@@ -1,0 +1,331 @@
+#include "postproc/html/header.h"
+
+#include <time.h>
+
+#include "formats/base/text.h"
+#include "postproc/export/stacks.h"
+#include "postproc/html/members.h"
+#include "postproc/profile/explain.h"
+
+#define LISTED_VALUES_MAX 3
+
+typedef const char *run_fact(const struct profile_run *run);
+
+static const char *command_of(const struct profile_run *run)
+{
+    if (run->facts.command && *run->facts.command)
+        return run->facts.command;
+    return run->facts.flags & TRC_RUN_WHOLE_MACHINE ? "whole machine" : text_base_name(run->file);
+}
+
+static const char *host_of(const struct profile_run *run)
+{
+    return run->facts.host;
+}
+
+static const char *architecture_of(const struct profile_run *run)
+{
+    return run->facts.architecture;
+}
+
+static const char *kernel_of(const struct profile_run *run)
+{
+    return run->facts.kernel;
+}
+
+static const char *source_of(const struct profile_run *run)
+{
+    return run->facts.source;
+}
+
+static const char *stacks_of(const struct profile_run *run)
+{
+    if (run->facts.stacks == TRC_STACKS_NONE)
+        return "not recorded";
+    return run->facts.stacks == TRC_STACKS_FP ? "frame pointers" : "call frame information";
+}
+
+static const char *file_of(const struct profile_run *run)
+{
+    return text_base_name(run->file);
+}
+
+/* The runs' distinct values, as "a, b, c and 7 more". */
+static char *list_fact(const struct profile *profile, run_fact *fact)
+{
+    AUTO_STRING_POOL struct string_pool values = {0};
+    vector_each (run, &profile->runs)
+        string_pool_add(&values, fact(run));
+    struct buffer text = {0};
+    for (size_t i = 0; i < MIN_OF(values.strings.count, LISTED_VALUES_MAX); i++)
+        buffer_printf(&text, "%s%s", i ? ", " : "", values.strings.items[i]);
+    if (values.strings.count > LISTED_VALUES_MAX)
+        buffer_printf(&text, " and %zu more", values.strings.count - LISTED_VALUES_MAX);
+    return buffer_text(&text);
+}
+
+/* NULL when it is not known. */
+static char *describe_start(const struct profile *profile)
+{
+    time_t start = profile->runs.count ? profile->runs.items[0].facts.start_unix_time / 1000000 : 0;
+    struct tm parts;
+    char text[64];
+    if (!start || !gmtime_r(&start, &parts) || !strftime(text, sizeof text, "%F %R UTC", &parts))
+        return NULL;
+    return must_strdup(text);
+}
+
+/* Frees `value`, and passes over an empty one. */
+static void append_fact(struct buffer *out, const char *label, char *value)
+{
+    if (value && *value) {
+        members_open(out, NULL, '[');
+        members_text(out, NULL, label);
+        members_text(out, NULL, value);
+        members_close(out, ']');
+    }
+    free(value);
+}
+
+static void describe_names(struct buffer *out, const char *option, const string_vector *names)
+{
+    vector_each (name, names)
+        buffer_printf(out, "%s%s %s", out->size ? " " : "", option, *name);
+}
+
+static void describe_ranges(struct buffer *out, const char *option, const range_vector *ranges)
+{
+    vector_each (range, ranges) {
+        buffer_printf(out, "%s%s %llu", out->size ? " " : "", option,
+                      (unsigned long long)range->first);
+        if (range->last != range->first)
+            buffer_printf(out, "-%llu", (unsigned long long)range->last);
+    }
+}
+
+static char *describe_filters(const struct filters *filters)
+{
+    struct buffer text = {0};
+    if (filters->time)
+        buffer_printf(&text, "--time %s", filters->time);
+    describe_names(&text, "-p", &filters->commands);
+    describe_ranges(&text, "-P", &filters->pids);
+    describe_ranges(&text, "--rank", &filters->ranks);
+    describe_names(&text, "--function", &filters->functions);
+    describe_names(&text, "--module", &filters->modules);
+    return buffer_text(&text);
+}
+
+static void append_facts(const struct catalog *catalog, const struct options *options,
+                         struct buffer *out)
+{
+    const struct profile *profile = catalog->run.profile;
+    members_text(out, "title", profile->runs.count ? command_of(profile->runs.items) : "profile");
+    members_open(out, "facts", '[');
+    append_fact(out, "Command", list_fact(profile, command_of));
+    append_fact(out, "Started", describe_start(profile));
+    append_fact(out, "Host", list_fact(profile, host_of));
+    append_fact(out, "Architecture", list_fact(profile, architecture_of));
+    append_fact(out, "Kernel", list_fact(profile, kernel_of));
+    if (profile->numbered_ranks > 1)
+        append_fact(out, "Ranks", must_format("%zu", profile->numbered_ranks));
+    append_fact(out, "Sampled with", list_fact(profile, source_of));
+    append_fact(out, "Call stacks", list_fact(profile, stacks_of));
+    append_fact(out, "Trace", list_fact(profile, file_of));
+    if (catalog->base.profile)
+        append_fact(out, "Base", list_fact(catalog->base.profile, file_of));
+    append_fact(out, "Filters", describe_filters(&options->filters));
+    members_close(out, ']');
+}
+
+static void append_events(const struct profile *profile, struct buffer *out)
+{
+    members_integer(out, "event", profile->sort_event);
+    members_open(out, "events", '[');
+    vector_each (event, &profile->events) {
+        members_open(out, NULL, '{');
+        members_text(out, "name", event->name);
+        members_flag(out, "time", event->flags & TRC_EVENT_TIME);
+        members_integer(out, "samples", event->total.samples);
+        members_integer(out, "weight", event->total.weight);
+        members_integer(out, "lost", event->lost);
+        members_integer(out, "throttled", event->throttled);
+        members_close(out, '}');
+    }
+    members_close(out, ']');
+}
+
+static void append_module(struct buffer *out, const char *name, const char *file, const char *kind,
+                          const char *names_from, const char *no_lines, struct explanation problem)
+{
+    members_open(out, NULL, '{');
+    members_text(out, "name", name);
+    members_text(out, "file", file);
+    members_text(out, "kind", kind);
+    members_text(out, "names", names_from);
+    members_text(out, "noLines", no_lines);
+    members_text(out, "reason", unnamed_reason_name(problem.reason));
+    members_text(out, "detail", problem.detail);
+    members_text(out, "fix", problem.fix);
+    members_close(out, '}');
+}
+
+static void append_modules(const struct catalog *catalog, struct buffer *out)
+{
+    AUTO_FREE bool *has_unnamed = must_calloc(catalog->modules.count, sizeof *has_unnamed);
+    vector_each (entry, &catalog->functions) {
+        const struct profile *profile = entry->side->profile;
+        if (entry->index == PROFILE_NONE || profile->functions.items[entry->index].name)
+            continue;
+        uint32_t module = profile->functions.items[entry->index].module;
+        has_unnamed[entry->side->modules[profile->modules.items[module].code]] = true;
+    }
+    members_open(out, "modules", '[');
+    append_module(out, NULL, NULL, "none", NULL, NULL, (struct explanation){0});
+    for (size_t i = CATALOG_CUT + 1; i < catalog->modules.count; i++) {
+        struct catalog_entry entry = catalog->modules.items[i];
+        const struct profile_module *module = &entry.side->profile->modules.items[entry.index];
+        struct explanation problem = {0};
+        if (has_unnamed[i])
+            problem = explain_unnamed(entry.side->profile, entry.index);
+        append_module(out, module->name, module->info.path, module_kind_name(module->info.kind),
+                      explain_names_from(module),
+                      explain_no_lines(entry.side->profile, entry.index), problem);
+    }
+    members_close(out, ']');
+}
+
+static void append_function(struct buffer *out, const char *name, uint32_t module, int path,
+                            bool inlined, bool unnamed)
+{
+    members_open(out, NULL, '{');
+    members_text(out, "name", name);
+    members_integer(out, "module", module);
+    members_integer(out, "path", path);
+    members_flag(out, "inlined", inlined);
+    members_flag(out, "unnamed", unnamed);
+    members_close(out, '}');
+}
+
+static void append_functions(struct catalog *catalog, struct buffer *out)
+{
+    members_open(out, "functions", '[');
+    append_function(out, STACKS_CUT_LABEL, CATALOG_CUT, -1, false, false);
+    for (size_t i = CATALOG_CUT + 1; i < catalog->functions.count; i++) {
+        struct catalog_entry entry = catalog->functions.items[i];
+        const struct profile_function *function =
+            &entry.side->profile->functions.items[entry.index];
+        append_function(out, function->label, catalog_module(catalog, entry.side, function->module),
+                        catalog_path(catalog, function->path), function->symbol == PROFILE_NONE,
+                        !function->name);
+    }
+    members_close(out, ']');
+}
+
+static void append_threads(const struct profile *profile, bool kept, struct buffer *out)
+{
+    members_open(out, "threads", '[');
+    for (size_t i = 0; kept && i < profile->threads.count; i++) {
+        const struct profile_thread *thread = &profile->threads.items[i];
+        const struct profile_process *process = &profile->processes.items[thread->process];
+        members_open(out, NULL, '{');
+        members_text(out, "name", thread->name);
+        members_text(out, "command", process->facts.command);
+        members_integer(out, "tid", thread->tid);
+        members_integer(out, "rank",
+                        process->rank < profile->numbered_ranks ? (int64_t)process->rank : -1);
+        members_close(out, '}');
+    }
+    members_close(out, ']');
+}
+
+static void append_ranks(const struct profile *profile, struct buffer *out)
+{
+    members_open(out, "ranks", '[');
+    for (size_t i = 0; i < profile->numbered_ranks; i++) {
+        members_open(out, NULL, '{');
+        members_integer(out, "rank", profile->ranks.items[i].number);
+        members_text(out, "host", profile->ranks.items[i].host);
+        members_close(out, '}');
+    }
+    members_close(out, ']');
+}
+
+static void append_significant(const struct catalog *catalog, const struct options *options,
+                               uint32_t event, struct buffer *out)
+{
+    const struct comparison *comparison = catalog->comparison;
+    struct profile *profile = catalog->run.profile;
+    struct options every_function = *options;
+    every_function.view = VIEW_FUNCTIONS;
+    every_function.top = 0;
+    every_function.has_limit = false;
+    every_function.limit = 0;
+    AUTO_TABLE struct table table = table_for(profile);
+    uint32_t sort_event = profile->sort_event;
+    profile->sort_event = event;
+    compare_build(comparison, &every_function, &table);
+    profile->sort_event = sort_event;
+
+    size_t column = table_find_column(&table, "significant");
+    for (size_t row = 0; row < table_row_count(&table); row++) {
+        const union cell *significant = table_cell(&table, row, column);
+        const struct match *pair =
+            &comparison->matching.functions.pairs.items[table.keys.items[row]];
+        const struct catalog_side *side =
+            match_side(pair) == SIDE_NEW ? &catalog->run : &catalog->base;
+        uint32_t function = side->functions[pair->index[match_side(pair)]];
+        if (significant && significant->flag && function != PROFILE_NONE)
+            members_integer(out, NULL, function);
+    }
+}
+
+static void append_comparison(const struct catalog *catalog, const struct options *options,
+                              struct buffer *out)
+{
+    const struct comparison *comparison = catalog->comparison;
+    members_open(out, "comparison", '{');
+    members_integer(out, "runs", comparison->repetitions[SIDE_NEW].count);
+    members_integer(out, "baseRuns", comparison->repetitions[SIDE_BASE].count);
+    members_open(out, "significant", '[');
+    for (uint32_t event = 0; event < catalog->run.profile->events.count; event++) {
+        if (comparison->base_events[event] == PROFILE_NONE) {
+            members_key(out, NULL);
+            buffer_append_text(out, "null");
+            continue;
+        }
+        members_open(out, NULL, '[');
+        append_significant(catalog, options, event, out);
+        members_close(out, ']');
+    }
+    members_close(out, ']');
+    members_close(out, '}');
+}
+
+static void append_strings(struct buffer *out, const char *key, const string_vector *strings)
+{
+    members_open(out, key, '[');
+    vector_each (string, strings)
+        members_text(out, NULL, *string);
+    members_close(out, ']');
+}
+
+void header_append(struct catalog *catalog, const struct rows *rows, const struct options *options,
+                   struct buffer *out)
+{
+    const struct profile *profile = catalog->run.profile;
+    append_facts(catalog, options, out);
+    append_events(profile, out);
+    members_flag(out, "hasStacks", profile->has_stacks);
+    members_number(out, "elapsed", (double)stacks_elapsed(profile) / 1e6);
+    members_integer(out, "tick", rows->tick);
+    members_integer(out, "ticks", rows->ticks);
+    append_modules(catalog, out);
+    append_functions(catalog, out);
+    append_threads(profile, rows->has_threads, out);
+    append_ranks(profile, out);
+    if (catalog->comparison)
+        append_comparison(catalog, options, out);
+    append_strings(out, "paths", &catalog->paths.strings);
+    append_strings(out, "warnings", &profile->warnings.strings);
+}

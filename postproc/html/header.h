@@ -1,0 +1,9 @@
+/* The members of the page's Header, in script/types.js, that describe the run and name its parts.
+ */
+#pragma once
+
+#include "postproc/html/rows.h"
+
+/* Call it last: the catalog and the profile's warnings must be complete. */
+void header_append(struct catalog *catalog, const struct rows *rows, const struct options *options,
+                   struct buffer *out);

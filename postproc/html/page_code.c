@@ -1,0 +1,270 @@
+#include "postproc/html/page_code.h"
+
+#include <inttypes.h>
+
+#include "formats/base/text.h"
+#include "postproc/annotate/loop_source.h"
+#include "postproc/html/excerpts.h"
+#include "postproc/html/members.h"
+
+#define FUNCTIONS_MAX 2000
+#define INSTRUCTIONS_MAX 60000
+/* How much a function's total counts beside its self cost, when there is no room for all. */
+#define TOTAL_WORTH 0.05
+
+struct writer {
+    struct catalog *catalog;
+    struct profile *profile;
+    struct listings listings;
+    struct string_pool reasons; /* why modules have no code */
+    struct map by_name;         /* the profile's functions: by name and module, or also by path */
+    struct map last_at;         /* by listing and instruction: one of the page's locations there */
+    uint32_t *earlier;          /* for each of the page's locations: another at its instruction */
+    line_vector lines;
+};
+
+static void writer_free(struct writer *writer)
+{
+    listings_free(&writer->listings);
+    string_pool_free(&writer->reasons);
+    map_free(&writer->by_name);
+    map_free(&writer->last_at);
+    free(writer->earlier);
+    vector_free(&writer->lines);
+}
+
+/* Hottest first. Returns whether any were left out. */
+static bool choose_functions(const struct profile *profile, u32_vector *functions)
+{
+    AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_function, NULL);
+    aggregate_count_all(counts);
+    AUTO_VECTOR u64_vector order = {0};
+    vector_each (row, aggregate_rows(counts)) {
+        double worth = 0;
+        for (size_t event = 0; event < profile->events.count; event++)
+            worth += profile_percent(profile, event, aggregate_self(counts, *row)[event].weight) +
+                     profile_percent(profile, event, aggregate_total(counts, *row)[event].weight) *
+                         TOTAL_WORTH;
+        vector_push(&order, map_pair(UINT32_MAX - (uint32_t)MIN_OF(worth * 1e5, 4e9), *row));
+    }
+    u64_vector_sort_unique(&order);
+    for (size_t i = 0; i < MIN_OF(order.count, FUNCTIONS_MAX); i++)
+        vector_push(functions, (uint32_t)order.items[i]);
+    return order.count > FUNCTIONS_MAX;
+}
+
+/* A module without code is no cause for a warning here: the page says why in place of the code. */
+static void decode(struct writer *writer, const struct options *options,
+                   const u32_vector *functions)
+{
+    struct string_pool warnings = writer->profile->warnings;
+    writer->profile->warnings = (struct string_pool){0};
+    listings_build(writer->profile, options, functions, &writer->listings);
+    writer->reasons = writer->profile->warnings;
+    writer->profile->warnings = warnings;
+}
+
+static struct listing_place place_of(const struct writer *writer, size_t location)
+{
+    struct catalog_entry entry = writer->catalog->locations.items[location];
+    if (entry.side != &writer->catalog->run || entry.index == PROFILE_NONE)
+        return (struct listing_place){PROFILE_NONE, PROFILE_NONE};
+    return writer->listings.places[entry.index];
+}
+
+static uint64_t scope_key(struct writer *writer, uint32_t module, const char *path)
+{
+    return map_pair(writer->profile->modules.items[module].code,
+                    string_pool_find(&writer->profile->strings, path));
+}
+
+static void build_indexes(struct writer *writer)
+{
+    const struct catalog *catalog = writer->catalog;
+    for (uint32_t index = 0; index < writer->profile->functions.count; index++) {
+        const struct profile_function *function = &writer->profile->functions.items[index];
+        if (!function->name || catalog->run.functions[index] == PROFILE_NONE)
+            continue;
+        uintptr_t name = (uintptr_t)function->name;
+        map_intern(&writer->by_name, name, scope_key(writer, function->module, NULL), index);
+        map_intern(&writer->by_name, name, scope_key(writer, function->module, function->path),
+                   index);
+    }
+    writer->earlier = must_calloc(catalog->locations.count, sizeof *writer->earlier);
+    for (size_t location = 0; location < catalog->locations.count; location++) {
+        struct listing_place place = place_of(writer, location);
+        uint32_t *last = map_at(&writer->last_at, place.listing, place.instruction);
+        writer->earlier[location] = *last;
+        *last = location;
+    }
+}
+
+/* The profile's function of that name, or PROFILE_NONE when no sample was in it. */
+static uint32_t find_inlined(struct writer *writer, const struct listing *listing, const char *name,
+                             const char *path)
+{
+    uint32_t found =
+        map_get(&writer->by_name, (uintptr_t)name, scope_key(writer, listing->module, path));
+    if (found != MAP_NONE)
+        return found;
+    return map_get(&writer->by_name, (uintptr_t)name, scope_key(writer, listing->module, NULL));
+}
+
+static int64_t page_function(struct writer *writer, uint32_t function)
+{
+    if (function == PROFILE_NONE)
+        return -1;
+    return catalog_function(writer->catalog, &writer->catalog->run, function);
+}
+
+static char *describe_loop_place(const struct loop_source *source)
+{
+    if (!source->path || !source->line)
+        return must_format("0x%" PRIx64 "-0x%" PRIx64, source->extent.start, source->extent.end);
+    if (source->first_line == source->last_line)
+        return must_format("%s:%u", text_base_name(source->path), source->line);
+    return must_format("%s:%u-%u", text_base_name(source->path), source->first_line,
+                       source->last_line);
+}
+
+static void append_loop(struct writer *writer, const struct listing *listing,
+                        const struct loop *loop, const struct loop_source *source, uint32_t first,
+                        struct buffer *out)
+{
+    uint32_t function = listing->function;
+    if (source->inlined)
+        function = find_inlined(writer, listing, source->function, source->path);
+    AUTO_FREE char *place = describe_loop_place(source);
+    AUTO_FREE char *caveat = loop_sources_caveat(listing);
+    AUTO_FREE char *note =
+        must_format("%s%s%s", loop->irreducible ? "irreducible" : "",
+                    loop->irreducible && caveat ? "; " : "", caveat ? caveat : "");
+    members_open(out, NULL, '{');
+    members_integer(out, "fn",
+                    page_function(writer, function == PROFILE_NONE ? listing->function : function));
+    members_integer(out, "holder", page_function(writer, listing->function));
+    members_integer(out, "line", function == PROFILE_NONE ? 0 : source->line);
+    members_text(out, "where", place);
+    members_integer(out, "depth", loop->depth);
+    members_integer(out, "parent", loop->parent == LOOP_NONE ? -1 : (int64_t)first + loop->parent);
+    members_text(out, "note", note);
+    members_close(out, '}');
+}
+
+static uint32_t *append_loops(struct writer *writer, struct buffer *out)
+{
+    struct listings *listings = &writer->listings;
+    AUTO_VECTOR u32_vector firsts = {0};
+    uint32_t count = 0;
+    members_open(out, "loops", '[');
+    vector_each (listing, &listings->all) {
+        const struct loop_nest *nest = &(*listing)->nest;
+        AUTO_FREE struct loop_source *sources = loop_sources_find(listings, *listing);
+        for (size_t i = 0; i < nest->loops.count; i++)
+            append_loop(writer, *listing, &nest->loops.items[i], &sources[i], count, out);
+        vector_push(&firsts, count);
+        count += nest->loops.count;
+    }
+    members_close(out, ']');
+    members_text(out, "loopsNote",
+                 listings->all.count ? "No sample fell in a loop."
+                                     : "There is no machine code to find loops in.");
+
+    uint32_t *loop_at = must_calloc(writer->catalog->locations.count, sizeof *loop_at);
+    for (size_t location = 0; location < writer->catalog->locations.count; location++) {
+        struct listing_place place = place_of(writer, location);
+        loop_at[location] = PROFILE_NONE;
+        if (place.listing >= firsts.count)
+            continue;
+        uint32_t loop = listing_loop_of(listings->all.items[place.listing], place.instruction);
+        if (loop != LOOP_NONE)
+            loop_at[location] = firsts.items[place.listing] + loop;
+    }
+    return loop_at;
+}
+
+static void append_frames(struct writer *writer, const struct listing *listing,
+                          const struct listing_frames *frames, struct buffer *out)
+{
+    members_open(out, "frames", '[');
+    for (size_t i = frames->chain.count; i--;) {
+        const struct listing_frame *frame = &frames->chain.items[i];
+        uint32_t function = listing->function;
+        if (i + 1 < frames->chain.count)
+            function = find_inlined(writer, listing, frame->function, frame->path);
+        if (function != PROFILE_NONE)
+            vector_push(&writer->lines, (struct profile_frame){frame->path, frame->line, function});
+        members_integer(out, NULL, page_function(writer, function));
+        members_integer(out, NULL, catalog_path(writer->catalog, frame->path));
+        members_integer(out, NULL, frame->line);
+    }
+    members_close(out, ']');
+}
+
+static void append_listing(struct writer *writer, uint32_t which, struct buffer *out)
+{
+    const struct listing *listing = writer->listings.all.items[which];
+    AUTO_LISTING_FRAMES struct listing_frames frames = {0};
+    AUTO_BUFFER struct buffer text = {0};
+    size_t count = listing->routine.instructions.count;
+    size_t entry = listing->graph.block_starts.items[listing->graph.entry];
+    members_open(out, NULL, '{');
+    members_integer(out, "fn", page_function(writer, listing->function));
+    members_open(out, "instructions", '[');
+    for (size_t i = 0; i < count; i++) {
+        /* Cold parts lie lower, but are shown last. */
+        uint32_t index = (entry + i) % count, loop = listing_loop_of(listing, index);
+        members_open(out, NULL, '{');
+        text.size = 0;
+        buffer_printf(&text, "%" PRIx64, listing->routine.instructions.items[index].address);
+        members_text(out, "address", buffer_text(&text));
+        text.size = 0;
+        listing_append_text(&writer->listings, listing, index, &text);
+        members_text(out, "text", buffer_text(&text));
+        members_integer(out, "loops",
+                        loop == LOOP_NONE ? 0 : listing->nest.loops.items[loop].depth);
+        listing_find_frames(&writer->listings, listing, index, &frames);
+        append_frames(writer, listing, &frames, out);
+        members_open(out, "locations", '[');
+        for (uint32_t at = map_get(&writer->last_at, which, index); at != MAP_NONE;
+             at = writer->earlier[at])
+            members_integer(out, NULL, at);
+        members_close(out, ']');
+        members_close(out, '}');
+    }
+    members_close(out, ']');
+    members_close(out, '}');
+}
+
+static void append_listings(struct writer *writer, struct buffer *out)
+{
+    size_t shown = 0;
+    members_open(out, "listings", '[');
+    for (size_t which = 0; which < writer->listings.all.count && shown < INSTRUCTIONS_MAX;
+         which++) {
+        append_listing(writer, which, out);
+        shown += writer->listings.all.items[which]->routine.instructions.count;
+    }
+    members_close(out, ']');
+    members_open(out, "reasons", '[');
+    vector_each (reason, &writer->reasons.strings)
+        members_text(out, NULL, *reason);
+    members_close(out, ']');
+}
+
+uint32_t *page_code_append(struct catalog *catalog, const struct options *options,
+                           struct buffer *header, struct buffer *code)
+{
+    CLEANUP(writer_free) struct writer writer = {catalog, catalog->run.profile};
+    AUTO_VECTOR u32_vector functions = {0};
+    bool left_out = choose_functions(writer.profile, &functions);
+    decode(&writer, options, &functions);
+    build_indexes(&writer);
+
+    members_open(code, NULL, '{');
+    append_listings(&writer, code);
+    excerpts_append(catalog, options, &functions, &writer.lines, code);
+    members_close(code, '}');
+    members_integer(header, "loopFunctions", left_out ? FUNCTIONS_MAX : 0);
+    return append_loops(&writer, header);
+}

@@ -1,0 +1,35 @@
+/*
+ * The samples that a page holds. So that no profile makes a page too large to open, they lose
+ * detail as their number grows: first the timeline gets coarser, then it goes, then the threads.
+ */
+#pragma once
+
+#include "postproc/html/catalog.h"
+
+struct row {
+    uint32_t event, thread, tick;
+    uint32_t stack; /* the page's */
+    struct tally tally;
+};
+
+/* In order of event, thread, tick and stack, with no two the same in all four. */
+typedef VECTOR(struct row) row_vector;
+
+/* A rank's self weight in one function; PROFILE_NONE stands for all the lighter ones. */
+struct rank_row {
+    uint32_t event, rank, function;
+    uint64_t weight;
+};
+
+struct rows {
+    row_vector run, base;
+    uint64_t tick;  /* in microseconds; 0 when the rows have no times */
+    uint32_t ticks; /* the length of the timeline */
+    bool has_threads;
+    VECTOR(struct rank_row) ranks; /* only without threads */
+};
+
+/* The catalog's stacks must be numbered. `rows` starts zeroed. Lost detail is a warning. */
+void rows_collect(struct catalog *catalog, struct rows *rows);
+void rows_free(struct rows *rows);
+#define AUTO_ROWS CLEANUP(rows_free)

@@ -1,0 +1,257 @@
+// Activity over time, for each thread. Dragging selects a range, and a thread's name selects it.
+import { preparePen, roundStep, themeValue } from './canvas.js';
+import { numberColumn } from './columns.js';
+import { clamp, fill, h } from './dom.js';
+import { KIND_NAMES } from './flame_view.js';
+import { formatPercent } from './format.js';
+import { eachSample, moduleOf, wholeRun } from './slice.js';
+import { rangeOfSeconds, secondsOfTick } from './state.js';
+import { Table } from './table.js';
+
+/** @typedef {import('./types.js').Context} Context */
+/** @typedef {import('./types.js').Profile} Profile */
+/** @typedef {{rows: number[], weight: number, count: number}} Track */
+
+const TRACK_HEIGHT = 26;
+const ALL_THREADS = -1;
+const STACKED_KINDS = Object.keys(KIND_NAMES);
+
+/**
+ * @param {Profile} profile
+ * @param {number} thread
+ */
+export function threadLabel(profile, thread) {
+  const { name, command, tid, rank } = profile.threads[thread];
+  const ranked = profile.ranks.length > 1 && rank >= 0;
+  return [name || command, ranked ? `rank ${profile.ranks[rank].rank}` : String(tid)];
+}
+
+/** One event's samples by thread, cut into bars that suit a chart of the given width. */
+class Activity {
+  /**
+   * @param {Profile} profile
+   * @param {number} event
+   * @param {number} width
+   */
+  constructor(profile, event, width) {
+    const { samples } = profile;
+    this.profile = profile;
+    this.event = event;
+    this.width = width;
+    /** @type {Map<number, Track>} */
+    this.tracks = new Map([[ALL_THREADS, { rows: [], weight: 0, count: 0 }]]);
+    eachSample(profile, samples, wholeRun(event), (row) => {
+      this.add(ALL_THREADS, row);
+      this.add(samples.thread[row], row);
+    });
+    this.threads = [...this.tracks.keys()].sort(
+      (a, b) => this.track(b).weight - this.track(a).weight,
+    );
+    const busiest = this.track(this.threads[this.threads.length > 1 ? 1 : 0]);
+    // A bar of only a few samples would show the sampling rhythm instead of the activity.
+    this.ticksPerBar = Math.ceil(profile.ticks / clamp(busiest.count / 8, 40, width / 4));
+    this.barCount = Math.ceil(profile.ticks / this.ticksPerBar);
+    this.kinds = profile.functions.map((_, fn) =>
+      STACKED_KINDS.indexOf(moduleOf(profile, fn).kind),
+    );
+    this.allPeak = this.peak(ALL_THREADS);
+    this.threadPeak = this.threads
+      .slice(1)
+      .reduce((most, each) => Math.max(most, this.peak(each)), 0);
+    if (this.threads.length === 2) this.threads.shift();
+  }
+
+  /**
+   * @param {number} thread
+   * @param {number} row
+   */
+  add(thread, row) {
+    if (!this.tracks.has(thread)) this.tracks.set(thread, { rows: [], weight: 0, count: 0 });
+    const track = this.track(thread);
+    track.rows.push(row);
+    track.weight += this.profile.samples.weight[row];
+    track.count += this.profile.samples.count[row];
+  }
+
+  /** @param {number} thread */
+  track(thread) {
+    return /** @type {Track} */ (this.tracks.get(thread));
+  }
+
+  /** @param {number} thread */
+  peak(thread) {
+    const { tick, weight } = this.profile.samples;
+    const bars = new Float64Array(this.barCount);
+    let peak = 0;
+    for (const row of this.track(thread).rows) {
+      peak = Math.max(peak, (bars[Math.floor(tick[row] / this.ticksPerBar)] += weight[row]));
+    }
+    return peak;
+  }
+
+  /** @param {number} thread */
+  chart(thread) {
+    const { samples, tree, ticks } = this.profile;
+    const layers = STACKED_KINDS.map(() => new Float64Array(this.barCount));
+    for (const row of this.track(thread).rows) {
+      const bar = Math.floor(samples.tick[row] / this.ticksPerBar);
+      layers[this.kinds[tree.fn[samples.node[row]]]][bar] += samples.weight[row];
+    }
+    const canvas = h('canvas');
+    const height = TRACK_HEIGHT - 5;
+    const pen = preparePen(canvas, this.width, height);
+    const scale = height / (thread === ALL_THREADS ? this.allPeak : this.threadPeak);
+    const edge = (/** @type {number} */ bar) =>
+      Math.round((bar * this.ticksPerBar * this.width) / ticks);
+    const tops = new Float64Array(this.barCount).fill(height);
+    layers.forEach((layer, kind) => {
+      pen.fillStyle = themeValue(STACKED_KINDS[kind]);
+      layer.forEach((weight, bar) => {
+        tops[bar] -= weight * scale;
+        if (weight) pen.fillRect(edge(bar), tops[bar], edge(bar + 1) - edge(bar), weight * scale);
+      });
+    });
+    return canvas;
+  }
+}
+
+export class Timeline {
+  /**
+   * @param {Profile} profile
+   * @param {Context['update']} update
+   */
+  constructor(profile, update) {
+    this.profile = profile;
+    this.update = update;
+    this.seconds = secondsOfTick(profile, profile.ticks);
+    /** @type {Activity|null} */
+    this.activity = null;
+    this.axis = h('div', 'axis');
+    this.inputs = ['From', 'To'].map((label) =>
+      h('input', { type: 'number', min: '0', step: 'any', 'aria-label': `${label}, in seconds` }),
+    );
+    this.range = h('div', 'range', this.inputs[0], 'to', this.inputs[1], 's');
+    this.range.addEventListener('change', () =>
+      update(
+        rangeOfSeconds(
+          profile,
+          Number(this.inputs[0].value),
+          Number(this.inputs[1].value || this.seconds),
+        ),
+      ),
+    );
+    this.window = h('div', 'window');
+    this.veil = h('div', 'veil', this.window);
+    this.table = new Table('Threads', { rowHeight: TRACK_HEIGHT });
+    this.element = h(
+      'section',
+      { id: 'timeline', 'aria-label': 'Timeline' },
+      this.range,
+      this.table.element,
+      this.veil,
+    );
+    this.veil.addEventListener('pointerdown', (event) => this.drag(event));
+    this.veil.addEventListener('wheel', ({ deltaY }) => this.table.element.scrollBy(0, deltaY), {
+      passive: true,
+    });
+  }
+
+  /** @param {Context} context */
+  render({ profile, state, update }) {
+    this.table.show(this.content(state, []));
+    const { left, width } = this.axis.getBoundingClientRect();
+    if (!this.activity || this.activity.event !== state.event || this.activity.width !== width) {
+      this.activity = new Activity(profile, state.event, width);
+    }
+    const rows = this.activity.threads.filter(
+      (thread) =>
+        thread === ALL_THREADS || state.rank < 0 || profile.threads[thread].rank === state.rank,
+    );
+    this.table.show({
+      ...this.content(state, rows),
+      onOpen: (thread) => update({ thread: thread === state.thread ? ALL_THREADS : thread }),
+    });
+    this.veil.style.left = `${left - this.element.getBoundingClientRect().left}px`;
+    this.veil.style.width = `${width}px`;
+    this.drawAxis(width);
+    this.showRange(state);
+  }
+
+  /**
+   * @param {import('./types.js').State} state
+   * @param {number[]} rows
+   * @returns {import('./table.js').Content}
+   */
+  content(state, rows) {
+    const activity = /** @type {Activity} */ (this.activity);
+    const label = (/** @type {number} */ thread) => {
+      const [name, id] = thread < 0 ? ['All threads', ''] : threadLabel(this.profile, thread);
+      return h(
+        'span',
+        { class: 'name', title: `${name} ${id}` },
+        h('span', 'text', name),
+        h('span', 'faint', id),
+      );
+    };
+    return {
+      rows,
+      selected: state.thread < 0 ? undefined : state.thread,
+      columns: [
+        { id: 'thread', title: '', width: 'var(--track-label)', cell: label },
+        {
+          id: 'activity',
+          title: this.axis,
+          width: 'minmax(0, 1fr)',
+          cell: (row) => activity.chart(row),
+        },
+        numberColumn(
+          '',
+          (row) => activity.track(row).weight,
+          (weight) => h('span', 'muted', formatPercent(weight, activity.track(ALL_THREADS).weight)),
+          { id: 'share', key: undefined, width: '72px', needs: 600 },
+        ),
+      ],
+    };
+  }
+
+  /** @param {number} width */
+  drawAxis(width) {
+    const step = roundStep((this.seconds * 80) / width);
+    const marks = [];
+    for (let i = 0; (i * step * width) / this.seconds < width - 36; i++) {
+      const mark = h('span', {}, `${Number((i * step).toPrecision(12))} s`);
+      mark.style.left = `${(100 * i * step) / this.seconds}%`;
+      marks.push(mark);
+    }
+    fill(this.axis, marks);
+  }
+
+  /** @param {{from: number, to: number}} range */
+  showRange({ from, to }) {
+    const { ticks } = this.profile;
+    this.window.hidden = !to;
+    this.window.style.left = `${(100 * from) / ticks}%`;
+    this.window.style.width = `${(100 * (to - from)) / ticks}%`;
+    this.inputs[0].value = String(secondsOfTick(this.profile, from));
+    this.inputs[1].value = String(secondsOfTick(this.profile, to || ticks));
+  }
+
+  /** @param {PointerEvent} start */
+  drag(start) {
+    if (start.button) return;
+    const { left, width } = this.veil.getBoundingClientRect();
+    const rangeTo = (/** @type {PointerEvent} */ { clientX }) => {
+      const end = Math.abs(clientX - start.clientX) < 3 ? start.clientX : clientX;
+      const [a, b] = [start.clientX, end].map((x) => ((x - left) / width) * this.seconds);
+      return rangeOfSeconds(this.profile, Math.min(a, b), Math.max(a, b));
+    };
+    const finish = (/** @type {Partial<import('./types.js').State>} */ change) => {
+      this.veil.onpointermove = this.veil.onpointerup = this.veil.onpointercancel = null;
+      this.update(change);
+    };
+    this.veil.setPointerCapture(start.pointerId);
+    this.veil.onpointermove = (event) => this.showRange(rangeTo(event));
+    this.veil.onpointerup = (event) => finish(rangeTo(event));
+    this.veil.onpointercancel = () => finish({});
+  }
+}
