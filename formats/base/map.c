@@ -15,10 +15,7 @@ void map_clear(struct map *map)
 
 static size_t home_of(const struct map *map, uint64_t a, uint64_t b)
 {
-    uint64_t hash = a * UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ hash >> 32 ^ b) * UINT64_C(0xd6e8feb86659fd93);
-    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    return (size_t)(hash >> 32) & (map->capacity - 1);
+    return map_hash(a, b) & (map->capacity - 1);
 }
 
 /* The key's slot, or the free one where it would go. */

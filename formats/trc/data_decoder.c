@@ -17,7 +17,9 @@ void data_decoder_free(struct data_decoder *decoder)
     arena_free(&decoder->thread_storage);
     vector_free(&decoder->last_offsets);
     vector_free(&decoder->depths);
-    vector_free(&decoder->steps);
+    vector_free(&decoder->callee_counts);
+    map_free(&decoder->callees);
+    vector_free(&decoder->chain_ends);
     for (size_t i = 0; i < COUNT_OF(decoder->columns); i++)
         vector_free(&decoder->columns[i]);
 }
@@ -35,6 +37,8 @@ void data_decoder_reset(struct data_decoder *decoder)
     arena_free(&decoder->module_storage);
     tables->modules.count = tables->mappings.count = tables->locations.count = 0;
     tables->stacks.count = decoder->depths.count = decoder->last_offsets.count = 0;
+    decoder->callee_counts.count = 0;
+    map_free(&decoder->callees);
     vector_resize(&tables->stacks, TRC_STACK_FIRST);
     vector_resize(&decoder->depths, TRC_STACK_FIRST);
     vector_resize(&decoder->last_offsets, 1);
@@ -135,30 +139,72 @@ static void read_locations(struct data_decoder *decoder, struct cursor *in)
             unzigzag(decoder->columns[1].items[i]);
         vector_push(&tables->locations,
                     (struct trc_location){offset, (uint32_t)slot - 1, coded & 1});
+        vector_push(&decoder->callee_counts, 0);
     }
+}
+
+/* The columns that the stack section's three tables are read into. */
+enum {
+    CHAIN_LENGTHS,
+    CHAIN_PARENTS,
+    FRAMES,
+    KNOWN_FRAMES
+};
+
+/* Not yet checked. `caller` is a location, or MAP_NONE. */
+static uint64_t frame_location(struct data_decoder *decoder, uint32_t caller, uint64_t coded)
+{
+    if (coded >= TRC_FRAME_FIRST_CALLEE)
+        return map_get(&decoder->callees, caller, coded - TRC_FRAME_FIRST_CALLEE);
+    const u64_vector *known = &decoder->columns[KNOWN_FRAMES];
+    uint64_t location = MAP_NONE;
+    if (coded == TRC_FRAME_NEW)
+        location = decoder->next_new_location++;
+    else if (decoder->next_known_frame < known->count)
+        location = known->items[decoder->next_known_frame++];
+    if (caller != MAP_NONE)
+        *map_at(&decoder->callees, caller, decoder->callee_counts.items[caller]++) =
+            (uint32_t)location;
+    return location;
+}
+
+static uint32_t add_stack(struct data_decoder *decoder, struct cursor *in, uint32_t parent,
+                          uint64_t coded)
+{
+    struct trc_tables *tables = &decoder->tables;
+    uint64_t location = frame_location(
+        decoder, parent < TRC_STACK_FIRST ? MAP_NONE : tables->stacks.items[parent].location,
+        coded);
+    if (location >= tables->locations.count)
+        cursor_fail(in, dangling);
+    if (decoder->depths.items[parent] >= TRC_DEPTH_MAX)
+        cursor_fail(in, "a stack is deeper than the format's limit");
+    if (in->failure)
+        return parent;
+    vector_push(&decoder->depths, (uint16_t)(decoder->depths.items[parent] + 1));
+    vector_push(&tables->stacks, (struct trc_stack){parent, (uint32_t)location});
+    return (uint32_t)tables->stacks.count - 1;
 }
 
 static void read_stacks(struct data_decoder *decoder, struct cursor *in)
 {
-    struct trc_tables *tables = &decoder->tables;
-    size_t rows = read_table(in, decoder->columns, 2);
-    if (!has_room(in, tables->stacks.count, rows))
+    size_t chains = read_table(in, &decoder->columns[CHAIN_LENGTHS], 2);
+    size_t left = read_table(in, &decoder->columns[FRAMES], 1);
+    read_table(in, &decoder->columns[KNOWN_FRAMES], 1);
+    const uint64_t *frame = decoder->columns[FRAMES].items;
+    decoder->next_known_frame = 0;
+    if (!has_room(in, decoder->tables.stacks.count, left))
         return;
-    for (size_t i = 0; i < rows; i++) {
-        uint64_t link = decoder->columns[0].items[i], coded = decoder->columns[1].items[i];
-        uint64_t location = coded ? coded - 1 : decoder->first_new_location++;
-        if (link >= tables->stacks.count || location >= tables->locations.count) {
+    for (size_t i = 0; i < chains && !in->failure; i++) {
+        uint64_t length = decoder->columns[CHAIN_LENGTHS].items[i];
+        uint64_t stack = decoder->columns[CHAIN_PARENTS].items[i];
+        if (!length || length > left || stack >= decoder->tables.stacks.count) {
             cursor_fail(in, dangling);
             return;
         }
-        uint32_t parent =
-            (uint32_t)(link < TRC_STACK_FIRST ? link : tables->stacks.count + 1 - link);
-        if (decoder->depths.items[parent] >= TRC_DEPTH_MAX) {
-            cursor_fail(in, "a stack is deeper than the format's limit");
-            return;
-        }
-        vector_push(&decoder->depths, (uint16_t)(decoder->depths.items[parent] + 1));
-        vector_push(&tables->stacks, (struct trc_stack){parent, (uint32_t)location});
+        for (left -= length; length; length--)
+            stack = add_stack(decoder, in, (uint32_t)stack, *frame++);
+        vector_push(&decoder->chain_ends, (uint32_t)stack);
     }
 }
 
@@ -171,10 +217,10 @@ static uint64_t expand_samples(struct data_decoder *decoder, struct cursor *in,
         column[i] = decoder->columns[i].items;
     const size_t rows = decoder->columns[0].count, threads = decoder->tables.threads.count;
     const size_t stacks = decoder->tables.stacks.count - TRC_STACK_FIRST;
-    uint64_t newest = decoder->first_new_stack - 1, total = 0;
-    for (size_t i = 0, step = 0; i < rows; i++) {
-        if (!column[TRC_COLUMN_STACK][i] && step < decoder->steps.count)
-            column[TRC_COLUMN_STACK][i] = newest += decoder->steps.items[step++];
+    uint64_t total = 0;
+    for (size_t i = 0, chain = 0; i < rows; i++) {
+        if (!column[TRC_COLUMN_STACK][i] && chain < decoder->chain_ends.count)
+            column[TRC_COLUMN_STACK][i] = decoder->chain_ends.items[chain++];
         uint64_t event = column[TRC_COLUMN_EVENT][i];
         if (column[TRC_COLUMN_STACK][i] - TRC_STACK_FIRST >= stacks ||
             column[TRC_COLUMN_THREAD][i] >= threads || event >= run->event_count) {
@@ -201,7 +247,6 @@ static struct error *read_samples(struct data_decoder *decoder, struct cursor *i
 {
     uint64_t base_time = cursor_uvar(in);
     size_t rows = read_table(in, decoder->columns, TRC_SAMPLE_COLUMNS);
-    read_table(in, &decoder->steps, 1);
     if (!in->failure)
         decoder->samples += expand_samples(decoder, in, run, base_time);
     if (in->failure || !rows || !visitor->batch)
@@ -243,8 +288,8 @@ static void read_records(struct data_decoder *decoder, struct cursor *in, uint64
 struct error *data_decoder_read(struct data_decoder *decoder, struct cursor *in,
                                 const struct trc_run *run, const struct trc_visitor *visitor)
 {
-    decoder->first_new_location = decoder->tables.locations.count;
-    decoder->first_new_stack = decoder->tables.stacks.count;
+    decoder->next_new_location = decoder->tables.locations.count;
+    decoder->chain_ends.count = 0;
     decoder->samples = 0;
     for (uint64_t previous = 0; cursor_left(in);) {
         uint64_t section = cursor_uvar(in);

@@ -1,6 +1,7 @@
 /* Decodes and checks the sections of DATA chunks, for the reader. A zeroed one needs a reset. */
 #pragma once
 
+#include "formats/base/map.h"
 #include "formats/trc/layout.h"
 #include "formats/trc/reader.h"
 
@@ -9,9 +10,12 @@ struct data_decoder {
     struct arena module_storage, thread_storage;
     u64_vector last_offsets; /* by mapping index + 1 */
     VECTOR(uint16_t) depths; /* by stack */
-    u64_vector columns[TRC_SAMPLE_COLUMNS], steps;
+    u64_vector columns[TRC_SAMPLE_COLUMNS];
+    u32_vector callee_counts; /* by location */
+    struct map callees;       /* from a location and a callee number to a location */
     /* Of the chunk being decoded. */
-    size_t first_new_location, first_new_stack;
+    size_t next_new_location, next_known_frame;
+    u32_vector chain_ends;
     uint64_t samples; /* handed to the visitor */
 };
 

@@ -5,7 +5,10 @@
 
 enum {
     CHUNK_ROWS = 32768,
+    CHUNK_FRAMES = TABLE_ROWS_MAX - TRC_DEPTH_MAX,
     CHUNK_RECORD_BYTES = 256 << 10,
+    CHAIN_PLANES = 1 << 1,
+    KNOWN_FRAME_PLANES = 1,
     SAMPLE_PLANES = 1 << TRC_COLUMN_STACK,
     SECTION_HEADER_MAX = 5 + UVAR_SIZE_MAX,
 };
@@ -18,19 +21,23 @@ static void free_columns(struct column *columns, size_t count)
 
 void data_encoder_free(struct data_encoder *encoder)
 {
-    struct map *maps[] = {&encoder->modules, &encoder->mappings,  &encoder->processes,
-                          &encoder->threads, &encoder->locations, &encoder->inner_stacks};
+    struct map *maps[] = {&encoder->modules, &encoder->mappings, &encoder->processes,
+                          &encoder->threads, &encoder->locations};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     vector_free(&encoder->last_offsets);
-    vector_free(&encoder->root_stacks);
+    vector_free(&encoder->callee_counts);
+    pair_table_free(&encoder->stacks);
+    pair_table_free(&encoder->calls);
+    vector_free(&encoder->callee_numbers);
+    column_free(&encoder->known_frames);
     vector_free(&encoder->last_frames);
     for (size_t i = 0; i < COUNT_OF(encoder->records); i++)
         buffer_free(&encoder->records[i].bytes);
     free_columns(encoder->location_columns, COUNT_OF(encoder->location_columns));
-    free_columns(encoder->stack_columns, COUNT_OF(encoder->stack_columns));
+    free_columns(encoder->chain_columns, COUNT_OF(encoder->chain_columns));
     free_columns(encoder->sample_columns, COUNT_OF(encoder->sample_columns));
-    column_free(&encoder->steps);
+    column_free(&encoder->frames);
 }
 
 void data_encoder_forget_threads(struct data_encoder *encoder)
@@ -45,9 +52,10 @@ void data_encoder_forget_all(struct data_encoder *encoder)
     map_clear(&encoder->modules);
     map_clear(&encoder->mappings);
     map_clear(&encoder->locations);
-    map_clear(&encoder->inner_stacks);
-    encoder->last_offsets.count = encoder->root_stacks.count = encoder->last_frames.count = 0;
-    encoder->stack_count = 0;
+    pair_table_clear(&encoder->stacks);
+    pair_table_clear(&encoder->calls);
+    encoder->callee_numbers.count = 0;
+    encoder->last_offsets.count = encoder->callee_counts.count = encoder->last_frames.count = 0;
 }
 
 struct buffer *data_encoder_add_record(struct data_encoder *encoder, enum trc_section section)
@@ -110,7 +118,7 @@ static void define_location(struct data_encoder *encoder, const struct trc_frame
     column_add(&encoder->location_columns[0], (uint64_t)slot << 1 | frame->is_return);
     column_add(&encoder->location_columns[1], zigzag(offset - encoder->last_offsets.items[slot]));
     encoder->last_offsets.items[slot] = offset;
-    vector_push(&encoder->root_stacks, 0);
+    vector_push(&encoder->callee_counts, 0);
 }
 
 static uint64_t mapping_key_of(const struct trc_frame *frame)
@@ -118,30 +126,42 @@ static uint64_t mapping_key_of(const struct trc_frame *frame)
     return frame->mapping ? frame->mapping->key : 0;
 }
 
-static uint32_t intern_frame(struct data_encoder *encoder, uint32_t parent,
-                             const struct trc_frame *frame)
+/* `caller` is NULL for an outermost frame. */
+static void define_stack(struct data_encoder *encoder, const struct encoded_frame *caller,
+                         uint32_t location, bool new_location)
 {
-    uint32_t location;
-    bool new_location =
-        number_key(&encoder->locations, mapping_key_of(frame) << 1 | frame->is_return,
-                   frame->address, &location);
-    if (new_location)
-        define_location(encoder, frame);
-
-    /* Flat profiles have only outermost frames, and so never need the second map. */
-    uint32_t *stack = parent == TRC_STACK_ROOT ? &encoder->root_stacks.items[location]
-                                               : map_at(&encoder->inner_stacks, parent, location);
-    if (*stack && *stack != MAP_NONE)
-        return *stack;
-    *stack = TRC_STACK_FIRST + encoder->stack_count++;
-    column_add(&encoder->stack_columns[0], parent < TRC_STACK_FIRST ? parent : *stack + 1 - parent);
-    column_add(&encoder->stack_columns[1], new_location ? 0 : (uint64_t)location + 1);
-    return *stack;
+    uint32_t call;
+    if (caller && !pair_table_intern(&encoder->calls, caller->location, location, &call)) {
+        column_add(&encoder->frames, TRC_FRAME_FIRST_CALLEE + encoder->callee_numbers.items[call]);
+        return;
+    }
+    if (caller)
+        vector_push(&encoder->callee_numbers, encoder->callee_counts.items[caller->location]++);
+    column_add(&encoder->frames, new_location ? TRC_FRAME_NEW : TRC_FRAME_KNOWN);
+    if (!new_location)
+        column_add(&encoder->known_frames, location);
 }
 
+static struct encoded_frame intern_frame(struct data_encoder *encoder, uint32_t parent,
+                                         const struct encoded_frame *caller,
+                                         const struct trc_frame *frame)
+{
+    struct encoded_frame encoded = {mapping_key_of(frame), frame->address,
+                                    .is_return = frame->is_return};
+    bool new_location = number_key(&encoder->locations, encoded.mapping_key << 1 | frame->is_return,
+                                   frame->address, &encoded.location);
+    if (new_location)
+        define_location(encoder, frame);
+    if (pair_table_intern(&encoder->stacks, parent, encoded.location, &encoded.stack))
+        define_stack(encoder, caller, encoded.location, new_location);
+    encoded.stack += TRC_STACK_FIRST;
+    return encoded;
+}
+
+/* What the sample's stack column holds: 0 when the stack ends a new chain. */
 static uint32_t intern_stack(struct data_encoder *encoder, const struct trc_sample *sample)
 {
-    size_t depth = MIN_OF(sample->frame_count, TRC_DEPTH_MAX);
+    size_t depth = MIN_OF(sample->frame_count, TRC_DEPTH_MAX), known = encoder->stacks.pairs.count;
     uint32_t stack = sample->cut || depth < sample->frame_count ? TRC_STACK_CUT : TRC_STACK_ROOT;
     size_t shared = stack == encoder->last_root ? MIN_OF(depth, encoder->last_frames.count) : 0;
     encoder->last_root = stack;
@@ -152,12 +172,15 @@ static uint32_t intern_stack(struct data_encoder *encoder, const struct trc_samp
         if (level >= shared || last->address != frame->address ||
             last->mapping_key != mapping_key_of(frame) || last->is_return != frame->is_return) {
             shared = 0;
-            *last = (struct encoded_frame){mapping_key_of(frame), frame->address,
-                                           intern_frame(encoder, stack, frame), frame->is_return};
+            *last = intern_frame(encoder, stack, level ? last - 1 : NULL, frame);
         }
         stack = last->stack;
     }
-    return stack;
+    if (encoder->stacks.pairs.count == known)
+        return stack;
+    column_add(&encoder->chain_columns[0], encoder->stacks.pairs.count - known);
+    column_add(&encoder->chain_columns[1], encoder->stacks.pairs.items[known] >> 32);
+    return 0;
 }
 
 void data_encoder_add_sample(struct data_encoder *encoder, const struct trc_sample *sample,
@@ -166,11 +189,7 @@ void data_encoder_add_sample(struct data_encoder *encoder, const struct trc_samp
     struct column *columns = encoder->sample_columns;
     if (!columns->count)
         encoder->base_time = encoder->last_time = sample->time;
-    uint32_t known = encoder->stack_count, stack = intern_stack(encoder, sample);
-    bool is_new = encoder->stack_count != known;
-    if (is_new)
-        column_add(&encoder->steps, encoder->stack_count - known);
-    column_add(&columns[TRC_COLUMN_STACK], is_new ? 0 : stack);
+    column_add(&columns[TRC_COLUMN_STACK], intern_stack(encoder, sample));
     column_add(&columns[TRC_COLUMN_TIME], sample->time - encoder->last_time);
     column_add(&columns[TRC_COLUMN_THREAD], intern_thread(encoder, sample->thread));
     column_add(&columns[TRC_COLUMN_CPU], (uint32_t)(sample->cpu + 1));
@@ -195,8 +214,7 @@ bool data_encoder_is_empty(const struct data_encoder *encoder)
 
 bool data_encoder_chunk_is_full(const struct data_encoder *encoder)
 {
-    return encoder->sample_columns->count >= CHUNK_ROWS ||
-           encoder->stack_columns->count >= CHUNK_ROWS ||
+    return encoder->sample_columns->count >= CHUNK_ROWS || encoder->frames.count >= CHUNK_FRAMES ||
            record_bytes(encoder) >= CHUNK_RECORD_BYTES;
 }
 
@@ -204,9 +222,10 @@ uint64_t data_encoder_bound(const struct data_encoder *encoder)
 {
     return record_bytes(encoder) + SECTION_HEADER_MAX * TRC_SECTION_LIMIT +
            table_bound(encoder->location_columns, COUNT_OF(encoder->location_columns), 0) +
-           table_bound(encoder->stack_columns, COUNT_OF(encoder->stack_columns), 0) +
+           table_bound(encoder->chain_columns, COUNT_OF(encoder->chain_columns), CHAIN_PLANES) +
            table_bound(encoder->sample_columns, TRC_SAMPLE_COLUMNS, SAMPLE_PLANES) +
-           table_bound(&encoder->steps, 1, 0);
+           table_bound(&encoder->frames, 1, 0) +
+           table_bound(&encoder->known_frames, 1, KNOWN_FRAME_PLANES);
 }
 
 static size_t rows_in(const struct data_encoder *encoder, enum trc_section section)
@@ -215,7 +234,7 @@ static size_t rows_in(const struct data_encoder *encoder, enum trc_section secti
     case TRC_SECTION_LOCATIONS:
         return encoder->location_columns->count;
     case TRC_SECTION_STACKS:
-        return encoder->stack_columns->count;
+        return encoder->chain_columns->count;
     case TRC_SECTION_SAMPLES:
         return encoder->sample_columns->count;
     default:
@@ -231,12 +250,13 @@ static void write_section(struct data_encoder *encoder, enum trc_section section
         table_write(packer, encoder->location_columns, COUNT_OF(encoder->location_columns), 0);
         break;
     case TRC_SECTION_STACKS:
-        table_write(packer, encoder->stack_columns, COUNT_OF(encoder->stack_columns), 0);
+        table_write(packer, encoder->chain_columns, COUNT_OF(encoder->chain_columns), CHAIN_PLANES);
+        table_write(packer, &encoder->frames, 1, 0);
+        table_write(packer, &encoder->known_frames, 1, KNOWN_FRAME_PLANES);
         break;
     case TRC_SECTION_SAMPLES:
         buffer_put_uvar(&packer->payload, encoder->base_time);
         table_write(packer, encoder->sample_columns, TRC_SAMPLE_COLUMNS, SAMPLE_PLANES);
-        table_write(packer, &encoder->steps, 1, 0);
         break;
     default:
         buffer_put_uvar(&packer->payload, encoder->records[section].count);

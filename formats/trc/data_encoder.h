@@ -4,21 +4,24 @@
 #include "formats/base/map.h"
 #include "formats/container/column.h"
 #include "formats/trc/layout.h"
+#include "formats/trc/pair_table.h"
 #include "formats/trc/writer.h"
 
 /* A frame of the last sample, outermost first. Neighbouring samples share most of them. */
 struct encoded_frame {
     uint64_t mapping_key, address;
-    uint32_t stack;
+    uint32_t stack, location;
     bool is_return;
 };
 
 struct data_encoder {
     /* What the segment has defined. */
-    struct map modules, mappings, processes, threads, locations, inner_stacks;
-    u64_vector last_offsets; /* by mapping index + 1 */
-    u32_vector root_stacks;  /* by location: its stack as an outermost frame, or 0 */
-    uint32_t stack_count;
+    struct map modules, mappings, processes, threads, locations;
+    struct pair_table stacks;  /* parent and location */
+    struct pair_table calls;   /* two locations, one right below the other */
+    u32_vector callee_numbers; /* by call */
+    u64_vector last_offsets;   /* by mapping index + 1 */
+    u32_vector callee_counts;  /* by location */
     VECTOR(struct encoded_frame) last_frames;
     uint32_t last_root;
 
@@ -27,7 +30,8 @@ struct data_encoder {
         struct buffer bytes;
         size_t count;
     } records[TRC_SECTION_LIMIT];
-    struct column location_columns[2], stack_columns[2], sample_columns[TRC_SAMPLE_COLUMNS], steps;
+    struct column location_columns[2], chain_columns[2], frames, known_frames;
+    struct column sample_columns[TRC_SAMPLE_COLUMNS];
     uint64_t base_time, last_time;
 };
 

@@ -36,6 +36,13 @@ enum trc_sample_column {
     TRC_SAMPLE_COLUMNS,
 };
 
+/* How a new stack gives its location. */
+enum {
+    TRC_FRAME_NEW,
+    TRC_FRAME_KNOWN,
+    TRC_FRAME_FIRST_CALLEE,
+};
+
 enum {
     TRC_RUN_TAG_SIZE = 4,
     TRC_LIST_MAX = 1 << 22,

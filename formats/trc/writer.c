@@ -11,10 +11,12 @@ enum {
     DEFAULT_SEGMENT_AGE = 60 * 1000 * 1000,
     /* Each stays a whole stack short of where its hash map would double. */
     SEGMENT_LOCATIONS = 45000,
-    SEGMENT_STACKS = 190000,
+    SEGMENT_LOCATIONS_WITH_STACKS = 94000,
+    SEGMENT_STACKS = 780000,
+    SEGMENT_CALLS = 190000,
     SEGMENT_OBJECTS = 12000,
     /* Merging runs on a workstation, and gains from sharing more. */
-    MERGED_SCALE = 16,
+    MERGED_SCALE = 5,
     ATTACHMENT_PIECE = 256 << 10,
     NOTES_MAX = 200,
     NOTE_SIZE_MAX = 2000,
@@ -104,8 +106,8 @@ struct error *trc_writer_begin_run(struct trc_writer *writer, const struct trc_r
     if (!run->event_count || run->event_count > TRC_EVENTS_MAX)
         return error_new("a trace holds 1 to %d events, not %zu", TRC_EVENTS_MAX, run->event_count);
     writer->head = (struct trc_segment_head){0};
-    if (is_merged(run) && is_merged(&writer->run) && writer->data.stack_count) {
-        writer->head.inherited_stacks = TRC_STACK_FIRST + writer->data.stack_count;
+    if (is_merged(run) && is_merged(&writer->run) && writer->data.stacks.pairs.count) {
+        writer->head.inherited_stacks = TRC_STACK_FIRST + writer->data.stacks.pairs.count;
         memcpy(writer->head.inherited_run, writer->run.id, TRC_RUN_TAG_SIZE);
         data_encoder_forget_threads(&writer->data);
     } else {
@@ -134,8 +136,10 @@ static bool tables_are_full(const struct trc_writer *writer)
 {
     const struct data_encoder *data = &writer->data;
     size_t scale = is_merged(&writer->run) ? MERGED_SCALE : 1;
-    return data->locations.count >= SEGMENT_LOCATIONS * scale ||
-           data->stack_count >= SEGMENT_STACKS * scale ||
+    size_t locations = writer->run.stacks ? SEGMENT_LOCATIONS_WITH_STACKS : SEGMENT_LOCATIONS;
+    return data->locations.count >= locations * scale ||
+           data->stacks.pairs.count >= SEGMENT_STACKS * scale ||
+           data->calls.pairs.count >= SEGMENT_CALLS * scale ||
            data->threads.count >= SEGMENT_OBJECTS * scale ||
            data->mappings.count >= SEGMENT_OBJECTS * scale;
 }
