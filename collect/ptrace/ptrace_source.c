@@ -128,7 +128,12 @@ static struct error *sample_until_done(struct sampler *sampler)
             suspend_when_due(now, &suspend_at);
         }
         TRY(session_wait(session, NULL, 0, MIN_OF(next_tick - now, WAIT_MAX_NS)));
+        uint64_t woke = monotonic_ns();
         TRY(tracer_handle_stops(sampler));
+        /* On a slow machine, the threads must still get to run between their stops. */
+        now = monotonic_ns();
+        if (now - woke > sampler->period / 2)
+            next_tick = MAX_OF(next_tick, now + MIN_OF(now - woke, sampler->period));
     }
     return NULL;
 }

@@ -1,11 +1,13 @@
 #include "collect/ptrace/repair.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "collect/ptrace/ptrace_abi.h"
 #include "collect/ptrace/task.h"
 
 /* The result that makes the kernel restart a call, or give EINTR if a handler runs. */
@@ -70,16 +72,28 @@ static bool arm_follows_call(pid_t tid, const struct thread_registers *registers
     return pread(memory, code, size, at) == (ssize_t)size && memcmp(code, svc, size) == 0;
 }
 
-/*
- * On arm64 the result has replaced the first argument, and no register set has the kernel's copy.
- * /proc shows it for a thread that is in a call, so the thread is put back in one for a moment.
- */
-static bool first_argument_of(pid_t tid, const struct thread_registers *registers, uint64_t *value)
+/* Since Linux 5.3, the arguments are told at a stop that describes itself as a seccomp event. */
+static bool ask_as_seccomp_stop(pid_t tid, uint64_t *value)
 {
-    if (registers->set->arguments[0] != REGISTER_ABSENT) {
-        *value = registers_get(registers, registers->set->arguments[0]);
-        return true;
-    }
+    struct {
+        uint8_t kind, padding[3];
+        uint32_t architecture;
+        uint64_t pc, sp, number, arguments[6];
+    } call = {0};
+    siginfo_t real,
+        disguised = {.si_signo = SIGTRAP, .si_code = SIGTRAP | TRACE_EVENT_SECCOMP << 8};
+    if (trace(TRACE_GET_SIGNAL, tid, 0, (uintptr_t)&real) != 0 ||
+        trace(TRACE_SET_SIGNAL, tid, 0, (uintptr_t)&disguised) != 0)
+        return false;
+    trace(TRACE_GET_CALL, tid, sizeof call, (uintptr_t)&call);
+    trace(TRACE_SET_SIGNAL, tid, 0, (uintptr_t)&real);
+    *value = call.arguments[0];
+    return call.kind == TRACE_CALL_AT_SECCOMP;
+}
+
+/* Before that, /proc shows them for a thread in a call, so the thread is put back in one. */
+static bool ask_proc(pid_t tid, uint64_t *value)
+{
     uint32_t number = 0, was;
     char text[256], *rest;
     AUTO_CLOSE int fd = task_open(tid, 0, "syscall");
@@ -90,6 +104,25 @@ static bool first_argument_of(pid_t tid, const struct thread_registers *register
     registers_exchange_word(tid, true, NOTE_ARM64_SYSTEM_CALL, &was);
     *value = read ? strtoull(rest, NULL, 16) : 0;
     return read;
+}
+
+/* On arm64 the result has replaced the first argument, and no register set has the kernel's copy.
+ */
+static bool first_argument_of(const struct repair *repair, pid_t tid,
+                              const struct thread_registers *registers, uint64_t *value)
+{
+    const struct register_set *set = registers->set;
+    if (set->arguments[0] != REGISTER_ABSENT) {
+        *value = registers_get(registers, set->arguments[0]);
+        return true;
+    }
+    if (!ask_as_seccomp_stop(tid, value) && !ask_proc(tid, value))
+        return false;
+    if (*value != registers_get(registers, set->result))
+        return true;
+    /* Some kernels overwrite their copy when a tracer writes the registers. */
+    *value = repair->first_argument;
+    return repair->broken && memcmp(repair->broken->wide, registers->wide, registers->size) == 0;
 }
 
 static bool call_number_of(pid_t tid, const struct thread_registers *registers, uint64_t *number)
@@ -138,7 +171,7 @@ static bool find_broken_call(struct repair *repair, pid_t tid,
     if (!call_number_of(tid, registers, &call->number) || call->number == set->close ||
         (call->result != -EINTR && !is_short_transfer(registers, call)) ||
         (set->evidence == CALL_BY_INSTRUCTION && !arm_follows_call(tid, registers)) ||
-        !first_argument_of(tid, registers, &call->first_argument))
+        !first_argument_of(repair, tid, registers, &call->first_argument))
         return false;
     if (set->evidence == CALL_BY_INSTRUCTION) {
         /* After sigreturn or an interrupt, the kernel's copy of the argument is not the call's. */
@@ -182,6 +215,7 @@ static void restart(struct repair *repair, pid_t tid, const struct thread_regist
         return;
     free(repair->broken);
     repair->broken = must_copy(broken, sizeof *broken);
+    repair->first_argument = call->first_argument;
     repair->phase = done ? REPAIR_TO_REENTER : REPAIR_RESTARTED;
 }
 
@@ -216,7 +250,7 @@ void repair_at_stop(struct repair *repair, pid_t tid, const struct thread_regist
     bool is_broken = find_broken_call(repair, tid, &current, &call);
     bool remembers = current.set->evidence == CALL_BY_INSTRUCTION;
     if (signal && (is_broken || remembers) && has_handler(tid, signal)) {
-        if (remembers && first_argument_of(tid, &current, &repair->handled_argument))
+        if (remembers && first_argument_of(repair, tid, &current, &repair->handled_argument))
             repair->handled_sp = registers_get(&current, current.set->sp);
     } else if (is_broken) {
         restart(repair, tid, &current, &call);

@@ -20,6 +20,7 @@ enum repair_phase {
 struct repair {
     enum repair_phase phase;
     struct thread_registers *broken; /* as the call left them */
+    uint64_t first_argument;
     /* Where a handler last interrupted a call: its return there is not to be repaired. */
     uint64_t handled_sp, handled_argument;
 };

@@ -167,6 +167,9 @@ static struct arm_instruction arm_data(uint32_t code)
     bool immediate = code & 0x02000000;
     if ((code & 0x0fffffd0) == 0x012fff10)
         return code & 0x20 ? plain(ARM_CALL) : add(ARM_PC, code & 15, 0);
+    if ((code & 0x0fff00f0) == 0x016d00f0 || (code & 0x0fff00f0) == 0x00cd00d0) /* strd, ldrd */
+        return transfer(code & 0x20 ? ARM_PUSH : ARM_POP, 3U << rd,
+                        (code >> 4 & 0xf0) | (code & 15));
     /* Comparisons, multiplications and the narrow loads and stores. */
     if ((opcode & 12) == 8 || (!immediate && (code & 0x90) == 0x90))
         return plain(ARM_OTHER);

@@ -5,7 +5,11 @@
 #include "formats/base/map.h"
 
 #define STEPS_MAX 4096
-#define FORKS_MAX 64
+#define FORKS_MAX 1024
+#define PROLOGUE_REACH 16384
+#define PROLOGUE_LENGTH_MAX 32
+#define THUMB_FRAME_POINTER 7
+#define ARM_FRAME_POINTER 11
 #define BLOCK_SIZE 256
 #define SYSTEM_CALL_EXIT 1
 #define SYSTEM_CALL_REGISTER 7
@@ -31,14 +35,24 @@ static bool fetch(struct search *search, uint64_t address, uint32_t *bits)
 {
     if (address < search->block_address ||
         address + 4 > search->block_address + search->block_size) {
-        search->block_address = address;
-        search->block_size =
-            layout_read_at(search->layout, search->file, address, search->block, BLOCK_SIZE);
+        /* The code is searched in both directions. */
+        search->block_address = address - MIN_OF(address % BLOCK_SIZE, BLOCK_SIZE / 2);
+        search->block_size = layout_read_at(search->layout, search->file, search->block_address,
+                                            search->block, BLOCK_SIZE);
     }
     struct cursor in = cursor_over((struct bytes){search->block, search->block_size});
     cursor_seek(&in, address - search->block_address);
     *bits = (uint32_t)cursor_uint(&in, cursor_left(&in) == 2 ? 2 : 4);
     return !in.failure;
+}
+
+static bool decode_at(struct search *search, uint64_t address, struct arm_instruction *instruction)
+{
+    uint32_t bits;
+    if (!fetch(search, address, &bits))
+        return false;
+    *instruction = arm_decode(bits, search->thumb);
+    return true;
 }
 
 /* Samples do not say which set is in use. Most ARM words start with the condition "always". */
@@ -73,11 +87,16 @@ static void fork_path(struct search *search, const struct path *path, uint64_t a
     }
 }
 
-/* A jump through a register is a return only if that holds lr or something from the stack. */
-static bool returned(const struct path *path, struct rule *rule)
+/* A jump through another register is a switch, or a tail call if lr has been popped. */
+static bool returned(struct path *path, struct rule *rule)
 {
-    struct rule_value pc = path->frame.registers[ARM_PC];
-    return (pc.load || pc.base == ARM_LR) && arm_frame_rule(&path->frame, rule);
+    struct rule_value *registers = path->frame.registers, pc = registers[ARM_PC];
+    if (!pc.load && pc.base != ARM_LR) {
+        if (!registers[ARM_LR].load)
+            return false;
+        registers[ARM_PC] = registers[ARM_LR];
+    }
+    return arm_frame_rule(&path->frame, rule);
 }
 
 /* Follows one path, on which no conditional instruction takes effect. */
@@ -85,8 +104,8 @@ static bool follow(struct search *search, struct path *path, struct rule *rule)
 {
     int32_t conditional_left = 0;
     bool exits = false;
-    uint32_t bits;
-    while (search->visited.count < STEPS_MAX && fetch(search, path->address, &bits)) {
+    struct arm_instruction instruction;
+    while (search->visited.count < STEPS_MAX && decode_at(search, path->address, &instruction)) {
         uint64_t address = path->address;
         if (layout_stubs_at(search->layout, address)) { /* a tail call */
             path->frame.registers[ARM_PC] = path->frame.registers[ARM_LR];
@@ -95,7 +114,6 @@ static bool follow(struct search *search, struct path *path, struct rule *rule)
         uint32_t next = (uint32_t)search->visited.count;
         if (map_intern(&search->visited, address, 0, next) != next)
             return false;
-        struct arm_instruction instruction = arm_decode(bits, search->thumb);
         uint64_t target = (uint32_t)(address + (uint64_t)instruction.amount);
         path->address += instruction.size;
         if (conditional_left-- > 0 || instruction.conditional) {
@@ -128,6 +146,51 @@ static bool follow(struct search *search, struct path *path, struct rule *rule)
     return false;
 }
 
+/* The last push of lr before `address`, or the push of variable arguments before that; or 0. */
+static uint64_t find_prologue(struct search *search, uint64_t address)
+{
+    unsigned step = search->thumb ? 2 : 4;
+    struct arm_instruction here, before;
+    for (uint64_t at = address - step; address - at < PROLOGUE_REACH; at -= step) {
+        if (!decode_at(search, at, &here) || !decode_at(search, at - step, &before))
+            break;
+        if (!pushes_link(&here) || here.conditional || before.size > step)
+            continue;
+        bool spills = before.operation == ARM_PUSH && before.registers < 16;
+        return spills ? at - step : at;
+    }
+    return 0;
+}
+
+/* For a function that never returns: undoes what its prologue did. */
+static bool undo_prologue(struct search *search, uint64_t address, struct rule *rule)
+{
+    struct arm_frame frame;
+    struct arm_instruction instruction;
+    uint64_t at = find_prologue(search, address);
+    arm_frame_start(&frame);
+    for (int n = 0; at && at < address && n < PROLOGUE_LENGTH_MAX; n++, at += instruction.size) {
+        if (!decode_at(search, at, &instruction) || instruction.operation == ARM_CALL ||
+            instruction.operation == ARM_BRANCH || sets_pc(&instruction))
+            break;
+        arm_frame_execute(&frame, &instruction);
+    }
+    uint8_t base = search->thumb ? THUMB_FRAME_POINTER : ARM_FRAME_POINTER;
+    if (frame.registers[base].base != ARM_SP || frame.registers[base].load)
+        base = ARM_SP;
+    *rule = (struct rule){RULE_INFERRED, .cfa = rule_sum(base, -frame.registers[base].offset),
+                          .return_address = rule_sum(SLOT_NONE, 0)};
+    for (size_t i = 0; i < frame.push_count; i++) {
+        struct rule_value place = rule_load(SLOT_CFA, frame.pushed[i].address.offset);
+        uint8_t saved = frame.pushed[i].value.base;
+        if (saved == ARM_LR)
+            rule->return_address = place;
+        else if (saved >= 4 && saved < 12)
+            rule_save(rule, saved, place);
+    }
+    return frame.registers[base].base == ARM_SP && rule->return_address.load;
+}
+
 bool arm_rule(const struct layout *layout, const struct unwind_file *file, uint64_t address,
               bool is_return, struct rule *rule)
 {
@@ -145,18 +208,19 @@ bool arm_rule(const struct layout *layout, const struct unwind_file *file, uint6
     }
     map_free(&search.visited);
     vector_free(&search.forks);
-    return found || (!is_return && arm_frame_unwind(&start.frame, layout, file, address) &&
-                     arm_frame_rule(&start.frame, rule));
+    if (found || is_return)
+        return found || undo_prologue(&search, address, rule);
+    return arm_frame_unwind(&start.frame, layout, file, address) &&
+           arm_frame_rule(&start.frame, rule);
 }
 
 bool arm_runs_straight(const struct layout *layout, const struct unwind_file *file, uint64_t from,
                        uint64_t to)
 {
     struct search search = {.layout = layout, .file = file};
-    bool thumb = looks_like_thumb(&search, from);
-    uint32_t bits;
-    while (fetch(&search, from, &bits)) {
-        struct arm_instruction instruction = arm_decode(bits, thumb);
+    struct arm_instruction instruction;
+    search.thumb = looks_like_thumb(&search, from);
+    while (decode_at(&search, from, &instruction)) {
         from += instruction.size;
         if (from > to)
             return true;

@@ -90,7 +90,8 @@ static bool find_cfa(const struct walk *walk, const struct rule *rule, uint64_t 
             return *cfa - (uint64_t)rule->cfa.offset >= walk->state.registers.values[arch->sp];
         }
     }
-    return false;
+    /* Code generators, unlike compilers, put the record at the top of its frame. */
+    return value_of(walk, &rule->cfa, cfa);
 }
 
 static const struct trc_keyed_mapping *mapping_of(const struct walk *walk, uint64_t address)
@@ -272,7 +273,8 @@ static enum step step_without_rule(struct walk *walk)
 static enum step step_out(struct walk *walk)
 {
     const struct rule *rule = &walk->site->rule;
-    walk->guessed = false;
+    walk->guessed =
+        walk->sp_is_bound && rule->kind != RULE_MISSING && rule->cfa.base == walk->arch->sp;
     switch (rule->kind) {
     case RULE_UNREADABLE:
         return STEP_FAILED;

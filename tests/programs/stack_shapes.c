@@ -118,7 +118,8 @@ KEEP static void in_generated(void)
 #elif defined(__i386__)
     static const char code[] = "\x55\x89\xe5\x83\xec\x18\xff\x55\x08\xc9\xc3";
 #elif defined(__aarch64__)
-    static const unsigned code[] = {0xa9bd7bfd, 0x910003fd, 0xd63f0000, 0xa8c37bfd, 0xd65f03c0};
+    static const unsigned code[] = {0xa9bf7bfd, 0x910003fd, 0xd10083ff, 0xd63f0000,
+                                    0x910003bf, 0xa8c17bfd, 0xd65f03c0};
 #elif defined(__arm__)
     static const unsigned code[] = {0xe92d4800, 0xe1a0b00d, 0xe12fff30, 0xe8bd8800};
 #elif defined(__powerpc64__)

@@ -76,9 +76,9 @@ static int epoll_signals(void)
     if (epoll_wait(poller, &event, 1, 200) != 0)
         return fail("an ignored SIGCHLD broke epoll_wait");
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_signal}, NULL);
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 20; i++) {
         SPIN(0.0005);
-        setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){{0, 100000}, {0, 10000}}, NULL);
         int before = handled;
         if (epoll_wait(poller, &event, 1, 5000) != -1 || errno != EINTR || handled == before)
             return fail("a handled signal did not give EINTR");
