@@ -22,6 +22,9 @@ aggregate_rows_of aggregate_by_module;
 /* Calls `rows_of` once for each location, in order. Nothing is counted yet. */
 struct aggregate *aggregate_new(const struct profile *profile, aggregate_rows_of *rows_of,
                                 void *context);
+/* For rows that depend on the caller too: `rows_of` is given each stack in place of a location. */
+struct aggregate *aggregate_new_by_stack(const struct profile *profile, aggregate_rows_of *rows_of,
+                                         void *context);
 void aggregate_free(struct aggregate *aggregate);
 DEFINE_AUTO(aggregate, aggregate_free)
 
@@ -30,6 +33,7 @@ void aggregate_count_all(struct aggregate *aggregate);
 void aggregate_count_run(struct aggregate *aggregate, uint32_t run);
 void aggregate_count_groups(struct aggregate *aggregate, const uint32_t *groups, size_t count);
 
+const struct profile *aggregate_profile(const struct aggregate *aggregate);
 /* One more than the highest row of any location. */
 size_t aggregate_row_limit(const struct aggregate *aggregate);
 /* The rows that have samples, self or total, in rising order. */
@@ -43,7 +47,7 @@ uint32_t aggregate_self_row(const struct aggregate *aggregate, uint32_t location
 /* A row's self samples of the sort event, over the numbered ranks. A rank without any counts 0. */
 struct rank_spread {
     struct tally min, max, sum;
-    int32_t max_rank; /* the rank with the most weight; the lowest of equals */
+    int32_t max_rank; /* the rank with the most weight; the lowest of equals; or TRC_NO_RANK */
 };
 
 /* One for each row below aggregate_row_limit(). The caller frees them. */

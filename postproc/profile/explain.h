@@ -19,3 +19,6 @@ const char *explain_names_from(const struct profile_module *module);
 const char *explain_lines_from(const struct profile_module *module);
 /* "stripped", "not-found" and so on; NULL for REASON_NONE. */
 const char *unnamed_reason_name(enum unnamed_reason reason);
+
+/* Warns of what the modules' layers say: damage, files taken on trust, files that differ. */
+void explain_warn(struct profile *profile);

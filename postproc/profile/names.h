@@ -1,6 +1,7 @@
 /* Symbols as people read them. A zeroed `struct names` with a pool is ready for use. */
 #pragma once
 
+#include "formats/base/buffer.h"
 #include "formats/base/map.h"
 #include "formats/base/string_pool.h"
 
@@ -24,3 +25,5 @@ const char *names_plain(struct names *names, const char *text);
 
 /* Whether `typed` is the name, or the name without its parameters, template arguments or scope. */
 bool names_match(const char *typed, const char *name);
+/* How much of a demangled name comes before its parameter list. */
+size_t names_length_without_parameters(const char *name);

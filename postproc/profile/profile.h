@@ -42,6 +42,7 @@ struct profile_event {
 struct profile_run {
     struct trc_run facts;
     const char *file;
+    const char *origin;     /* the file or folder that the user named; NULL for a temporary trace */
     const uint32_t *events; /* the profile's index for each of facts.events */
     string_vector notes;
     VECTOR(struct trc_loss) losses;    /* summed by kind and by the run's own event index */
@@ -149,6 +150,7 @@ enum {
 struct profile_stack {
     uint32_t parent, location;
 };
+typedef VECTOR(struct profile_stack) stack_vector;
 
 /* The tallies of one thread and event. A run's groups are adjacent. Read it with tallies.h. */
 struct profile_group {
@@ -182,9 +184,11 @@ struct profile_request {
     const string_vector *snapshots; /* further snapshots, or NULL */
     enum profile_times times;
     bool by_cpu;
-    bool pages;       /* keep the pages of generated code, and tell rewritten code apart */
-    bool files;       /* keep the attached files */
-    unsigned workers; /* 0 for one on each core */
+    bool pages;        /* keep the pages of generated code, and tell rewritten code apart */
+    bool files;        /* keep the attached files */
+    bool temporary;    /* the traces will be gone afterwards, so no fix may name them */
+    bool modules_only; /* for --lookup: no trace is needed, and every layer's module is listed */
+    unsigned workers;  /* 0 for one on each core */
 };
 
 struct profile {
@@ -198,7 +202,7 @@ struct profile {
     VECTOR(struct profile_symbol) symbols;
     VECTOR(struct profile_frame) frames;
     VECTOR(struct profile_location) locations;
-    VECTOR(struct profile_stack) stacks;
+    stack_vector stacks;
     VECTOR(struct profile_group) groups;
     VECTOR(struct profile_sample) samples; /* run by run, in the order of the trace */
     VECTOR(struct trc_page) pages;         /* in the order of the traces */

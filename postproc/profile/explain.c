@@ -1,0 +1,216 @@
+#include "postproc/profile/explain.h"
+
+#include <stdio.h>
+
+#include "formats/base/text.h"
+
+const char *unnamed_reason_name(enum unnamed_reason reason)
+{
+    static const char *const names[] = {
+        [REASON_STRIPPED] = "stripped",
+        [REASON_NOT_FOUND] = "not-found",
+        [REASON_IDENTITY_DIFFERS] = "identity-differs",
+        [REASON_KALLSYMS_HIDDEN] = "kallsyms-hidden",
+        [REASON_GENERATED] = "generated",
+        [REASON_NO_SNAPSHOT] = "no-snapshot",
+        [REASON_NO_MAPPING] = "no-mapping",
+    };
+    return names[reason];
+}
+
+static const struct syms_header *best_header(const struct profile_module *module)
+{
+    return module->syms.layers.count ? syms_layer_header(module->syms.layers.items[0].layer) : NULL;
+}
+
+const char *explain_names_from(const struct profile_module *module)
+{
+    vector_each (entry, &module->syms.layers) {
+        const struct syms_header *header = syms_layer_header(entry->layer);
+        if (header->source > SYMS_SOURCE_FRAMES && header->names_from)
+            return header->names_from;
+    }
+    return NULL;
+}
+
+const char *explain_lines_from(const struct profile_module *module)
+{
+    vector_each (entry, &module->syms.layers)
+        if (syms_layer_header(entry->layer)->lines_from)
+            return syms_layer_header(entry->layer)->lines_from;
+    return NULL;
+}
+
+const char *explain_no_lines(struct profile *profile, uint32_t index)
+{
+    const struct profile_module *module = &profile->modules.items[index];
+    if (explain_lines_from(module))
+        return NULL;
+    vector_each (entry, &module->syms.layers)
+        if (syms_layer_header(entry->layer)->lines_problem)
+            return syms_layer_header(entry->layer)->lines_problem;
+    if (!explain_names_from(module))
+        return explain_unnamed(profile, index).detail;
+    switch (module->info.kind) {
+    case MODULE_KERNEL:
+        return "kallsyms has no lines; they come from a vmlinux, given with gensyms -k";
+    case MODULE_GENERATED:
+        return "its map has no lines; a jitdump can carry them";
+    default:
+        return "no debug information was found; build with -g, or give its folder with -S";
+    }
+}
+
+/* A layer that was made for another file of the module's path. */
+static const struct syms_header *find_namesake(const struct profile *profile,
+                                               const struct profile_module *module)
+{
+    for (size_t i = 0; i < syms_set_layer_count(profile->syms); i++) {
+        const struct syms_header *header = syms_layer_header(syms_set_layer(profile->syms, i));
+        if (text_equal(header->module.path, module->info.path))
+            return header;
+    }
+    return NULL;
+}
+
+static const char *keep(struct profile *profile, struct buffer *text)
+{
+    return string_pool_intern(&profile->strings, buffer_text(text));
+}
+
+static struct explanation explain_without_layers(struct profile *profile,
+                                                 const struct profile_module *module)
+{
+    if (module->info.identity.tag == IDENTITY_NONE)
+        return (struct explanation){REASON_NOT_FOUND,
+                                    "the collector could not read the file, so no file can be "
+                                    "shown to be the same"};
+    const struct syms_header *namesake = find_namesake(profile, module);
+    if (!namesake)
+        return (struct explanation){REASON_NO_SNAPSHOT, "no snapshot covers this module"};
+    AUTO_BUFFER struct buffer detail = {0};
+    buffer_append_text(&detail, "the trace has ");
+    identity_describe(&module->info.identity, &detail);
+    buffer_append_text(&detail, ", but the snapshot has ");
+    identity_describe(&namesake->module.identity, &detail);
+    return (struct explanation){REASON_IDENTITY_DIFFERS, keep(profile, &detail)};
+}
+
+static struct explanation explain_layer(const struct syms_header *header)
+{
+    static const struct explanation by_problem[] = {
+        [SYMS_PROBLEM_NONE] = {REASON_STRIPPED, "no symbol covers these addresses"},
+        [SYMS_PROBLEM_STRIPPED] = {REASON_STRIPPED,
+                                   "the file is stripped, and no debug file was found"},
+        [SYMS_PROBLEM_NOT_FOUND] = {REASON_NOT_FOUND, "the file was not found"},
+        [SYMS_PROBLEM_IDENTITY_DIFFERS] = {REASON_IDENTITY_DIFFERS,
+                                           "the file that was found is not the one that ran"},
+        [SYMS_PROBLEM_KALLSYMS_HIDDEN] = {REASON_KALLSYMS_HIDDEN,
+                                          "/proc/kallsyms hides its addresses from this user"},
+        [SYMS_PROBLEM_GENERATED] = {REASON_GENERATED, "no map names this generated code"},
+    };
+    struct explanation explanation =
+        by_problem[header->problem < COUNT_OF(by_problem) ? header->problem : SYMS_PROBLEM_NONE];
+    if (header->problem_text)
+        explanation.detail = header->problem_text;
+    return explanation;
+}
+
+/* Appends "TOOL OPTIONS TRACE", or for a trace that is gone, the command that records again. */
+static void append_command(struct buffer *fix, const struct profile_run *run, const char *tool,
+                           const char *options)
+{
+    if (run && !run->origin) {
+        buffer_printf(fix, "tprof %s -- %s", strcmp(tool, "tprof") ? "-A" : options,
+                      run->facts.command);
+        return;
+    }
+    buffer_printf(fix, "%s %s ", tool, options);
+    text_append_shell_word(fix, run ? run->origin : "TRACE");
+}
+
+static void append_fix(struct buffer *fix, const struct profile_module *module,
+                       const struct profile_run *run, enum unnamed_reason reason)
+{
+    bool in_kernel = module->info.kind == MODULE_KERNEL;
+    if (reason == REASON_NO_MAPPING) {
+        buffer_append_text(fix,
+                           "tcollect -T 4M ...  # record again, with buffers that lose nothing");
+    } else if (reason == REASON_GENERATED) {
+        char options[32] = "--jit FILE";
+        if (run && run->origin && module->pid)
+            snprintf(options, sizeof options, "--jit FILE@%u", module->pid);
+        append_command(fix, run, "tprof", options);
+        buffer_append_text(fix, "  # FILE is a perf map, a jitdump or an ELF file");
+    } else if (module->info.identity.tag == IDENTITY_NONE) {
+        buffer_printf(fix, "tcollect ...  # record again, as a user who can read %s", module->name);
+    } else if (reason == REASON_KALLSYMS_HIDDEN) {
+        buffer_append_text(fix, "sudo ");
+        append_command(fix, run, "gensyms", "-t");
+        buffer_append_text(fix, "  # on the target, before it reboots; or give a vmlinux with -k");
+    } else if (reason == REASON_NO_SNAPSHOT) {
+        append_command(fix, run, "gensyms", "-t");
+        buffer_append_text(fix, "  # on the target");
+    } else if (in_kernel) {
+        append_command(fix, run, "gensyms", "-k VMLINUX -t");
+        buffer_append_text(fix, "  # VMLINUX is the kernel that ran, or a copy of its kallsyms");
+    } else {
+        append_command(fix, run, "tprof", "-S DIR");
+        buffer_printf(fix,
+                      reason == REASON_STRIPPED
+                          ? "  # DIR holds an unstripped %s or its debug file"
+                          : "  # DIR holds the %s that ran, or its debug file",
+                      module->name);
+    }
+}
+
+struct explanation explain_unnamed(struct profile *profile, uint32_t index)
+{
+    const struct profile_module *module = &profile->modules.items[index];
+    const struct syms_header *header = best_header(module);
+    struct explanation explanation;
+    if (index == PROFILE_NO_MAPPING)
+        explanation = (struct explanation){REASON_NO_MAPPING,
+                                           "the addresses lay in no mapping that the trace knows"};
+    else if (module->info.kind == MODULE_GENERATED)
+        explanation = (struct explanation){
+            REASON_GENERATED, header && header->problem_text ? header->problem_text
+                                                             : "no map names this generated code"};
+    else
+        explanation = header ? explain_layer(header) : explain_without_layers(profile, module);
+    AUTO_BUFFER struct buffer fix = {0};
+    append_fix(&fix, module,
+               module->run < profile->runs.count ? &profile->runs.items[module->run] : NULL,
+               explanation.reason);
+    explanation.fix = keep(profile, &fix);
+    return explanation;
+}
+
+static void warn_of_module(struct profile *profile, uint32_t index)
+{
+    const struct profile_module *module = &profile->modules.items[index];
+    vector_each (entry, &module->syms.layers) {
+        const struct syms_header *header = syms_layer_header(entry->layer);
+        for (size_t i = 0; i < header->warning_count; i++)
+            profile_warn(profile, "%s", header->warnings[i]);
+        if (header->source > SYMS_SOURCE_FRAMES && header->names_from &&
+            (header->flags & SYMS_LAYER_UNVERIFIED ||
+             module->info.identity.tag == IDENTITY_UNVERIFIED))
+            profile_warn(
+                profile,
+                "the names of %s are unverified: nothing shows that %s is the file that ran",
+                module->name, header->names_from);
+    }
+    if (module->info.kind == MODULE_GENERATED || explain_names_from(module))
+        return;
+    struct explanation explanation = explain_unnamed(profile, index);
+    if (explanation.reason == REASON_IDENTITY_DIFFERS)
+        profile_warn(profile, "%s has no names, since its identity differs: %s", module->info.path,
+                     explanation.detail);
+}
+
+void explain_warn(struct profile *profile)
+{
+    for (uint32_t i = PROFILE_NO_MAPPING + 1; i < profile->modules.count; i++)
+        warn_of_module(profile, i);
+}

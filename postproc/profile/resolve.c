@@ -1,0 +1,264 @@
+#include "postproc/profile/resolve.h"
+
+#include "formats/base/hash.h"
+#include "postproc/profile/explain.h"
+#include "postproc/profile/functions.h"
+#include "postproc/profile/sort.h"
+#include "postproc/profile/tallies.h"
+
+/* Sampled addresses without bounds are one range while no gap between them is larger. */
+#define RANGE_GAP_MAX 256
+
+/* Locations come by module and address, so one answer often serves the next location too. */
+struct resolver {
+    struct function_maker maker;
+    struct profile *profile;
+    bool no_inline;
+    struct map symbols;
+    struct syms_lines lines;
+    const struct profile_location *previous; /* in the same module, or NULL */
+    bool previous_has_lines;
+    uint32_t open_range; /* the guessed symbol that may still grow, or PROFILE_NONE */
+};
+
+static void find_addresses(struct profile *profile)
+{
+    AUTO_FREE struct module_info *infos = must_calloc(profile->modules.count, sizeof *infos);
+    for (size_t i = 0; i < profile->modules.count; i++)
+        infos[i] = resolve_segments(&profile->modules.items[i]);
+    vector_each (location, &profile->locations) {
+        const struct module_info *info = &infos[location->module];
+        /* A call may be the last instruction of its segment. */
+        uint64_t back = location->is_return && location->offset, address = location->offset - back;
+        location->has_address = location->module == PROFILE_NO_MAPPING ||
+                                module_is_addressed(info->kind) ||
+                                module_address_of(info, location->offset - back, &address);
+        location->address = location->has_address ? address + back : location->offset;
+        if (info->kind != MODULE_GENERATED)
+            location->time = SYMS_LATEST;
+    }
+}
+
+static struct sort_item *sort_locations(const struct profile *profile)
+{
+    size_t count = profile->locations.count;
+    struct sort_item *order = must_realloc(NULL, count + 1, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct sort_item){profile_code_address(&profile->locations.items[i]), i};
+    sort_items(order, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_location *location = &profile->locations.items[order[i].value];
+        order[i].key = (uint64_t)location->module << 1 | location->has_address;
+    }
+    sort_items(order, count);
+    return order;
+}
+
+static uint32_t add_symbol(struct resolver *resolver, const struct profile_location *location,
+                           const struct syms_function *found)
+{
+    struct names *names = &resolver->maker.names;
+    const char *name = names_exact(names, found->name);
+    vector_push(&resolver->profile->symbols, (struct profile_symbol){
+                                                 .name = name,
+                                                 .mangled = name ? found->name : NULL,
+                                                 .start = found->start,
+                                                 .end = found->end,
+                                                 .owner = found->owner,
+                                                 .time = location->time,
+                                                 .flags = found->flags,
+                                                 .module = location->module,
+                                             });
+    vector_push(&resolver->maker.symbols,
+                (struct symbol_facts){names_plain(names, found->path), PROFILE_NONE});
+    return (uint32_t)resolver->profile->symbols.count - 1;
+}
+
+static uint32_t intern_symbol(struct resolver *resolver, const struct profile_location *location,
+                              const struct syms_function *found)
+{
+    uint64_t key[] = {location->module, (uintptr_t)found->name, found->end, found->when.from};
+    uint32_t next = (uint32_t)resolver->profile->symbols.count;
+    uint32_t symbol =
+        map_intern(&resolver->symbols, found->start, hash_bytes(key, sizeof key, 0), next);
+    return symbol == next ? add_symbol(resolver, location, found) : symbol;
+}
+
+static uint32_t guess_range(struct resolver *resolver, const struct profile_location *location)
+{
+    struct profile *profile = resolver->profile;
+    uint64_t address = profile_code_address(location), end = address + (address < UINT64_MAX);
+    if (resolver->open_range == PROFILE_NONE ||
+        end - profile->symbols.items[resolver->open_range].end > RANGE_GAP_MAX) {
+        resolver->open_range =
+            add_symbol(resolver, location, &(struct syms_function){.start = address});
+        vector_last(&profile->symbols)->guessed = true;
+    }
+    profile->symbols.items[resolver->open_range].end = end;
+    return resolver->open_range;
+}
+
+static uint32_t find_symbol(struct resolver *resolver, const struct profile_location *location,
+                            bool has_lines)
+{
+    const struct syms_stack *syms = &resolver->profile->modules.items[location->module].syms;
+    struct syms_function found = {0};
+    bool known = location->has_address && syms->layers.count &&
+                 syms_find_function(syms, profile_code_address(location), location->time, &found);
+    const char *debug_name = has_lines ? vector_last(&resolver->lines.frames)->name : NULL;
+    if (!known && !debug_name)
+        return guess_range(resolver, location);
+    if (!known)
+        found = (struct syms_function){.start = resolver->lines.start, .end = resolver->lines.end};
+    if (!found.name)
+        found.name = debug_name;
+    resolver->open_range = PROFILE_NONE;
+    return intern_symbol(resolver, location, &found);
+}
+
+/* Until functions_make(), an inlined frame's `function` is a debug function. */
+static void add_frames(struct resolver *resolver, struct profile_location *location, bool has_lines)
+{
+    struct profile *profile = resolver->profile;
+    struct function_maker *maker = &resolver->maker;
+    size_t count = has_lines ? resolver->lines.frames.count : 0;
+    location->first_frame = (uint32_t)profile->frames.count;
+    if (!count)
+        vector_push(&profile->frames, (struct profile_frame){0});
+    for (size_t i = count && resolver->no_inline ? count - 1 : 0; i < count; i++) {
+        const struct syms_frame *from = &resolver->lines.frames.items[i];
+        struct profile_frame frame = {names_plain(&maker->names, from->path), from->line, 0};
+        struct symbol_facts *facts = &maker->symbols.items[location->symbol];
+        if (i + 1 < count) {
+            frame.function = functions_intern_debug(maker, location->module, from);
+            maker->debug.items[frame.function].inlined = true;
+        } else if (facts->debug == PROFILE_NONE && from->name) {
+            facts->debug = functions_intern_debug(maker, location->module, from);
+        }
+        if (i + 1 == count && !facts->path && !from->decl_path)
+            facts->path = frame.path;
+        vector_push(&profile->frames, frame);
+    }
+    location->frame_count = (uint32_t)profile->frames.count - location->first_frame;
+}
+
+static void resolve_location(struct resolver *resolver, struct profile_location *location)
+{
+    const struct profile_location *previous = resolver->previous;
+    if (previous &&
+        (previous->module != location->module || previous->has_address != location->has_address)) {
+        previous = NULL;
+        resolver->open_range = PROFILE_NONE;
+    }
+    const struct syms_stack *syms = &resolver->profile->modules.items[location->module].syms;
+    uint64_t address = profile_code_address(location);
+    bool same_lines = previous && resolver->previous_has_lines &&
+                      previous->time == location->time && address < resolver->lines.end;
+    bool has_lines =
+        same_lines || (location->has_address && syms->layers.count &&
+                       syms_find_lines(syms, address, location->time, &resolver->lines) &&
+                       resolver->lines.frames.count);
+    location->symbol = find_symbol(resolver, location, has_lines);
+    if (previous && previous->symbol == location->symbol &&
+        (same_lines || (!has_lines && !resolver->previous_has_lines))) {
+        location->first_frame = previous->first_frame;
+        location->frame_count = previous->frame_count;
+    } else {
+        add_frames(resolver, location, has_lines);
+    }
+    resolver->previous = location;
+    resolver->previous_has_lines = has_lines;
+}
+
+static void name_frames(struct resolver *resolver, const struct sort_item *order)
+{
+    struct profile *profile = resolver->profile;
+    uint32_t done = 0;
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const struct profile_location *location = &profile->locations.items[order[i].value];
+        if (location->first_frame < done)
+            continue;
+        struct profile_frame *frames = profile->frames.items + location->first_frame;
+        for (uint32_t f = 0; f + 1 < location->frame_count; f++)
+            frames[f].function = resolver->maker.debug.items[frames[f].function].function;
+        frames[location->frame_count - 1].function =
+            profile->symbols.items[location->symbol].function;
+        done = location->first_frame + location->frame_count;
+    }
+}
+
+enum stack_marks {
+    STACK_CUT = 1,
+    STACK_UNNAMED = 2,
+    STACK_AMBIGUOUS = 4,
+};
+
+/* NULL when no stack has a mark. */
+static uint8_t *mark_stacks(const struct profile *profile)
+{
+    AUTO_FREE uint8_t *marks = must_calloc(profile->stacks.count, sizeof *marks);
+    uint8_t any = 0;
+    marks[PROFILE_STACK_CUT] = STACK_CUT;
+    for (size_t i = PROFILE_STACK_FIRST; i < profile->stacks.count; i++) {
+        struct profile_stack stack = profile->stacks.items[i];
+        const struct profile_symbol *symbol =
+            &profile->symbols.items[profile->locations.items[stack.location].symbol];
+        marks[i] = (marks[stack.parent] & STACK_CUT) | (symbol->name ? 0 : STACK_UNNAMED) |
+                   (symbol->flags & SYMS_FUNCTION_AMBIGUOUS ? STACK_AMBIGUOUS : 0);
+        any |= marks[i];
+    }
+    return any ? TAKE(marks) : NULL;
+}
+
+static void count_shortcomings(struct profile *profile)
+{
+    AUTO_FREE uint8_t *marks = mark_stacks(profile);
+    uint64_t cut = 0, ambiguous = 0;
+    memset(profile->unnamed, 0, sizeof profile->unnamed);
+    profile->stacks_taken = 0;
+    vector_each (group, &profile->groups) {
+        uint32_t run = profile->processes.items[profile->threads.items[group->thread].process].run;
+        bool has_stacks = profile->runs.items[run].facts.stacks != TRC_STACKS_NONE;
+        profile->stacks_taken += has_stacks ? group->total.samples : 0;
+        for (struct tallies each = tallies_of(profile, group); marks && tallies_next(&each);) {
+            uint8_t mark = marks[each.stack];
+            if (!mark)
+                continue;
+            if (mark & STACK_UNNAMED)
+                tally_add(&profile->unnamed[group->event], each.tally);
+            cut += has_stacks && mark & STACK_CUT ? each.tally.samples : 0;
+            ambiguous += mark & STACK_AMBIGUOUS ? each.tally.samples : 0;
+        }
+    }
+    profile->stacks_complete = profile->stacks_taken - cut;
+    if (ambiguous)
+        profile_warn(
+            profile,
+            "the names of %llu samples are ambiguous: entries of a perf map overlap there, "
+            "and the later one was taken",
+            (unsigned long long)ambiguous);
+}
+
+void resolve_locations(struct profile *profile, const struct options *options)
+{
+    profile->symbols.count = profile->functions.count = profile->frames.count = 0;
+    free(TAKE(profile->stack_chosen));
+    find_addresses(profile);
+    AUTO_FREE struct sort_item *order = sort_locations(profile);
+    struct resolver resolver = {
+        .maker = {.profile = profile,
+                  .names = {.pool = &profile->strings, .keep_mangled = options->no_demangle}},
+        .profile = profile,
+        .no_inline = options->no_inline,
+        .open_range = PROFILE_NONE,
+    };
+    for (size_t i = 0; i < profile->locations.count; i++)
+        resolve_location(&resolver, &profile->locations.items[order[i].value]);
+    functions_make(&resolver.maker);
+    name_frames(&resolver, order);
+    function_maker_free(&resolver.maker);
+    map_free(&resolver.symbols);
+    vector_free(&resolver.lines.frames);
+    count_shortcomings(profile);
+    explain_warn(profile);
+}

@@ -1,0 +1,262 @@
+#include "postproc/profile/runs.h"
+
+#include <inttypes.h>
+
+#include "postproc/profile/tallies.h"
+
+#define RANGES_SHOWN 20
+
+static bool is_fuller(const struct profile_run *a, const struct profile_run *b)
+{
+    return a->samples != b->samples ? a->samples > b->samples : a->finished > b->finished;
+}
+
+/* For each run, the copy of it to keep. Returns how many are to go. */
+static size_t choose_copies(const struct profile *profile, uint32_t *kept)
+{
+    AUTO_MAP struct map best = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < profile->runs.count; i++) {
+            const struct profile_run *run = &profile->runs.items[i];
+            uint64_t id[2];
+            memcpy(id, run->facts.id, sizeof id);
+            uint32_t *found = map_at(&best, id[0], id[1]);
+            if (*found == MAP_NONE || is_fuller(run, &profile->runs.items[*found]))
+                *found = i;
+            kept[i] = *found;
+        }
+    }
+    return profile->runs.count - best.count;
+}
+
+static void warn_of_copies(struct profile *profile, const uint32_t *kept, size_t copies)
+{
+    uint32_t copy = 0;
+    while (kept[copy] == copy)
+        copy++;
+    const struct profile_run *dropped = &profile->runs.items[copy];
+    const struct profile_run *used = &profile->runs.items[kept[copy]];
+    AUTO_BUFFER struct buffer more = {0};
+    if (dropped->samples < used->samples)
+        buffer_append_text(&more, ", from the copy with more samples");
+    if (copies > 1)
+        buffer_printf(&more, "; likewise for %zu more", copies - 1);
+    profile_warn(profile, "%s repeats a run of %s, which counts once%s", dropped->file, used->file,
+                 buffer_text(&more));
+}
+
+/* `runs` has each run's new index, or PROFILE_NONE. */
+static void drop_threads(struct profile *profile, const uint32_t *runs)
+{
+    AUTO_FREE uint32_t *processes = must_calloc(profile->processes.count + 1, sizeof *processes);
+    AUTO_FREE uint32_t *threads = must_calloc(profile->threads.count + 1, sizeof *threads);
+    uint32_t count = 0;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        struct profile_process process = profile->processes.items[i];
+        process.run = runs[process.run];
+        processes[i] = process.run == PROFILE_NONE ? PROFILE_NONE : count;
+        if (process.run != PROFILE_NONE)
+            profile->processes.items[count++] = process;
+    }
+    profile->processes.count = count;
+    count = 0;
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        struct profile_thread thread = profile->threads.items[i];
+        thread.process = processes[thread.process];
+        threads[i] = thread.process == PROFILE_NONE ? PROFILE_NONE : count;
+        if (thread.process != PROFILE_NONE)
+            profile->threads.items[count++] = thread;
+    }
+    profile->threads.count = count;
+    vector_each (group, &profile->groups)
+        group->thread = threads[group->thread];
+    size_t samples = 0;
+    vector_each (sample, &profile->samples) {
+        sample->thread = threads[sample->thread];
+        if (sample->thread != PROFILE_NONE)
+            profile->samples.items[samples++] = *sample;
+    }
+    profile->samples.count = samples;
+}
+
+void runs_drop_copies(struct profile *profile)
+{
+    AUTO_FREE uint32_t *kept = must_calloc(profile->runs.count, sizeof *kept);
+    size_t copies = choose_copies(profile, kept);
+    if (!copies)
+        return;
+    warn_of_copies(profile, kept, copies);
+    AUTO_FREE uint32_t *renumber = must_calloc(profile->runs.count, sizeof *renumber);
+    uint32_t runs = 0, groups = 0;
+    for (uint32_t i = 0; i < profile->runs.count; i++)
+        renumber[i] = kept[i] == i ? runs++ : PROFILE_NONE;
+    drop_threads(profile, renumber);
+    for (uint32_t i = 0; i < profile->runs.count; i++) {
+        struct profile_run run = profile->runs.items[i];
+        if (renumber[i] == PROFILE_NONE) {
+            vector_free(&run.notes);
+            vector_free(&run.losses);
+            continue;
+        }
+        for (uint32_t g = 0; g < run.group_count; g++)
+            profile->groups.items[groups + g] = profile->groups.items[run.first_group + g];
+        run.first_group = groups;
+        groups += run.group_count;
+        profile->runs.items[renumber[i]] = run;
+    }
+    profile->runs.count = runs;
+    profile->groups.count = groups;
+    vector_each (module, &profile->modules)
+        module->run = renumber[kept[module->run]];
+}
+
+/* `taken` has a bit for each event that the run already uses, since a run may list a name twice. */
+static struct error *find_event(struct profile *profile, const struct trc_event *event,
+                                uint64_t *taken, uint32_t *index)
+{
+    uint32_t i = 0;
+    while (i < profile->events.count &&
+           (*taken >> i & 1 || strcmp(profile->events.items[i].name, event->name)))
+        i++;
+    if (i == PROFILE_EVENTS_MAX)
+        return error_new("the traces hold more than %d different events", PROFILE_EVENTS_MAX);
+    if (i == profile->events.count)
+        vector_push(
+            &profile->events,
+            (struct profile_event){.name = event->name, .flags = event->flags, .running = 1});
+    profile->events.items[i].flags &= event->flags;
+    *taken |= 1ull << i;
+    *index = i;
+    return NULL;
+}
+
+static double scale_of(const struct profile_run *run, uint32_t event)
+{
+    if (!run->finished || !run->running[event] || run->running[event] >= run->enabled[event])
+        return 1;
+    return (double)run->enabled[event] / (double)run->running[event];
+}
+
+/* The kernel's two clocks are read apart, so a shortfall this small is not multiplexing. */
+#define RUNNING_THROUGHOUT 0.9995
+
+static void measure_multiplexing(struct profile *profile)
+{
+    double enabled[PROFILE_EVENTS_MAX] = {0}, running[PROFILE_EVENTS_MAX] = {0};
+    vector_each (run, &profile->runs) {
+        for (size_t i = 0; run->finished && i < run->facts.event_count; i++) {
+            enabled[run->events[i]] += (double)run->enabled[i];
+            running[run->events[i]] += (double)MIN_OF(run->running[i], run->enabled[i]);
+        }
+    }
+    for (size_t i = 0; i < profile->events.count; i++) {
+        struct profile_event *event = &profile->events.items[i];
+        if (running[i] >= enabled[i] * RUNNING_THROUGHOUT)
+            continue;
+        event->running = running[i] / enabled[i];
+        profile_warn(profile,
+                     "%s was multiplexed: it counted for %.1f%% of the time, and its weights are "
+                     "scaled up to match",
+                     event->name, 100 * event->running);
+    }
+}
+
+static void renumber_events(struct profile *profile, bool scale)
+{
+    vector_each (run, &profile->runs) {
+        for (uint32_t i = 0; i < run->group_count; i++) {
+            struct profile_group *group = &profile->groups.items[run->first_group + i];
+            if (scale && profile->events.items[run->events[group->event]].running < 1)
+                group->scale = scale_of(run, group->event);
+            group->event = run->events[group->event];
+            if (group->scale == 1)
+                continue;
+            /* Summed again, so that the rounded parts add up to the whole. */
+            group->total = (struct tally){0};
+            for (struct tallies each = tallies_of(profile, group); tallies_next(&each);)
+                tally_add(&group->total, each.tally);
+        }
+    }
+    vector_each (sample, &profile->samples) {
+        uint32_t process = profile->threads.items[sample->thread].process;
+        const struct profile_run *run = &profile->runs.items[profile->processes.items[process].run];
+        if (scale && profile->events.items[run->events[sample->event]].running < 1)
+            sample->tally.weight =
+                tallies_scale(sample->tally.weight, scale_of(run, sample->event));
+        sample->event = run->events[sample->event];
+    }
+}
+
+struct error *runs_number_events(struct profile *profile, bool scale)
+{
+    vector_each (run, &profile->runs) {
+        uint32_t *events = arena_alloc(&profile->arena, run->facts.event_count, sizeof *events);
+        uint64_t taken = 0;
+        for (size_t i = 0; i < run->facts.event_count; i++)
+            TRY(find_event(profile, &run->facts.events[i], &taken, &events[i]));
+        run->events = events;
+    }
+    if (!profile->events.count)
+        return error_new("%s: the trace has no events", profile->runs.items[0].file);
+    measure_multiplexing(profile);
+    renumber_events(profile, scale);
+    return NULL;
+}
+
+int32_t runs_rank_of(const struct profile *profile, const struct profile_process *process)
+{
+    int32_t rank = process->facts.rank;
+    if (rank < 0)
+        rank = profile->runs.items[process->run].facts.rank;
+    return rank < 0 ? TRC_NO_RANK : rank;
+}
+
+static void append_range(struct buffer *out, size_t *shown, uint64_t first, uint64_t last)
+{
+    if (++*shown > RANGES_SHOWN) {
+        buffer_append_text(out, *shown == RANGES_SHOWN + 1 ? ", ..." : "");
+        return;
+    }
+    buffer_printf(out, "%s%" PRIu64, *shown > 1 ? ", " : "", first);
+    if (last > first)
+        buffer_printf(out, "-%" PRIu64, last);
+}
+
+void runs_append_ranges(struct buffer *out, const u64_vector *numbers)
+{
+    size_t shown = 0;
+    for (size_t first = 0, last = 0; first < numbers->count; first = ++last) {
+        while (last + 1 < numbers->count && numbers->items[last + 1] == numbers->items[last] + 1)
+            last++;
+        append_range(out, &shown, numbers->items[first], numbers->items[last]);
+    }
+}
+
+void runs_warn_of_missing_ranks(struct profile *profile)
+{
+    AUTO_VECTOR u64_vector present = {0};
+    uint64_t size = 0;
+    vector_each (run, &profile->runs) {
+        if (run->facts.rank < 0)
+            continue;
+        vector_push(&present, (uint64_t)run->facts.rank);
+        size = MAX_OF(size, MAX_OF((uint64_t)run->facts.rank_count, (uint64_t)run->facts.rank + 1));
+    }
+    vector_each (process, &profile->processes)
+        if (process->facts.rank >= 0 && (uint64_t)process->facts.rank < size)
+            vector_push(&present, (uint64_t)process->facts.rank);
+    u64_vector_sort_unique(&present);
+    if (present.count == size)
+        return;
+    uint64_t missing = size - present.count, next = 0;
+    vector_push(&present, size);
+    AUTO_BUFFER struct buffer list = {0};
+    size_t shown = 0;
+    vector_each (rank, &present) {
+        if (*rank > next)
+            append_range(&list, &shown, next, *rank - 1);
+        next = *rank + 1;
+    }
+    profile_warn(profile, "%s %s %s missing, of a job of %" PRIu64, missing > 1 ? "ranks" : "rank",
+                 buffer_text(&list), missing > 1 ? "are" : "is", size);
+}

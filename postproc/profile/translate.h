@@ -1,0 +1,56 @@
+/*
+ * Turns the stacks of a trace's segment into the profile's. Each is translated once, except that
+ * one with generated code is translated again whenever that code may have changed.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "formats/trc/reader.h"
+#include "postproc/profile/profile.h"
+
+/* The snapshots, shared by the threads that read traces. */
+struct shared_syms {
+    struct syms_set *set;
+    pthread_mutex_t lock;
+};
+
+/* The `until` of whatever has no generated code. */
+#define TRANSLATED_FOR_GOOD UINT64_MAX
+
+struct translated {
+    uint64_t until; /* it holds for earlier times; 0 before the first translation */
+    uint32_t id;
+};
+typedef VECTOR(struct translated) translated_vector;
+
+/* Set the first two fields and zero the rest. */
+struct translator {
+    struct profile *profile;
+    struct shared_syms *syms;
+    u32_vector modules; /* 0 before the first translation */
+    translated_vector locations, stacks;
+    u32_vector timed_locations, timed_stacks; /* those that can expire */
+    u32_vector path;
+};
+
+void translator_free(struct translator *translator);
+/* The trace's tables are empty again. */
+void translator_reset(struct translator *translator);
+/* Call before translating anything in a batch. */
+void translator_grow(struct translator *translator, const struct trc_tables *tables);
+/* Forgets what depends on time: a page has come, or time has gone back. */
+void translator_expire(struct translator *translator);
+
+void translate_stack_slowly(struct translator *translator, const struct trc_tables *tables,
+                            uint32_t stack, uint64_t time, uint32_t pid);
+
+/* `time` is at most SYMS_LATEST - 1, and `pid` is the sample's. */
+static inline struct translated translate_stack(struct translator *translator,
+                                                const struct trc_tables *tables, uint32_t stack,
+                                                uint64_t time, uint32_t pid)
+{
+    if (time >= translator->stacks.items[stack].until)
+        translate_stack_slowly(translator, tables, stack, time, pid);
+    return translator->stacks.items[stack];
+}
