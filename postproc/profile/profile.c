@@ -74,6 +74,14 @@ void profile_collect_warnings(struct profile *profile)
         string_pool_add(&profile->warnings, *warning);
 }
 
+double profile_elapsed(const struct profile *profile)
+{
+    uint64_t longest = 0;
+    vector_each (run, &profile->runs)
+        longest = MAX_OF(longest, run->end_time - run->facts.start_time);
+    return (double)longest / 1e6;
+}
+
 struct tally *tallies_by_stack(const struct profile *profile)
 {
     size_t events = profile->events.count;

@@ -250,6 +250,15 @@ void profile_move_samples(struct profile *profile, const struct options *options
 const struct trc_page *profile_find_page(const struct profile *profile, uint32_t module,
                                          uint64_t address, uint64_t time);
 
+/* The seconds that the longest run took. */
+double profile_elapsed(const struct profile *profile);
+
+static inline const struct profile_process *profile_process_of(const struct profile *profile,
+                                                               uint32_t thread)
+{
+    return &profile->processes.items[profile->threads.items[thread].process];
+}
+
 /* The weight as a percentage of the event's total. */
 static inline double profile_percent(const struct profile *profile, size_t event, uint64_t weight)
 {

@@ -217,7 +217,7 @@ static void count_shortcomings(struct profile *profile)
     memset(profile->unnamed, 0, sizeof profile->unnamed);
     profile->stacks_taken = 0;
     vector_each (group, &profile->groups) {
-        uint32_t run = profile->processes.items[profile->threads.items[group->thread].process].run;
+        uint32_t run = profile_process_of(profile, group->thread)->run;
         bool has_stacks = profile->runs.items[run].facts.stacks != TRC_STACKS_NONE;
         profile->stacks_taken += has_stacks ? group->total.samples : 0;
         for (struct tallies each = tallies_of(profile, group); marks && tallies_next(&each);) {

@@ -27,7 +27,7 @@ static bool in_ranges(const range_vector *ranges, int64_t number)
 static bool command_matches(const char *typed, const char *command)
 {
     const char *name = text_base_name(typed);
-    return !strcmp(typed, command) || !strcmp(name, command) ||
+    return !strcmp(typed, "all") || !strcmp(typed, command) || !strcmp(name, command) ||
            (strlen(command) == COMMAND_LENGTH && text_starts_with(name, command));
 }
 
@@ -149,7 +149,7 @@ static void list_ranks(struct profile *profile, const struct filters *filters)
 
 static bool thread_is_selected(const struct profile *profile, uint32_t thread)
 {
-    return profile->processes.items[profile->threads.items[thread].process].rank != PROFILE_NONE;
+    return profile_process_of(profile, thread)->rank != PROFILE_NONE;
 }
 
 static void drop_unselected(struct profile *profile, bool samples_are_tallied)
@@ -219,14 +219,11 @@ static void warn_if_empty(struct profile *profile, const struct filters *filters
     vector_each (event, &profile->events)
         if (event->total.samples)
             return;
-    uint64_t longest = 0;
-    vector_each (run, &profile->runs) {
+    vector_each (run, &profile->runs)
         profile->filtered_out |= run->samples > 0;
-        longest = MAX_OF(longest, run->end_time - run->facts.start_time);
-    }
     if (profile->filtered_out && filters->time && !profile->processes.count)
         profile_warn(profile, "--time %s matches no sample; the run lasted %.3f seconds",
-                     filters->time, (double)longest / 1e6);
+                     filters->time, profile_elapsed(profile));
     else if (profile->filtered_out)
         profile_warn(profile, "no sample passes the filters");
 }

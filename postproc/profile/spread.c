@@ -16,7 +16,7 @@ static size_t sort_groups(const struct profile *profile, struct sort_item *order
     for (uint32_t i = 0; i < profile->groups.count; i++) {
         const struct profile_group *group = &profile->groups.items[i];
         uint32_t rank =
-            profile->processes.items[profile->threads.items[group->thread].process].rank;
+            profile_process_of(profile, group->thread)->rank;
         if (group->event == profile->sort_event && rank < profile->numbered_ranks)
             order[count++] = (struct sort_item){rank, i};
     }

@@ -3,6 +3,8 @@
 
 #include "formats/base/buffer.h"
 
+#define JSON_SCHEMA 1
+
 struct table;
 
 /* With its quotes; NULL gives null. A byte that is not UTF-8 becomes the four characters \xNN. */
@@ -14,3 +16,5 @@ void json_append_number(struct buffer *out, double value);
 void json_append_address(struct buffer *out, uint64_t address);
 /* One row as an object, as in --format json. */
 void json_append_row(struct buffer *out, const struct table *table, size_t row);
+/* An array of strings. */
+void json_append_strings(struct buffer *out, const char *const *texts, size_t count);

@@ -10,10 +10,13 @@ struct rendering {
     const struct options *options;
     struct terminal terminal;
     FILE *out;
+    bool is_kept; /* it goes to a named file, so text repeats the warnings in its foot */
 };
 
 /* The rows in aligned columns under their headings, and nothing else. */
 void render_text(const struct rendering *to, const struct table *table);
+void render_text_rows(const struct rendering *to, const struct table *table, const uint32_t *rows,
+                      size_t count);
 /* What goes above and below every text report: what was recorded; losses and unnamed samples. */
 void render_text_head(const struct rendering *to);
 void render_text_foot(const struct rendering *to, const struct table *table);

@@ -44,7 +44,12 @@ size_t view_add_function_columns(struct table *table);
 void view_set_function(const struct profile *profile, struct table *table, size_t row,
                        size_t first_column, uint32_t function);
 
+/* A sentence that says why there are no samples to show, or NULL when there are some. */
+const char *view_why_empty(const struct profile *profile);
+void view_warn_without_stacks(struct profile *profile);
+/* Stands for the frames that are missing from a stack that was cut short. */
+#define VIEW_CUT_LABEL "[stack cut short]"
+
 view_builder view_summary, view_processes, view_threads, view_cpus, view_ranks, view_modules,
     view_functions, view_lines, view_addresses, view_unresolved, view_callers, view_tree;
-view_printer view_print_summary, view_print_modules, view_print_unresolved, view_print_callers,
-    view_print_tree;
+view_printer view_print_summary, view_print_modules, view_print_unresolved, view_print_callers, view_print_tree;

@@ -1,0 +1,145 @@
+/* CSV and TSV: a line of headings, then a line for each row. */
+#include "formats/base/text.h"
+#include "postproc/render/numbers.h"
+#include "postproc/render/render.h"
+
+struct sheet {
+    const struct rendering *to;
+    const struct table *table;
+    char separator;
+    struct buffer line, text;
+    bool started; /* the line has a field */
+};
+
+static struct buffer *field(struct sheet *sheet)
+{
+    if (sheet->started)
+        buffer_put_u8(&sheet->line, (uint8_t)sheet->separator);
+    sheet->started = true;
+    return &sheet->line;
+}
+
+/* Printable text has no tab and no line end. A spreadsheet takes an apostrophe to mean "text". */
+static void put_text(struct sheet *sheet, const char *raw)
+{
+    struct buffer *out = field(sheet);
+    char first = raw[strspn(raw, " \"")];
+    sheet->text.size = 0;
+    if ((first && strchr("=+-@", first)) || (sheet->separator == '\t' && raw[0] == '"'))
+        buffer_put_u8(&sheet->text, '\'');
+    text_append_printable(&sheet->text, raw);
+    const char *text = buffer_text(&sheet->text);
+    if (sheet->separator == '\t' || !strpbrk(text, ",;\"")) {
+        buffer_append(out, text, sheet->text.size);
+        return;
+    }
+    buffer_put_u8(out, '"');
+    for (; *text; text++)
+        buffer_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    buffer_put_u8(out, '"');
+}
+
+static void end_line(struct sheet *sheet)
+{
+    buffer_put_u8(&sheet->line, '\n');
+    fwrite(sheet->line.data, 1, sheet->line.size, sheet->to->out);
+    sheet->line.size = 0;
+    sheet->started = false;
+}
+
+static bool is_time(const struct sheet *sheet, size_t event)
+{
+    return sheet->to->profile->events.items[event].flags & TRC_EVENT_TIME;
+}
+
+/* With several events, a column that is about one of them is EVENT:NAME. */
+static void put_heading(struct sheet *sheet, size_t event, const char *group, const char *key)
+{
+    AUTO_BUFFER struct buffer heading = {0};
+    if (event < sheet->table->event_count && sheet->table->event_count > 1)
+        buffer_printf(&heading, "%s:", sheet->to->profile->events.items[event].name);
+    buffer_printf(&heading, "%s%s%s", group ? group : "", group ? "_" : "", key);
+    put_text(sheet, buffer_text(&heading));
+}
+
+static void put_headings(struct sheet *sheet)
+{
+    static const char *const halves[] = {"self", "total"};
+    for (size_t event = 0; event < sheet->table->event_count; event++) {
+        for (size_t half = 0; half < COUNT_OF(halves); half++) {
+            put_heading(sheet, event, halves[half], is_time(sheet, event) ? "seconds" : "events");
+            put_heading(sheet, event, halves[half], "percent");
+            put_heading(sheet, event, NULL, halves[half]);
+        }
+    }
+    vector_each (column, &sheet->table->columns) {
+        const struct column_spec *spec = &column->spec;
+        if (spec->key && spec->type != COLUMN_COUNTS)
+            put_heading(sheet, SIZE_MAX, spec->group, spec->key);
+        for (size_t i = 0; spec->key && spec->type == COLUMN_COUNTS && i < sheet->table->event_count;
+             i++)
+            put_heading(sheet, i, spec->group, spec->key);
+    }
+    end_line(sheet);
+}
+
+static void put_tally(struct sheet *sheet, size_t event, struct tally tally)
+{
+    if (is_time(sheet, event))
+        number_append_fixed(field(sheet), (double)tally.weight / 1e9, 6);
+    else
+        number_append_unsigned(field(sheet), tally.weight);
+    number_append_fixed(field(sheet), profile_percent(sheet->to->profile, event, tally.weight), 4);
+    number_append_unsigned(field(sheet), tally.samples);
+}
+
+static void put_cell(struct sheet *sheet, enum column_type type, const union cell *cell)
+{
+    if (type == COLUMN_COUNTS) {
+        for (size_t i = 0; i < sheet->table->event_count; i++) {
+            field(sheet);
+            if (cell)
+                number_append_signed(&sheet->line, cell->counts[i]);
+        }
+    } else if (!cell) {
+        field(sheet);
+    } else if (type == COLUMN_TEXT) {
+        put_text(sheet, cell->text);
+    } else if (type == COLUMN_INTEGER) {
+        number_append_signed(field(sheet), cell->integer);
+    } else if (type == COLUMN_ADDRESS) {
+        number_append_hex(field(sheet), cell->address);
+    } else if (type == COLUMN_NUMBER) {
+        buffer_printf(field(sheet), "%.12g", cell->number);
+    } else {
+        buffer_append_text(field(sheet), cell->flag ? "true" : "false");
+    }
+}
+
+static void render_delimited(const struct rendering *to, const struct table *table, char separator)
+{
+    struct sheet sheet = {.to = to, .table = table, .separator = separator};
+    put_headings(&sheet);
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        for (size_t event = 0; event < table->event_count; event++) {
+            put_tally(&sheet, event, table_self(table, row)[event]);
+            put_tally(&sheet, event, table_total(table, row)[event]);
+        }
+        for (size_t i = 0; i < table->columns.count; i++)
+            if (table->columns.items[i].spec.key)
+                put_cell(&sheet, table->columns.items[i].spec.type, table_cell(table, row, i));
+        end_line(&sheet);
+    }
+    buffer_free(&sheet.line);
+    buffer_free(&sheet.text);
+}
+
+void render_tsv(const struct rendering *to, const struct table *table)
+{
+    render_delimited(to, table, '\t');
+}
+
+void render_csv(const struct rendering *to, const struct table *table)
+{
+    render_delimited(to, table, ',');
+}

@@ -1,0 +1,255 @@
+#include "postproc/render/grid.h"
+
+#include <stdarg.h>
+
+#include "formats/base/text.h"
+#include "postproc/render/numbers.h"
+
+#define GAP 2
+/* In a file nothing is cut, so a longer cell pushes its own row along instead of all the others. */
+#define PADDED_WIDTH_MAX 64
+#define SHRUNK_WIDTH_MIN 8
+
+void grid_free(struct grid *grid)
+{
+    vector_free(&grid->columns);
+    vector_free(&grid->cells);
+    buffer_free(&grid->text);
+}
+
+void grid_add_column(struct grid *grid, const char *title, enum grid_align align)
+{
+    vector_push(&grid->columns, (struct grid_column){.title = title, .align = align});
+}
+
+struct buffer *grid_cell(struct grid *grid, enum style style)
+{
+    buffer_put_u8(&grid->text, '\0');
+    vector_push(&grid->cells, (struct grid_cell){grid->text.size, style});
+    return &grid->text;
+}
+
+void grid_text(struct grid *grid, const char *text)
+{
+    buffer_append_text(grid_cell(grid, STYLE_PLAIN), text ? text : "");
+}
+
+void grid_count(struct grid *grid, uint64_t count)
+{
+    number_append_unsigned(grid_cell(grid, STYLE_PLAIN), count);
+}
+
+void grid_percent(struct grid *grid, double percent)
+{
+    number_append_fixed(grid_cell(grid, terminal_heat(percent)), percent, 2);
+}
+
+void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool totals)
+{
+    vector_each (event, &to->profile->events) {
+        size_t first = grid->columns.count;
+        if (event->flags & TRC_EVENT_TIME)
+            grid_add_column(grid, "Seconds", GRID_RIGHT);
+        if (!(event->flags & TRC_EVENT_TIME) || to->options->ticks)
+            grid_add_column(grid, "Samples", GRID_RIGHT);
+        grid_add_column(grid, totals ? "Self%" : "%", GRID_RIGHT);
+        if (totals)
+            grid_add_column(grid, "Total%", GRID_RIGHT);
+        for (size_t i = first; i < grid->columns.count && to->profile->events.count > 1; i++)
+            grid->columns.items[i].above = event->name;
+    }
+}
+
+void grid_counts(struct grid *grid, const struct rendering *to, const struct tally *self,
+                 const struct tally *total_or_null)
+{
+    for (size_t i = 0; i < to->profile->events.count; i++) {
+        bool is_time = to->profile->events.items[i].flags & TRC_EVENT_TIME;
+        if (is_time)
+            number_append_fixed(grid_cell(grid, STYLE_PLAIN), (double)self[i].weight / 1e9, 3);
+        if (!is_time || to->options->ticks)
+            grid_count(grid, self[i].samples);
+        grid_percent(grid, profile_percent(to->profile, i, self[i].weight));
+        if (total_or_null)
+            grid_percent(grid, profile_percent(to->profile, i, total_or_null[i].weight));
+    }
+}
+
+/* The width of the columns from `first` on that share its upper heading; *end is the next one. */
+static size_t span_of(const struct grid *grid, size_t first, size_t *end)
+{
+    const struct grid_column *columns = grid->columns.items;
+    size_t width = columns[first].width;
+    for (*end = first + 1;
+         *end < grid->columns.count && columns[*end].above == columns[first].above; ++*end)
+        width += GAP + columns[*end].width;
+    return width;
+}
+
+static void measure(struct grid *grid, size_t limit)
+{
+    const char *text = buffer_text(&grid->text);
+    size_t count = grid->columns.count;
+    vector_each (column, &grid->columns)
+        column->width = terminal_text_width(column->title);
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        struct grid_column *column = &grid->columns.items[i % count];
+        size_t width = terminal_text_width(text + grid->cells.items[i].at);
+        column->width = MAX_OF(column->width, MIN_OF(width, limit));
+    }
+    for (size_t first = 0, end; first < count; first = end) {
+        struct grid_column *column = &grid->columns.items[first];
+        size_t span = span_of(grid, first, &end);
+        size_t wanted = column->above ? terminal_text_width(column->above) : 0;
+        column->width += wanted > span ? wanted - span : 0;
+    }
+}
+
+static void shrink(struct grid *grid, size_t width)
+{
+    const struct grid_column *subject = NULL;
+    size_t total = 0;
+    vector_each (column, &grid->columns) {
+        total += column->width + (column > grid->columns.items ? GAP : 0);
+        if (column->is_subject || (!subject && column->align >= GRID_NAME))
+            subject = column;
+    }
+    for (; total > width; total--) {
+        struct grid_column *widest = NULL;
+        size_t most = 0;
+        vector_each (column, &grid->columns) {
+            size_t size = column->width * (column == subject ? 1 : 3);
+            if (column->align >= GRID_NAME && column->width > SHRUNK_WIDTH_MIN && size > most) {
+                most = size;
+                widest = column;
+            }
+        }
+        if (!widest)
+            return;
+        widest->width--;
+    }
+}
+
+/* A line as it is laid out. Blanks are held back, so that no line ends in any. */
+struct line {
+    const struct rendering *to;
+    struct buffer out, cell;
+    size_t used, blanks;
+};
+
+static void put(struct line *line, const char *text, const struct grid_column *column,
+                enum style style)
+{
+    const struct terminal *terminal = &line->to->terminal;
+    size_t at = line->used + line->blanks, room = 0;
+    if (terminal->width) {
+        room = at < terminal->width ? MIN_OF(column->width, terminal->width - at) : 0;
+        /* Part of a number would be a wrong number. */
+        if (!room || (room < column->width && column->align == GRID_RIGHT))
+            text = "";
+    }
+    line->cell.size = 0;
+    size_t width = terminal_append_fitted(&line->cell, text, room,
+                                          column->align == GRID_PATH ? CUT_START : CUT_END);
+    size_t padding = column->width > width ? column->width - width : 0;
+    line->blanks += column->align == GRID_RIGHT ? padding : 0;
+    if (line->cell.size) {
+        memset(buffer_reserve(&line->out, line->blanks), ' ', line->blanks);
+        line->out.size += line->blanks;
+        line->used += line->blanks + width;
+        line->blanks = 0;
+        bool styled = terminal->colour && style != STYLE_PLAIN;
+        if (styled)
+            buffer_append_text(&line->out, terminal_style(terminal, style));
+        buffer_append(&line->out, line->cell.data, line->cell.size);
+        if (styled)
+            buffer_append_text(&line->out, terminal_style(terminal, STYLE_PLAIN));
+    }
+    line->blanks += GAP + (column->align == GRID_RIGHT ? 0 : padding);
+}
+
+static void end_line(struct line *line)
+{
+    buffer_put_u8(&line->out, '\n');
+    fwrite(line->out.data, 1, line->out.size, line->to->out);
+    line->out.size = line->used = line->blanks = 0;
+}
+
+static void print_headings(const struct grid *grid, struct line *line)
+{
+    for (size_t first = 0, end; first < grid->columns.count; first = end) {
+        const char *above = grid->columns.items[first].above;
+        struct grid_column span = {.align = GRID_RIGHT, .width = span_of(grid, first, &end)};
+        put(line, above ? above : "", &span, STYLE_HEADING);
+    }
+    if (line->out.size)
+        end_line(line);
+    line->blanks = 0;
+    vector_each (column, &grid->columns)
+        put(line, column->title, column, STYLE_HEADING);
+    end_line(line);
+    if (!grid->ruled)
+        return;
+    vector_each (column, &grid->columns) {
+        size_t width = MIN_OF(terminal_text_width(column->title), column->width);
+        AUTO_FREE char *rule = memset(must_calloc(width + 1, 1), '=', width);
+        put(line, rule, column, STYLE_FAINT);
+    }
+    end_line(line);
+}
+
+void grid_print(struct grid *grid, const struct rendering *to)
+{
+    size_t count = grid->columns.count;
+    if (!count)
+        return;
+    measure(grid, to->terminal.width ? to->terminal.width : PADDED_WIDTH_MAX);
+    if (to->terminal.width)
+        shrink(grid, to->terminal.width);
+    struct line line = {.to = to};
+    print_headings(grid, &line);
+    const char *text = buffer_text(&grid->text);
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        struct grid_cell cell = grid->cells.items[i];
+        put(&line, text + cell.at, &grid->columns.items[i % count], cell.style);
+        if (i % count == count - 1)
+            end_line(&line);
+    }
+    buffer_free(&line.out);
+    buffer_free(&line.cell);
+}
+
+/* How much of the text goes on a line: up to a blank, or all of a word that is longer than it. */
+static size_t wrap_point(const char *text, size_t width)
+{
+    if (!width || strnlen(text, width + 1) <= width)
+        return strlen(text);
+    size_t indent = strspn(text, " ");
+    for (size_t at = width; at > indent; at--)
+        if (text[at] == ' ')
+            return at;
+    return indent + strcspn(text + indent, " ");
+}
+
+void print_line(const struct rendering *to, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *raw = NULL;
+    if (vasprintf(&raw, format, arguments) < 0)
+        raw = NULL;
+    va_end(arguments);
+    AUTO_BUFFER struct buffer printable = {0};
+    text_append_printable(&printable, raw ? raw : format);
+    const char *text = buffer_text(&printable);
+    struct terminal terminal = {.colour = to->terminal.colour && style != STYLE_PLAIN};
+    int indent = 0, hanging = (int)strspn(text, " ") + 2;
+    do {
+        size_t width = to->terminal.width;
+        size_t length = wrap_point(text, width > (size_t)indent ? width - indent : width);
+        fprintf(to->out, "%*s%s%.*s%s\n", indent, "", terminal_style(&terminal, style), (int)length,
+                text, terminal_style(&terminal, STYLE_PLAIN));
+        text += length + strspn(text + length, " ");
+        indent = hanging;
+    } while (*text);
+}

@@ -1,0 +1,57 @@
+/*
+ * Aligned columns of text, fitted to a terminal. Add the columns, then the cells row by row. Cells
+ * are copied, and made printable when they are printed. A zeroed grid is empty.
+ */
+#pragma once
+
+#include "postproc/render/render.h"
+
+enum grid_align {
+    GRID_RIGHT,
+    GRID_LEFT,
+    GRID_NAME, /* left, and the first to lose its end when the terminal is narrow */
+    GRID_PATH, /* likewise its start */
+};
+
+struct grid_column {
+    const char *title;
+    const char *above; /* a second heading, shared with the neighbours that have the same pointer */
+    enum grid_align align;
+    bool is_subject; /* it gives way more slowly than the others; by default, the first that can */
+    size_t width;
+};
+
+struct grid_cell {
+    size_t at; /* in `text` */
+    enum style style;
+};
+
+struct grid {
+    VECTOR(struct grid_column) columns;
+    VECTOR(struct grid_cell) cells;
+    struct buffer text;
+    bool ruled; /* headings are underlined with = */
+};
+
+void grid_free(struct grid *grid);
+#define AUTO_GRID CLEANUP(grid_free)
+
+void grid_add_column(struct grid *grid, const char *title, enum grid_align align);
+/* Starts the next cell, whose text the caller appends to the buffer returned. */
+struct buffer *grid_cell(struct grid *grid, enum style style);
+/* NULL gives an empty cell. */
+void grid_text(struct grid *grid, const char *text);
+void grid_count(struct grid *grid, uint64_t count);
+/* With two decimals, coloured by heat. */
+void grid_percent(struct grid *grid, double percent);
+
+/* For each event: seconds or samples, the self percentage, and with `totals` the total's. */
+void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool totals);
+void grid_counts(struct grid *grid, const struct rendering *to, const struct tally *self,
+                 const struct tally *total_or_null);
+
+void grid_print(struct grid *grid, const struct rendering *to);
+
+/* Prints a line of prose, made printable and on a terminal wrapped between words. */
+void print_line(const struct rendering *to, enum style style, const char *format, ...)
+    PRINTF_LIKE(3, 4);

@@ -1,0 +1,189 @@
+/* Text reports: a table as a grid, and the lines above and below it. */
+#include <inttypes.h>
+
+#include "postproc/render/grid.h"
+#include "postproc/render/numbers.h"
+
+#define COMMAND_SHOWN_MAX 200
+
+static bool has_totals(const struct rendering *to, const struct table *table)
+{
+    for (size_t row = 0; row < table_row_count(table); row++)
+        if (memcmp(table_self(table, row), table_total(table, row),
+                   table->event_count * sizeof(struct tally)))
+            return true;
+    return to->profile->has_stacks;
+}
+
+static bool is_shown(const struct table *table, size_t column)
+{
+    const struct column_spec *spec = &table->columns.items[column].spec;
+    if (!spec->title || !(spec->flags & COLUMN_OPTIONAL))
+        return spec->title;
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        const union cell *cell = table_cell(table, row, column);
+        if (cell && (spec->type != COLUMN_FLAG || cell->flag))
+            return true;
+    }
+    return false;
+}
+
+static void add_column(struct grid *grid, const struct profile *profile,
+                       const struct column_spec *spec)
+{
+    if (spec->type == COLUMN_COUNTS) {
+        vector_each (event, &profile->events) {
+            grid_add_column(grid, spec->title, GRID_RIGHT);
+            vector_last(&grid->columns)->above = profile->events.count > 1 ? event->name : NULL;
+        }
+        return;
+    }
+    enum grid_align align = GRID_RIGHT;
+    if (spec->type == COLUMN_TEXT || spec->type == COLUMN_FLAG)
+        align = spec->flags & COLUMN_PATH      ? GRID_PATH
+                : spec->flags & COLUMN_SHRINKS ? GRID_NAME
+                                               : GRID_LEFT;
+    grid_add_column(grid, spec->title, align);
+    vector_last(&grid->columns)->above = spec->group;
+}
+
+static void add_integer(struct grid *grid, const struct column_spec *spec, int64_t value)
+{
+    struct buffer *out = grid_cell(grid, STYLE_PLAIN);
+    if (spec->flags & COLUMN_SIGNED && value > 0)
+        buffer_put_u8(out, '+');
+    number_append_signed(out, value);
+}
+
+static void add_cell(struct grid *grid, const struct table *table, size_t row, size_t column)
+{
+    const struct column_spec *spec = &table->columns.items[column].spec;
+    const union cell *cell = table_cell(table, row, column);
+    if (spec->type == COLUMN_COUNTS) {
+        for (size_t i = 0; i < table->event_count; i++)
+            cell ? add_integer(grid, spec, cell->counts[i]) : grid_text(grid, NULL);
+    } else if (!cell) {
+        grid_text(grid, NULL);
+    } else if (spec->type == COLUMN_TEXT) {
+        grid_text(grid, cell->text);
+    } else if (spec->type == COLUMN_INTEGER) {
+        add_integer(grid, spec, cell->integer);
+    } else if (spec->type == COLUMN_ADDRESS) {
+        number_append_hex(grid_cell(grid, STYLE_PLAIN), cell->address);
+    } else if (spec->type == COLUMN_FLAG) {
+        grid_text(grid, cell->flag ? "yes" : NULL);
+    } else {
+        grid_text(grid, spec->flags & COLUMN_SIGNED && cell->number > 0 ? "+" : NULL);
+        number_append_fixed(&grid->text, cell->number, spec->decimals);
+    }
+}
+
+void render_text_rows(const struct rendering *to, const struct table *table, const uint32_t *rows,
+                      size_t count)
+{
+    AUTO_VECTOR u32_vector shown = {0};
+    for (int leading = 1; leading >= 0; leading--)
+        for (uint32_t i = 0; i < table->columns.count; i++)
+            if (!!(table->columns.items[i].spec.flags & COLUMN_LEADING) == leading &&
+                is_shown(table, i))
+                vector_push(&shown, i);
+    bool totals = has_totals(to, table);
+    AUTO_GRID struct grid grid = {0};
+    grid_add_count_columns(&grid, to, totals);
+    vector_each (column, &shown)
+        add_column(&grid, to->profile, &table->columns.items[*column].spec);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows ? rows[i] : i;
+        grid_counts(&grid, to, table_self(table, row), totals ? table_total(table, row) : NULL);
+        vector_each (column, &shown)
+            add_cell(&grid, table, row, *column);
+    }
+    grid_print(&grid, to);
+}
+
+void render_text(const struct rendering *to, const struct table *table)
+{
+    if (table_row_count(table))
+        render_text_rows(to, table, NULL, table_row_count(table));
+}
+
+void render_text_head(const struct rendering *to)
+{
+    const struct profile *profile = to->profile;
+    const struct trc_run *first = &profile->runs.items[0].facts;
+    AUTO_BUFFER struct buffer text = {0};
+    if (first->flags & TRC_RUN_WHOLE_MACHINE)
+        buffer_append_text(&text, *first->command ? "the whole machine during " : "the whole machine");
+    terminal_append_fitted(&text, first->command, COMMAND_SHOWN_MAX, CUT_END);
+    AUTO_MAP struct map hosts = {0};
+    vector_each (run, &profile->runs)
+        map_at(&hosts, (uintptr_t)run->facts.host, 0);
+    if (hosts.count > 1)
+        buffer_printf(&text, " on %zu hosts", hosts.count);
+    else if (*first->host)
+        buffer_printf(&text, " on %s", first->host);
+    if (profile->runs.count == 1 && *first->architecture)
+        buffer_printf(&text, " (%s)", first->architecture);
+    if (profile->numbered_ranks > 1)
+        buffer_printf(&text, ", %zu ranks", profile->numbered_ranks);
+    else if (profile->runs.count > 1)
+        buffer_printf(&text, ", %zu runs", profile->runs.count);
+    const char *title = buffer_text(&text);
+    print_line(to, STYLE_HEADING, "Profile of %s", *title && *title != ' ' && *title != ',' ? title
+                                                   : profile->runs.items[0].file);
+    fputc('\n', to->out);
+}
+
+static void print_event(const struct rendering *to, const struct profile_event *event)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (event->flags & TRC_EVENT_TIME)
+        buffer_printf(&text, "%.3f s", (double)event->total.weight / 1e9);
+    else
+        buffer_printf(&text, "%" PRIu64 " events", event->total.weight);
+    if (event->flags & TRC_EVENT_NO_KERNEL)
+        buffer_append_text(&text, ", user mode only");
+    if (event->flags & TRC_EVENT_NO_USER)
+        buffer_append_text(&text, ", kernel mode only");
+    if (event->running < 1)
+        buffer_printf(&text, ", multiplexed: scaled from %.1f%% of the time", 100 * event->running);
+    print_line(to, STYLE_PLAIN, "%s: %" PRIu64 " samples (%s), %" PRIu64 " lost, %" PRIu64 " throttled",
+               event->name, event->total.samples, buffer_text(&text), event->lost, event->throttled);
+}
+
+static void print_shortcomings(const struct rendering *to)
+{
+    const struct profile *profile = to->profile;
+    uint64_t unnamed = 0, samples = 0;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        unnamed += profile->unnamed[i].samples;
+        samples += profile->events.items[i].total.samples;
+    }
+    if (profile->stacks_taken)
+        print_line(to, STYLE_PLAIN, "Complete stacks: %.2f%% (%" PRIu64 " were cut short)",
+                   100.0 * (double)profile->stacks_complete / (double)profile->stacks_taken,
+                   profile->stacks_taken - profile->stacks_complete);
+    if (unnamed)
+        print_line(to, STYLE_WARM, "Unresolved: %.2f%% of the samples (%" PRIu64 ") have no name%s",
+                   100.0 * (double)unnamed / (double)samples, unnamed,
+                   to->options->view == VIEW_UNRESOLVED
+                       ? ""
+                       : "; --view unresolved gives the reason and the fix");
+}
+
+void render_text_foot(const struct rendering *to, const struct table *table)
+{
+    if (table->rows_left_out)
+        print_line(to, STYLE_FAINT, "(%zu more %s below --top or -l)", table->rows_left_out,
+                   table->rows_left_out > 1 ? "rows" : "row");
+    if (table->notes.count && table_row_count(table))
+        fputc('\n', to->out);
+    vector_each (note, &table->notes)
+        print_line(to, STYLE_PLAIN, "%s", *note);
+    fputc('\n', to->out);
+    vector_each (event, &to->profile->events)
+        print_event(to, event);
+    print_shortcomings(to);
+    for (size_t i = 0; to->is_kept && i < to->profile->warnings.strings.count; i++)
+        print_line(to, STYLE_PLAIN, "Warning: %s", to->profile->warnings.strings.items[i]);
+}

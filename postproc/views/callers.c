@@ -1,0 +1,154 @@
+/*
+ * The callers view: a row for each edge of the call graph. The outermost frames have an edge from
+ * nobody, so that every sample is the self of exactly one edge.
+ */
+#include "postproc/render/grid.h"
+#include "postproc/views/rows.h"
+
+#define FROM_ENTRY PROFILE_NONE
+#define FROM_CUT (PROFILE_NONE - 1)
+
+/* The caller's columns, and then the same for the callee. */
+enum {
+    NAME,
+    LABEL,
+    MODULE,
+    PATH,
+    START,
+    END,
+    SIDE_COLUMNS,
+    CUT = 2 * SIDE_COLUMNS,
+};
+
+static const struct column_spec columns[] = {
+    {"caller", NULL, COLUMN_TEXT},
+    {NULL, "Caller", COLUMN_TEXT, COLUMN_SHRINKS},
+    {"caller_module", NULL, COLUMN_TEXT},
+    {"caller_path", NULL, COLUMN_TEXT},
+    {"caller_start", NULL, COLUMN_ADDRESS},
+    {"caller_end", NULL, COLUMN_ADDRESS},
+    {"callee", NULL, COLUMN_TEXT},
+    {NULL, "Callee", COLUMN_TEXT, COLUMN_SHRINKS},
+    {"callee_module", "Module", COLUMN_TEXT, COLUMN_SHRINKS},
+    {"callee_path", NULL, COLUMN_TEXT},
+    {"callee_start", NULL, COLUMN_ADDRESS},
+    {"callee_end", NULL, COLUMN_ADDRESS},
+    {"cut", NULL, COLUMN_FLAG},
+};
+
+struct edge {
+    uint32_t caller, callee;
+};
+
+struct edges {
+    struct map index;
+    VECTOR(struct edge) list; /* by the table's keys */
+};
+
+static void free_edges(void *extra)
+{
+    struct edges *edges = extra;
+    map_free(&edges->index);
+    vector_free(&edges->list);
+    free(edges);
+}
+
+static uint32_t innermost_function(const struct profile *profile, uint32_t stack)
+{
+    if (stack < PROFILE_STACK_FIRST)
+        return stack == PROFILE_STACK_CUT ? FROM_CUT : FROM_ENTRY;
+    uint32_t location = profile->stacks.items[stack].location;
+    return profile_frames(profile, &profile->locations.items[location])->function;
+}
+
+static void rows_of(void *context, const struct profile *profile, uint32_t index, u32_vector *rows)
+{
+    struct edges *edges = context;
+    struct profile_stack stack = profile->stacks.items[index];
+    const struct profile_location *location = &profile->locations.items[stack.location];
+    const struct profile_frame *frames = profile_frames(profile, location);
+    for (uint32_t i = 0; i < location->frame_count; i++) {
+        struct edge edge = {i + 1 < location->frame_count ? frames[i + 1].function
+                                                          : innermost_function(profile, stack.parent),
+                            frames[i].function};
+        uint32_t next = (uint32_t)edges->list.count;
+        uint32_t row = map_intern(&edges->index, edge.caller, edge.callee, next);
+        if (row == next)
+            vector_push(&edges->list, edge);
+        vector_push(rows, row);
+    }
+}
+
+static bool is_shown(const struct profile *profile, const struct options *options, uint32_t function)
+{
+    return function < FROM_CUT && rows_show_function(profile, options, function);
+}
+
+static bool shows(const struct row_source *source, uint32_t key)
+{
+    struct edge edge = ((const struct edges *)source->context)->list.items[key];
+    return is_shown(source->profile, source->options, edge.caller) ||
+           is_shown(source->profile, source->options, edge.callee);
+}
+
+static void set_side(const struct profile *profile, struct table *table, size_t row, size_t column,
+                     uint32_t function)
+{
+    view_set_function(profile, table, row, column + NAME, function);
+    table_set_text(table, row, column + PATH, profile->functions.items[function].path);
+    rows_set_range(profile, table, row, column + START, function);
+}
+
+static void describe(const struct row_source *source, struct table *table, size_t row)
+{
+    struct edge edge = ((const struct edges *)source->context)->list.items[table->keys.items[row]];
+    if (edge.caller < FROM_CUT)
+        set_side(source->profile, table, row, 0, edge.caller);
+    else
+        table_set_text(table, row, LABEL, edge.caller == FROM_CUT ? VIEW_CUT_LABEL : "[no caller]");
+    set_side(source->profile, table, row, SIDE_COLUMNS, edge.callee);
+    table_set_flag(table, row, CUT, edge.caller == FROM_CUT);
+}
+
+struct error *view_callers(struct profile *profile, const struct options *options,
+                           struct table *table)
+{
+    struct edges *edges = table->extra = must_calloc(1, sizeof *edges);
+    table->free_extra = free_edges;
+    view_warn_without_stacks(profile);
+    AUTO(aggregate) struct aggregate *counts = aggregate_new_by_stack(profile, rows_of, edges);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    rows_fill(&(struct row_source){counts, edges, shows, describe, profile, options, TABLE_BY_TOTAL},
+              table);
+    return NULL;
+}
+
+static void print_side(const struct rendering *to, const struct table *table, bool callers)
+{
+    const struct edges *edges = table->extra;
+    AUTO_VECTOR u32_vector rows = {0};
+    for (uint32_t row = 0; row < table_row_count(table); row++) {
+        struct edge edge = edges->list.items[table->keys.items[row]];
+        if (is_shown(to->profile, to->options, callers ? edge.callee : edge.caller))
+            vector_push(&rows, row);
+    }
+    AUTO_BUFFER struct buffer names = {0};
+    vector_each (name, &to->options->filters.functions)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", *name);
+    print_line(to, STYLE_HEADING, "%s of %s%s", callers ? "Callers" : "Callees", buffer_text(&names),
+               rows.count ? "" : ": none");
+    if (rows.count)
+        render_text_rows(to, table, rows.items, rows.count);
+}
+
+void view_print_callers(const struct rendering *to, const struct table *table)
+{
+    if (!to->options->filters.functions.count || !table_row_count(table) ||
+        to->options->base_inputs.count) {
+        render_text(to, table);
+        return;
+    }
+    print_side(to, table, true);
+    fputc('\n', to->out);
+    print_side(to, table, false);
+}

@@ -1,0 +1,99 @@
+/* The lines view: a row for each source line of each function. Code without lines gets one row. */
+#include "postproc/profile/explain.h"
+#include "postproc/views/rows.h"
+
+enum {
+    PATH = FUNCTION_COLUMNS,
+    LINE,
+    START,
+    END,
+};
+
+static const struct column_spec columns[] = {
+    {"path", "Source", COLUMN_TEXT, COLUMN_PATH},
+    {"line", "Line", COLUMN_INTEGER},
+    {"start", NULL, COLUMN_ADDRESS},
+    {"end", NULL, COLUMN_ADDRESS},
+};
+
+struct lines {
+    struct map index;
+    VECTOR(struct profile_frame) frames; /* one for each row */
+};
+
+static void rows_of(void *context, const struct profile *profile, uint32_t index, u32_vector *rows)
+{
+    struct lines *lines = context;
+    const struct profile_location *location = &profile->locations.items[index];
+    for (uint32_t i = 0; i < location->frame_count; i++) {
+        struct profile_frame frame = profile_frames(profile, location)[i];
+        uint32_t next = (uint32_t)lines->frames.count;
+        uint32_t row = map_intern(&lines->index, (uintptr_t)frame.path,
+                                  map_pair(frame.function, frame.line), next);
+        if (row == next)
+            vector_push(&lines->frames, frame);
+        vector_push(rows, row);
+    }
+}
+
+static bool shows(const struct row_source *source, uint32_t key)
+{
+    const struct lines *lines = source->context;
+    const struct profile_frame *frame = &lines->frames.items[key];
+    /* An editor can do nothing with the other rows, and --top should count what it is given. */
+    if (source->options->format == FORMAT_EMACS && !(frame->path && frame->line))
+        return false;
+    return rows_show_function(source->profile, source->options, frame->function);
+}
+
+static void describe(const struct row_source *source, struct table *table, size_t row)
+{
+    const struct lines *lines = source->context;
+    const struct profile_frame *frame = &lines->frames.items[table->keys.items[row]];
+    view_set_function(source->profile, table, row, 0, frame->function);
+    table_set_text(table, row, PATH, frame->path);
+    if (frame->line)
+        table_set_integer(table, row, LINE, frame->line);
+    rows_set_range(source->profile, table, row, START, frame->function);
+}
+
+/* Says why the heaviest code without lines has none. */
+static void note_missing_lines(const struct row_source *source, struct table *table)
+{
+    struct profile *profile = source->profile;
+    const struct lines *lines = source->context;
+    uint64_t missing = 0, most = 0;
+    uint32_t module = PROFILE_NONE;
+    vector_each (key, aggregate_rows(source->aggregate)) {
+        const struct profile_frame *frame = &lines->frames.items[*key];
+        uint64_t weight = aggregate_self(source->aggregate, *key)[profile->sort_event].weight;
+        if (frame->path || !rows_show_function(profile, source->options, frame->function))
+            continue;
+        missing += weight;
+        if (weight > most)
+            module = profile->functions.items[frame->function].module;
+        most = MAX_OF(most, weight);
+    }
+    if (!missing || source->options->per_thread)
+        return;
+    const char *why = explain_no_lines(profile, module);
+    table_note(table, "%.2f%% has no source line. %s: %s",
+               profile_percent(profile, profile->sort_event, missing),
+               profile->modules.items[module].name,
+               why ? why : "its debug information leaves some of the code out");
+}
+
+struct error *view_lines(struct profile *profile, const struct options *options,
+                         struct table *table)
+{
+    struct lines lines = {0};
+    AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &lines);
+    view_add_function_columns(table);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    struct row_source source = {counts, &lines, shows, describe, profile, options, .by_rank = true};
+    rows_fill(&source, table);
+    note_missing_lines(&source, table);
+    map_free(&lines.index);
+    vector_free(&lines.frames);
+    return NULL;
+}

@@ -1,0 +1,168 @@
+#include "postproc/views/rows.h"
+
+bool rows_show_module(const struct profile *profile, const struct options *options, uint32_t module)
+{
+    switch (profile->modules.items[module].info.kind) {
+    case MODULE_SHARED:
+        return options->sections & SECTION_SHARED;
+    case MODULE_KERNEL:
+        return options->sections & SECTION_KERNEL;
+    case MODULE_KMOD:
+        return options->sections & SECTION_KMOD;
+    default:
+        return options->sections & SECTION_USER;
+    }
+}
+
+bool rows_show_function(const struct profile *profile, const struct options *options,
+                        uint32_t index)
+{
+    const struct profile_function *function = &profile->functions.items[index];
+    return function->chosen && rows_show_module(profile, options, function->module);
+}
+
+static uint32_t owner_of(const struct profile *profile, size_t group, bool by_process)
+{
+    uint32_t thread = profile->groups.items[group].thread;
+    return by_process ? profile->threads.items[thread].process : thread;
+}
+
+struct group_lists group_lists_of(const struct profile *profile, bool by_process)
+{
+    struct group_lists lists = {0};
+    vector_resize(&lists.groups, profile->groups.count + 1);
+    vector_resize(&lists.starts,
+                  (by_process ? profile->processes.count : profile->threads.count) + 2);
+    for (size_t i = 0; i < profile->groups.count; i++)
+        lists.starts.items[owner_of(profile, i, by_process) + 2]++;
+    for (size_t i = 2; i < lists.starts.count; i++)
+        lists.starts.items[i] += lists.starts.items[i - 1];
+    for (uint32_t i = 0; i < profile->groups.count; i++)
+        lists.groups.items[lists.starts.items[owner_of(profile, i, by_process) + 1]++] = i;
+    lists.starts.count--;
+    return lists;
+}
+
+void group_lists_free(struct group_lists *lists)
+{
+    vector_free(&lists->groups);
+    vector_free(&lists->starts);
+}
+
+void group_lists_count(const struct group_lists *lists, size_t owner, struct aggregate *aggregate)
+{
+    const uint32_t *starts = lists->starts.items + owner;
+    aggregate_count_groups(aggregate, lists->groups.items + starts[0], starts[1] - starts[0]);
+}
+
+static void add_counted_rows(const struct row_source *source, struct table *table)
+{
+    vector_each (key, aggregate_rows(source->aggregate))
+        if (source->shows(source, *key))
+            source->describe(source, table,
+                             table_add_row(table, *key, aggregate_self(source->aggregate, *key),
+                                           aggregate_total(source->aggregate, *key)));
+}
+
+static void add_rows_by_thread(const struct row_source *source, struct table *table)
+{
+    static const struct column_spec specs[] = {
+        {"tid", "TID", COLUMN_INTEGER, COLUMN_LEADING},
+        {"thread", "Thread", COLUMN_TEXT, COLUMN_LEADING},
+    };
+    const struct profile *profile = source->profile;
+    size_t column = table_add_columns(table, specs, COUNT_OF(specs));
+    AUTO_GROUP_LISTS struct group_lists lists = group_lists_of(profile, false);
+    for (size_t thread = 0; thread < profile->threads.count; thread++) {
+        size_t row = table_row_count(table);
+        group_lists_count(&lists, thread, source->aggregate);
+        add_counted_rows(source, table);
+        for (; row < table_row_count(table); row++) {
+            table_set_integer(table, row, column, profile->threads.items[thread].tid);
+            table_set_text(table, row, column + 1, profile->threads.items[thread].name);
+        }
+    }
+}
+
+void rows_fill(const struct row_source *source, struct table *table)
+{
+    if (source->options->per_thread) {
+        add_rows_by_thread(source, table);
+    } else {
+        aggregate_count_all(source->aggregate);
+        add_counted_rows(source, table);
+        if (source->by_rank)
+            view_add_rank_columns(source->profile, source->aggregate, table);
+    }
+    table_sort(table, source->profile->sort_event, source->order);
+}
+
+void view_add_rank_columns(const struct profile *profile, const struct aggregate *aggregate,
+                           struct table *table)
+{
+    if (profile->numbered_ranks < 2)
+        return;
+    /* Text shows seconds where there are any, since ranks may have been sampled at other rates. */
+    bool is_time = profile->events.items[profile->sort_event].flags & TRC_EVENT_TIME;
+    const struct column_spec specs[] = {
+        {"min", is_time ? NULL : "Min", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
+        {"mean", is_time ? NULL : "Mean", COLUMN_NUMBER, COLUMN_LEADING, 1, "ranks"},
+        {"max", is_time ? NULL : "Max", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
+        {"min_seconds", is_time ? "Min" : NULL, COLUMN_NUMBER, COLUMN_LEADING, 3, "ranks"},
+        {"mean_seconds", is_time ? "Mean" : NULL, COLUMN_NUMBER, COLUMN_LEADING, 3, "ranks"},
+        {"max_seconds", is_time ? "Max" : NULL, COLUMN_NUMBER, COLUMN_LEADING, 3, "ranks"},
+        {"max_rank", "Slowest", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
+        {"imbalance", "Imbal%", COLUMN_NUMBER, COLUMN_LEADING, 1, "ranks"},
+    };
+    size_t column = table_add_columns(table, specs, COUNT_OF(specs));
+    AUTO_FREE struct rank_spread *spreads = aggregate_spread(aggregate);
+    double ranks = (double)profile->numbered_ranks;
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        if (table->keys.items[row] >= aggregate_row_limit(aggregate))
+            continue;
+        const struct rank_spread *spread = &spreads[table->keys.items[row]];
+        double mean = (double)spread->sum.weight / ranks;
+        table_set_integer(table, row, column, (int64_t)spread->min.samples);
+        table_set_number(table, row, column + 1, (double)spread->sum.samples / ranks);
+        table_set_integer(table, row, column + 2, (int64_t)spread->max.samples);
+        if (is_time) {
+            table_set_number(table, row, column + 3, (double)spread->min.weight / 1e9);
+            table_set_number(table, row, column + 4, mean / 1e9);
+            table_set_number(table, row, column + 5, (double)spread->max.weight / 1e9);
+        }
+        if (spread->max_rank != TRC_NO_RANK) {
+            table_set_integer(table, row, column + 6, spread->max_rank);
+            table_set_number(table, row, column + 7, 100 * ((double)spread->max.weight / mean - 1));
+        }
+    }
+}
+
+size_t view_add_function_columns(struct table *table)
+{
+    static const struct column_spec specs[] = {
+        {"function", NULL, COLUMN_TEXT},
+        {NULL, "Function", COLUMN_TEXT, COLUMN_SHRINKS},
+        {"module", "Module", COLUMN_TEXT, COLUMN_SHRINKS},
+    };
+    return table_add_columns(table, specs, COUNT_OF(specs));
+}
+
+void view_set_function(const struct profile *profile, struct table *table, size_t row,
+                       size_t first_column, uint32_t index)
+{
+    const struct profile_function *function = &profile->functions.items[index];
+    table_set_text(table, row, first_column, function->name);
+    table_set_text(table, row, first_column + 1, function->label);
+    table_set_text(table, row, first_column + 2, profile->modules.items[function->module].name);
+}
+
+void rows_set_range(const struct profile *profile, struct table *table, size_t row,
+                    size_t start_column, uint32_t index)
+{
+    const struct profile_function *function = &profile->functions.items[index];
+    if (function->name)
+        return;
+    const struct profile_symbol *symbol = &profile->symbols.items[function->symbol];
+    table_set_address(table, row, start_column, symbol->start);
+    table_set_address(table, row, start_column + 1, symbol->end);
+}
