@@ -3,6 +3,7 @@
 #include "formats/base/input_file.h"
 #include "formats/base/text.h"
 #include "postproc/profile/counter.h"
+#include "postproc/profile/intern.h"
 #include "postproc/profile/pages.h"
 
 /* One of the trace's threads as the profile has it, with the group that it last counted into. */
@@ -130,7 +131,7 @@ static inline void count_sample(struct ingest *ingest, const struct trc_batch *b
     uint32_t event = (uint32_t)batch->event[i], cpu = (uint32_t)batch->cpu[i];
 
     enum profile_times times = ingest->request->times;
-    if (times == TIMES_ALL || (times == TIMES_GENERATED && stack.until != TRANSLATED_FOR_GOOD)) {
+    if ((times == TIMES_ALL && !ingest->profile->samples_dropped) || (times == TIMES_GENERATED && stack.until != TRANSLATED_FOR_GOOD)) {
         vector_push(&ingest->profile->samples,
                     (struct profile_sample){time, tally, thread->id, stack.id, cpu, event});
         if (times == TIMES_GENERATED)
@@ -172,6 +173,7 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
     }
     run->samples += samples;
     run->end_time = latest;
+    profile_limit_samples(ingest->profile, ingest->request->samples_limit);
     return NULL;
 }
 

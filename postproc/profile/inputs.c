@@ -40,6 +40,12 @@ bool inputs_is_snapshot(const char *path)
            (!text_ends_with(path, ".trc") && kind_of(path) == CONTAINER_SYMS);
 }
 
+bool inputs_holds_snapshot(const char *path, int fd)
+{
+    enum container_kind kind = container_kind_of_file(fd);
+    return kind == CONTAINER_OTHER ? text_ends_with(path, ".syms") : kind == CONTAINER_SYMS;
+}
+
 const char *inputs_complete(const char *path, struct arena *arena)
 {
     if (!strcmp(path, "-") || exists(path))

@@ -34,5 +34,7 @@ struct error *inputs_add(struct inputs *inputs, const char *path) MUST_CHECK;
 const char *inputs_complete(const char *path, struct arena *arena);
 /* By its ending, or else by its first bytes. */
 bool inputs_is_snapshot(const char *path);
+/* The same for a file that is open, whose first bytes count for more than its name. */
+bool inputs_holds_snapshot(const char *path, int fd);
 /* The path for messages, where "-" is standard input. */
 const char *inputs_shown_name(const char *path);

@@ -189,6 +189,7 @@ void profile_join(struct profile *profile, struct profile *later)
         sample->stack = stacks[sample->stack];
         vector_push(&profile->samples, *sample);
     }
+    profile->samples_dropped |= later->samples_dropped;
     vector_each (page, &later->pages)
         pages_add(profile, page);
     vector_each (file, &later->files)
@@ -198,4 +199,11 @@ void profile_join(struct profile *profile, struct profile *later)
     vector_push(&profile->indexes->inherited, later->arena);
     later->arena = (struct arena){0};
     profile_free(later);
+}
+
+void profile_limit_samples(struct profile *profile, size_t limit)
+{
+    profile->samples_dropped |= limit && profile->samples.count > limit;
+    if (profile->samples_dropped)
+        vector_free(&profile->samples);
 }

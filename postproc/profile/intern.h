@@ -35,3 +35,5 @@ uint32_t intern_location(struct profile *profile, const struct profile_location 
 /* Moves everything in `later` to the end of `profile`, as if it had been read there, and frees it.
  */
 void profile_join(struct profile *profile, struct profile *later);
+/* Gives up listing samples, for good, once there are more than a `limit` that is not 0. */
+void profile_limit_samples(struct profile *profile, size_t limit);

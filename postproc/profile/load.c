@@ -109,8 +109,11 @@ static struct error *read_traces(struct profile *profile, const struct inputs *i
     progress_start(&reading.progress, "reading traces", count);
     parallel_for(reading.slice_count, (unsigned)reading.slice_count, read_slice, &reading);
     progress_finish(&reading.progress);
-    for (size_t i = 1; i < reading.slice_count; i++)
+    for (size_t i = 1; i < reading.slice_count; i++) {
         profile_join(profile, slices[i]);
+        profile_limit_samples(profile, request->samples_limit);
+    }
+    profile->reading_warnings = profile->warnings.strings.count;
     if (reading.only_error || profile->runs.count)
         return reading.only_error;
     const string_vector *warnings = &profile->warnings.strings;
@@ -126,7 +129,7 @@ static struct error *join_and_filter(struct profile *profile, const struct input
     bool merging = request->times == TIMES_GENERATED;
     runs_drop_copies(profile);
     TRY(runs_number_events(profile, !merging));
-    if (inputs->has_folder || profile->runs.count > 1)
+    if (!merging && (inputs->has_folder || profile->runs.count > 1))
         runs_warn_of_missing_ranks(profile);
     TRY(select_samples(profile, options, !merging));
     resolve_modules(profile);

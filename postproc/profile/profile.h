@@ -183,6 +183,7 @@ struct profile_request {
     const string_vector *inputs;    /* traces, snapshots and folders of them */
     const string_vector *snapshots; /* further snapshots, or NULL */
     enum profile_times times;
+    size_t samples_limit; /* with more than this, unless it is 0, `samples` stays empty */
     bool by_cpu;
     bool pages;        /* keep the pages of generated code, and tell rewritten code apart */
     bool files;        /* keep the attached files */
@@ -216,6 +217,9 @@ struct profile {
     struct tally unnamed[PROFILE_EVENTS_MAX]; /* samples whose own address has no name */
     bool *stack_chosen; /* by --function and --module; NULL when neither was given */
     bool filtered_out;  /* a filter matched nothing, and a warning says which */
+
+    size_t reading_warnings; /* how many of the first warnings are about damaged input */
+    bool samples_dropped; /* there were more than the request's `samples_limit` */
 
     struct syms_set *syms;
     struct string_pool warnings; /* `warnings.strings` lists them, without repeats */

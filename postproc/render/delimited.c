@@ -1,13 +1,40 @@
 /* CSV and TSV: a line of headings, then a line for each row. */
+#include "postproc/render/delimited.h"
+
 #include "formats/base/text.h"
 #include "postproc/render/numbers.h"
 #include "postproc/render/render.h"
+
+/* Printable text has no tab and no line end. A spreadsheet takes an apostrophe to mean "text". */
+void delimited_append_text(struct buffer *out, const char *text, char separator)
+{
+    if (!text)
+        return;
+    bool quoted = separator != '\t' && strpbrk(text, ",;\"");
+    char first = text[strspn(text, " \"")];
+    if (quoted)
+        buffer_put_u8(out, '"');
+    if ((first && strchr("=+-@", first)) || (separator == '\t' && text[0] == '"'))
+        buffer_put_u8(out, '\'');
+    if (!quoted) {
+        text_append_printable(out, text);
+        return;
+    }
+    AUTO_BUFFER struct buffer printable = {0};
+    text_append_printable(&printable, text);
+    for (size_t i = 0; i < printable.size; i++) {
+        if (printable.data[i] == '"')
+            buffer_put_u8(out, '"');
+        buffer_put_u8(out, printable.data[i]);
+    }
+    buffer_put_u8(out, '"');
+}
 
 struct sheet {
     const struct rendering *to;
     const struct table *table;
     char separator;
-    struct buffer line, text;
+    struct buffer line;
     bool started; /* the line has a field */
 };
 
@@ -19,24 +46,9 @@ static struct buffer *field(struct sheet *sheet)
     return &sheet->line;
 }
 
-/* Printable text has no tab and no line end. A spreadsheet takes an apostrophe to mean "text". */
-static void put_text(struct sheet *sheet, const char *raw)
+static void put_text(struct sheet *sheet, const char *text)
 {
-    struct buffer *out = field(sheet);
-    char first = raw[strspn(raw, " \"")];
-    sheet->text.size = 0;
-    if ((first && strchr("=+-@", first)) || (sheet->separator == '\t' && raw[0] == '"'))
-        buffer_put_u8(&sheet->text, '\'');
-    text_append_printable(&sheet->text, raw);
-    const char *text = buffer_text(&sheet->text);
-    if (sheet->separator == '\t' || !strpbrk(text, ",;\"")) {
-        buffer_append(out, text, sheet->text.size);
-        return;
-    }
-    buffer_put_u8(out, '"');
-    for (; *text; text++)
-        buffer_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-    buffer_put_u8(out, '"');
+    delimited_append_text(field(sheet), text, sheet->separator);
 }
 
 static void end_line(struct sheet *sheet)
@@ -131,7 +143,6 @@ static void render_delimited(const struct rendering *to, const struct table *tab
         end_line(&sheet);
     }
     buffer_free(&sheet.line);
-    buffer_free(&sheet.text);
 }
 
 void render_tsv(const struct rendering *to, const struct table *table)

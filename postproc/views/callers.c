@@ -1,12 +1,7 @@
-/*
- * The callers view: a row for each edge of the call graph. The outermost frames have an edge from
- * nobody, so that every sample is the self of exactly one edge.
- */
+/* The callers view: a row for each edge of the call graph. */
+#include "postproc/profile/edges.h"
 #include "postproc/render/grid.h"
 #include "postproc/views/rows.h"
-
-#define FROM_ENTRY PROFILE_NONE
-#define FROM_CUT (PROFILE_NONE - 1)
 
 /* The caller's columns, and then the same for the callee. */
 enum {
@@ -36,52 +31,15 @@ static const struct column_spec columns[] = {
     {"cut", NULL, COLUMN_FLAG},
 };
 
-struct edge {
-    uint32_t caller, callee;
-};
-
-struct edges {
-    struct map index;
-    VECTOR(struct edge) list; /* by the table's keys */
-};
-
-static void free_edges(void *extra)
+static void free_edges(void *edges)
 {
-    struct edges *edges = extra;
-    map_free(&edges->index);
-    vector_free(&edges->list);
+    edges_free(edges);
     free(edges);
-}
-
-static uint32_t innermost_function(const struct profile *profile, uint32_t stack)
-{
-    if (stack < PROFILE_STACK_FIRST)
-        return stack == PROFILE_STACK_CUT ? FROM_CUT : FROM_ENTRY;
-    uint32_t location = profile->stacks.items[stack].location;
-    return profile_frames(profile, &profile->locations.items[location])->function;
-}
-
-static void rows_of(void *context, const struct profile *profile, uint32_t index, u32_vector *rows)
-{
-    struct edges *edges = context;
-    struct profile_stack stack = profile->stacks.items[index];
-    const struct profile_location *location = &profile->locations.items[stack.location];
-    const struct profile_frame *frames = profile_frames(profile, location);
-    for (uint32_t i = 0; i < location->frame_count; i++) {
-        struct edge edge = {i + 1 < location->frame_count ? frames[i + 1].function
-                                                          : innermost_function(profile, stack.parent),
-                            frames[i].function};
-        uint32_t next = (uint32_t)edges->list.count;
-        uint32_t row = map_intern(&edges->index, edge.caller, edge.callee, next);
-        if (row == next)
-            vector_push(&edges->list, edge);
-        vector_push(rows, row);
-    }
 }
 
 static bool is_shown(const struct profile *profile, const struct options *options, uint32_t function)
 {
-    return function < FROM_CUT && rows_show_function(profile, options, function);
+    return function < EDGE_FROM_CUT && rows_show_function(profile, options, function);
 }
 
 static bool shows(const struct row_source *source, uint32_t key)
@@ -102,12 +60,12 @@ static void set_side(const struct profile *profile, struct table *table, size_t 
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
     struct edge edge = ((const struct edges *)source->context)->list.items[table->keys.items[row]];
-    if (edge.caller < FROM_CUT)
+    if (edge.caller < EDGE_FROM_CUT)
         set_side(source->profile, table, row, 0, edge.caller);
     else
-        table_set_text(table, row, LABEL, edge.caller == FROM_CUT ? VIEW_CUT_LABEL : "[no caller]");
+        table_set_text(table, row, LABEL, edge.caller == EDGE_FROM_CUT ? VIEW_CUT_LABEL : "[no caller]");
     set_side(source->profile, table, row, SIDE_COLUMNS, edge.callee);
-    table_set_flag(table, row, CUT, edge.caller == FROM_CUT);
+    table_set_flag(table, row, CUT, edge.caller == EDGE_FROM_CUT);
 }
 
 struct error *view_callers(struct profile *profile, const struct options *options,
@@ -116,7 +74,7 @@ struct error *view_callers(struct profile *profile, const struct options *option
     struct edges *edges = table->extra = must_calloc(1, sizeof *edges);
     table->free_extra = free_edges;
     view_warn_without_stacks(profile);
-    AUTO(aggregate) struct aggregate *counts = aggregate_new_by_stack(profile, rows_of, edges);
+    AUTO(aggregate) struct aggregate *counts = edges_aggregate(profile, edges);
     table_add_columns(table, columns, COUNT_OF(columns));
     rows_fill(&(struct row_source){counts, edges, shows, describe, profile, options, TABLE_BY_TOTAL},
               table);
@@ -143,8 +101,7 @@ static void print_side(const struct rendering *to, const struct table *table, bo
 
 void view_print_callers(const struct rendering *to, const struct table *table)
 {
-    if (!to->options->filters.functions.count || !table_row_count(table) ||
-        to->options->base_inputs.count) {
+    if (!to->options->filters.functions.count || !table_row_count(table)) {
         render_text(to, table);
         return;
     }

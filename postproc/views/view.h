@@ -48,7 +48,7 @@ void view_set_function(const struct profile *profile, struct table *table, size_
 const char *view_why_empty(const struct profile *profile);
 void view_warn_without_stacks(struct profile *profile);
 /* Stands for the frames that are missing from a stack that was cut short. */
-#define VIEW_CUT_LABEL "[stack cut short]"
+#define VIEW_CUT_LABEL "[cut short]"
 
 view_builder view_summary, view_processes, view_threads, view_cpus, view_ranks, view_modules,
     view_functions, view_lines, view_addresses, view_unresolved, view_callers, view_tree;

@@ -1,0 +1,27 @@
+/* What the snapshots know of one address, and that in each of the formats. */
+#pragma once
+
+#include "postproc/options.h"
+#include "postproc/profile/profile.h"
+
+struct answer_frame {
+    const char *function, *path; /* either may be NULL */
+    uint32_t line;
+};
+
+/* What is unknown is NULL. The strings are borrowed. */
+struct answer {
+    uint64_t address;
+    const char *module;
+    const char *function; /* the exact symbol */
+    bool has_offset;      /* some function or range holds the address */
+    uint64_t offset;
+    const char *instruction;
+    VECTOR(struct answer_frame) frames; /* innermost first */
+};
+
+/* Each appends to `out`. `index` counts the answers from 0. */
+void answer_append_head(struct buffer *out, enum format_id format);
+void answer_append(struct buffer *out, enum format_id format, const struct answer *answer,
+                   size_t index);
+void answer_append_tail(struct buffer *out, enum format_id format, const string_vector *warnings);

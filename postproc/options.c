@@ -1,0 +1,422 @@
+#include "postproc/options.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include "formats/base/text.h"
+#include "postproc/option_table.h"
+
+#define CONTEXT_LINES 3
+#define SECONDS_MAX 1e12
+
+static const char *const view_names[VIEW_COUNT] = {
+    "summary", "processes", "threads",   "cpus", "ranks",      "modules", "functions", "lines",
+    "source",  "loops",     "addresses", "asm",  "unresolved", "callers", "tree",
+};
+
+static const char *const format_names[FORMAT_COUNT] = {
+    "text", "tsv", "csv", "json", "emacs", "html", "folded", "pprof", "callgrind", "firefox", "trc",
+};
+
+const char *view_name(enum view_id view)
+{
+    return view_names[view];
+}
+
+const char *format_name(enum format_id format)
+{
+    return format_names[format];
+}
+
+struct options options_default(void)
+{
+    return (struct options){
+        .sections = SECTION_ALL, .filters.until = UINT64_MAX, .context_lines = CONTEXT_LINES};
+}
+
+void options_free(struct options *options)
+{
+    vector_free(&options->inputs);
+    vector_free(&options->lookups);
+    vector_free(&options->recording.collect);
+    vector_free(&options->recording.gensyms);
+    vector_free(&options->search.directories);
+    vector_free(&options->search.jit_files);
+    vector_free(&options->search.gensyms);
+    vector_free(&options->filters.commands);
+    vector_free(&options->filters.pids);
+    vector_free(&options->filters.ranks);
+    vector_free(&options->filters.functions);
+    vector_free(&options->filters.modules);
+    vector_free(&options->source_directories);
+    vector_free(&options->source_maps);
+    vector_free(&options->base_inputs);
+    arena_free(&options->arena);
+}
+
+/* What was typed, as against what holds by default. */
+struct parser {
+    struct options *options;
+    struct cli cli;
+    bool has_view, has_format;
+    unsigned sections;
+    const char *recording_option; /* the first that means something only when recording */
+};
+
+static struct bytes trimmed(const char *text, size_t size)
+{
+    struct text_lines lines = text_lines_over((struct bytes){(const uint8_t *)text, size});
+    struct bytes line = text_bytes("");
+    return text_next_line(&lines, &line) ? line : text_bytes("");
+}
+
+static struct error *parse_ranges(struct options *options, const char *option, const char *list,
+                                  range_vector *ranges)
+{
+    AUTO_VECTOR string_vector parts = {0};
+    text_split(list, ',', &options->arena, &parts);
+    bool valid = parts.count;
+    vector_each (part, &parts) {
+        size_t length = strcspn(*part, "-");
+        const char *last = (*part)[length] ? *part + length + 1 : *part;
+        struct number_range range = {0};
+        valid = valid && text_parse_decimal(trimmed(*part, length), &range.first) &&
+                text_parse_decimal(trimmed(last, strlen(last)), &range.last) &&
+                range.first <= range.last;
+        vector_push(ranges, range);
+    }
+    return valid ? NULL : error_usage("%s takes numbers such as 3 or 0,4-7, not '%s'", option, list);
+}
+
+/* Seconds, or a number with s, ms or us. Empty text leaves *time alone. */
+static bool parse_moment(const char *text, size_t size, uint64_t *time)
+{
+    static const struct {
+        const char *name;
+        double microseconds;
+    } units[] = {{"ms", 1e3}, {"us", 1}, {"s", 1e6}, {"", 1e6}};
+    struct bytes word = trimmed(text, size);
+    AUTO_FREE char *number = must_strndup((const char *)word.data, word.size);
+    size_t unit = 0;
+    while (!text_ends_with(number, units[unit].name))
+        unit++;
+    number[strlen(number) - strlen(units[unit].name)] = '\0';
+    double value;
+    if (!word.size)
+        return true;
+    if (!text_parse_double(number, &value) || !(value >= 0 && value <= SECONDS_MAX))
+        return false;
+    *time = (uint64_t)(value * units[unit].microseconds + 0.5);
+    return true;
+}
+
+static struct error *parse_time(struct filters *filters, const char *text)
+{
+    const char *comma = strchr(text, ',');
+    filters->time = text;
+    filters->from = 0;
+    filters->until = UINT64_MAX;
+    if (!comma || !parse_moment(text, (size_t)(comma - text), &filters->from) ||
+        !parse_moment(comma + 1, strlen(comma + 1), &filters->until))
+        return error_usage("--time takes FROM,TO in seconds from the start, such as 1.5,3 or 2, "
+                           "not '%s'", text);
+    return filters->from < filters->until ? NULL
+                                          : error_usage("--time %s does not end after it starts", text);
+}
+
+static struct error *parse_percent(const char *option, const char *text, double max, double *value)
+{
+    AUTO_FREE char *number = must_strndup(text, strlen(text) - text_ends_with(text, "%"));
+    return cli_number(option, number, 0, max, value);
+}
+
+static struct error *parse_source_map(struct options *options, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text)
+        return error_usage("--source-map takes OLD=NEW, not '%s'", text);
+    vector_push(&options->source_maps,
+                (struct source_map){arena_copy(&options->arena, text, (size_t)(equals - text)),
+                                    equals + 1});
+    return NULL;
+}
+
+static struct error *take_value(struct parser *parser, int id, const char *value)
+{
+    static const char *const colours[] = {"auto", "always", "never"};
+    struct options *options = parser->options;
+    size_t index = 0;
+    uint64_t number = 0;
+    switch (id) {
+    case OPTION_VIEW:
+        TRY(cli_choice("view", value, view_names, VIEW_COUNT, &index));
+        options->view = (enum view_id)index;
+        parser->has_view = true;
+        return NULL;
+    case OPTION_FORMAT:
+        TRY(cli_choice("format", value, format_names, FORMAT_COUNT, &index));
+        options->format = (enum format_id)index;
+        parser->has_format = true;
+        return NULL;
+    case OPTION_COLOR:
+        TRY(cli_choice("--color", value, colours, COUNT_OF(colours), &index));
+        options->colour = (enum colour_choice)index;
+        return NULL;
+    case OPTION_WIDTH:
+        TRY(cli_integer("--width", value, 20, 100000, &number));
+        options->width = (unsigned)number;
+        return NULL;
+    case OPTION_TOP:
+        TRY(cli_integer("--top", value, 1, UINT32_MAX, &number));
+        options->top = (size_t)number;
+        return NULL;
+    case OPTION_CONTEXT:
+        TRY(cli_integer("--context", value, 0, 1000000, &number));
+        options->context_lines = (unsigned)number;
+        return NULL;
+    case 'l':
+        options->has_limit = true;
+        return parse_percent("-l", value, 100, &options->limit);
+    case OPTION_FAIL_ABOVE:
+        options->has_fail_above = true;
+        return parse_percent("--fail-above", value, 1e6, &options->fail_above);
+    case 'P':
+        return parse_ranges(options, "-P", value, &options->filters.pids);
+    case OPTION_RANK:
+        return parse_ranges(options, "--rank", value, &options->filters.ranks);
+    case OPTION_TIME:
+        return parse_time(&options->filters, value);
+    default:
+        return parse_source_map(options, value);
+    }
+}
+
+static bool *flag_of(struct options *options, int id)
+{
+    const struct {
+        int id;
+        bool *flag;
+    } flags[] = {
+        {'t', &options->per_thread},
+        {'z', &options->ticks},
+        {'A', &options->recording.keep},
+        {OPTION_NO_INLINE, &options->no_inline},
+        {OPTION_NO_DEMANGLE, &options->no_demangle},
+        {OPTION_INVERTED, &options->inverted},
+        {OPTION_SKID, &options->skid},
+        {OPTION_SAVE_SYMS, &options->search.save},
+    };
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].id == id)
+            return flags[i].flag;
+    return NULL;
+}
+
+/* Takes an option whose value is kept as it was typed. */
+static bool take_text(struct options *options, int id, const char *value)
+{
+    const struct {
+        int id;
+        const char **one;
+        string_vector *many;
+        char separator;
+    } places[] = {
+        {'o', &options->output},
+        {'r', &options->root},
+        {OPTION_SORT_EVENT, &options->sort_event},
+        {OPTION_SYSROOT, &options->search.sysroot},
+        {OPTION_ATTACH, &options->recording.attach},
+        {OPTION_VIA, &options->recording.via},
+        {'S', .many = &options->search.directories},
+        {OPTION_JIT, .many = &options->search.jit_files},
+        {OPTION_FUNCTION, .many = &options->filters.functions},
+        {OPTION_MODULE, .many = &options->filters.modules},
+        {OPTION_BASE, .many = &options->base_inputs},
+        {OPTION_LOOKUP, .many = &options->lookups},
+        {'p', .many = &options->filters.commands, ','},
+        {'M', .many = &options->source_directories, ':'},
+    };
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (places[i].id != id)
+            continue;
+        if (places[i].one)
+            *places[i].one = value;
+        else if (places[i].separator)
+            text_split(value, places[i].separator, &options->arena, places[i].many);
+        else
+            vector_push(places[i].many, value);
+        return true;
+    }
+    return false;
+}
+
+/* Takes an option that is only handed on to tcollect or gensyms, which check its value. */
+static bool take_for_tools(struct parser *parser, int id, const char *value)
+{
+    static const struct {
+        int id;
+        const char *typed, *for_collect, *for_gensyms;
+    } words[] = {
+        {'g', "-g", "-g"},
+        {'F', "-F", "-F"},
+        {'d', "-d", "-d"},
+        {OPTION_EVENT, "--event", "-e"},
+        {OPTION_STACKS, "--stacks", "--stacks"},
+        {OPTION_BACKEND, "--backend", "--backend"},
+        {OPTION_NO_CODE, NULL, "--no-code", "--no-code"},
+        {OPTION_SOURCE, NULL, NULL, "--source"},
+    };
+    struct options *options = parser->options;
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (words[i].id != id)
+            continue;
+        if (!parser->recording_option)
+            parser->recording_option = words[i].typed;
+        if (words[i].for_collect)
+            vector_push(&options->recording.collect, words[i].for_collect);
+        if (value)
+            vector_push(&options->recording.collect, value);
+        if (words[i].for_gensyms) {
+            vector_push(&options->recording.gensyms, words[i].for_gensyms);
+            vector_push(&options->search.gensyms, words[i].for_gensyms);
+        }
+        return true;
+    }
+    return false;
+}
+
+/* After --lookup, a word that is no file but ends like an address is one more address. */
+static void take_word(struct options *options, const char *word)
+{
+    const char *last = word + strlen(word);
+    while (last > word && !strchr(":+", last[-1]))
+        last--;
+    uint64_t address;
+    if (options->lookups.count && text_parse_hex(text_bytes(last), &address) && access(word, F_OK))
+        vector_push(&options->lookups, word);
+    else
+        vector_push(&options->inputs, word);
+}
+
+static struct error *take_option(struct parser *parser, int id, const char *value)
+{
+    static const char section_flags[] = "uske"; /* in the order of enum section's bits */
+    struct options *options = parser->options;
+    bool *flag = flag_of(options, id);
+    const char *section = id < CLI_FIRST_LONG ? strchr(section_flags, id) : NULL;
+    if (flag)
+        *flag = true;
+    else if (section)
+        parser->sections |= 1u << (section - section_flags);
+    else if (id == CLI_WORD)
+        take_word(options, value);
+    else if (id == OPTION_DUMP)
+        options->action = ACTION_DUMP;
+    else if (!take_text(options, id, value) && !take_for_tools(parser, id, value))
+        return take_value(parser, id, value);
+    return NULL;
+}
+
+static struct error *take_command(struct parser *parser)
+{
+    struct cli *cli = &parser->cli;
+    struct drive_recording *recording = &parser->options->recording;
+    if (cli->next < cli->argc && !strcmp(cli->argv[cli->next], "--"))
+        cli->next++;
+    if (cli->next == cli->argc)
+        return error_usage("%s needs a command after it", recording->whole_machine ? "-x" : "'--'");
+    recording->command = cli->argv + cli->next;
+    return NULL;
+}
+
+static struct error *read_words(struct parser *parser)
+{
+    struct options *options = parser->options;
+    for (;;) {
+        int id;
+        const char *value;
+        TRY(cli_next(&parser->cli, &id, &value));
+        if (id == 'h' || id == OPTION_VERSION)
+            options->action = id == 'h' ? ACTION_HELP : ACTION_VERSION;
+        if (id == CLI_END || id == 'h' || id == OPTION_VERSION)
+            return NULL;
+        if (id == 'x')
+            options->recording.whole_machine = true;
+        else if (id != CLI_DASHES)
+            TRY(take_option(parser, id, value));
+        bool in_cluster = parser->cli.cluster && *parser->cli.cluster;
+        if (id == CLI_DASHES || (options->recording.whole_machine && !in_cluster))
+            return take_command(parser);
+    }
+}
+
+static void apply_defaults(struct parser *parser)
+{
+    static const enum format_id by_ending[] = {FORMAT_TSV, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML};
+    struct options *options = parser->options;
+    const char *ending = options->output ? strrchr(options->output, '.') : NULL;
+    for (size_t i = 0; ending && !parser->has_format && i < COUNT_OF(by_ending); i++)
+        if (!strcasecmp(ending + 1, format_names[by_ending[i]]))
+            options->format = by_ending[i];
+    if (!parser->has_view && options->base_inputs.count)
+        options->view = VIEW_FUNCTIONS;
+    else if (!parser->has_view && options->format == FORMAT_EMACS)
+        options->view = VIEW_LINES;
+    else if (!parser->has_view && options->inverted)
+        options->view = VIEW_TREE;
+    if (parser->sections)
+        options->sections = parser->sections;
+    if (options->lookups.count && options->action == ACTION_REPORT)
+        options->action = ACTION_LOOKUP;
+    if (options->root && text_ends_with(options->root, ".trc"))
+        options->root =
+            arena_copy(&options->arena, options->root, strlen(options->root) - strlen(".trc"));
+    options->records = options->recording.command || options->recording.attach;
+    options->recording.root = options->root;
+    options->recording.stdout_is_taken = options->format != FORMAT_TEXT &&
+                                         (options->output ? !strcmp(options->output, "-")
+                                                          : !options->recording.whole_machine);
+    if (options->root && !options->records)
+        vector_push(&options->inputs, arena_format(&options->arena, "%s.trc", options->root));
+}
+
+static struct error *check(const struct parser *parser)
+{
+    const struct options *options = parser->options;
+    const char *for_recording = options->recording.via    ? "--via"
+                                : options->recording.keep ? "-A"
+                                                          : parser->recording_option;
+    if (options->records && options->inputs.count)
+        return error_usage("'%s' is a file to report on, but there is also something to record",
+                           options->inputs.items[0]);
+    if (options->records && options->action != ACTION_REPORT)
+        return error_usage("--lookup and --dump work on files, and record nothing");
+    if (!options->records && for_recording)
+        return error_usage("%s is for recording: give a command after '--' or -x, or --attach",
+                           for_recording);
+    if (!options->records && !options->inputs.count &&
+        !(options->action == ACTION_LOOKUP && options->search.jit_files.count))
+        return error_usage("give a trace to report on, or a command after '--'");
+    if (options->has_fail_above && !options->base_inputs.count)
+        return error_usage("--fail-above needs a --base to compare with");
+    if (options->action == ACTION_LOOKUP && options->format > FORMAT_JSON)
+        return error_usage("--lookup prints text, tsv, csv or json");
+    if (options->format == FORMAT_EMACS && options->view != VIEW_LINES &&
+        options->view != VIEW_SOURCE && options->view != VIEW_LOOPS)
+        return error_usage("--format emacs is for the lines, source and loops views");
+    if (options->format == FORMAT_TRC &&
+        (options->skid || options->filters.functions.count || options->filters.modules.count))
+        return error_usage("--format trc keeps addresses as they were recorded, so it cannot "
+                           "take --skid, --function or --module");
+    return NULL;
+}
+
+struct error *options_parse(int argc, char **argv, struct options *options)
+{
+    struct parser parser = {options, cli_start(option_table, option_table_size, argc, argv)};
+    TRY(read_words(&parser));
+    if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
+        return NULL;
+    apply_defaults(&parser);
+    return check(&parser);
+}
