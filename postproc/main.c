@@ -1,4 +1,5 @@
-/* tprof: reports on traces and their snapshots. Only here are errors printed and statuses chosen. */
+/* tprof: reports on traces and their snapshots. Only here are errors printed and statuses chosen.
+ */
 #include "formats/base/cli.h"
 #include "formats/base/input_file.h"
 #include "formats/base/report.h"

@@ -9,7 +9,8 @@ const struct cli_option option_table[] = {
      "loops, addresses, asm, unresolved, callers or tree"},
     {OPTION_FORMAT, "format", "FORMAT",
      "text (the default), tsv, csv, json, emacs, html, folded, pprof, callgrind, firefox or trc"},
-    {'o', "output", "FILE", "write here; a name that ends in .tsv, .csv, .json or .html sets the format"},
+    {'o', "output", "FILE",
+     "write here; a name that ends in .tsv, .csv, .json or .html sets the format"},
     {OPTION_TOP, "top", "N", "only the first N rows"},
     {'l', "limit", "PERCENT", "only rows with at least this share"},
     {OPTION_SORT_EVENT, "sort-event", "EVENT", "the event that orders and limits the rows"},
@@ -21,10 +22,12 @@ const struct cli_option option_table[] = {
     {'z', "ticks", NULL, "add sample counts, addresses and sizes"},
     {OPTION_NO_INLINE, "no-inline", NULL, "count inlined code with the function that holds it"},
     {OPTION_NO_DEMANGLE, "no-demangle", NULL, "show C++ and Rust symbols as they are stored"},
-    {OPTION_INVERTED, "inverted", NULL, "turn the tree over: sampled functions first, then callers"},
+    {OPTION_INVERTED, "inverted", NULL,
+     "turn the tree over: sampled functions first, then callers"},
     {OPTION_INVERTED, "invert"},
     {OPTION_SKID, "skid", NULL, "move the samples of imprecise events back one instruction"},
-    {OPTION_COLOR, "color", "WHEN", "auto (on a terminal, unless NO_COLOR is set), always or never"},
+    {OPTION_COLOR, "color", "WHEN",
+     "auto (on a terminal, unless NO_COLOR is set), always or never"},
     {OPTION_COLOR, "colour", "WHEN"},
     {OPTION_WIDTH, "width", "COLUMNS", "fit text to this width; a terminal's own by default"},
 
@@ -32,14 +35,16 @@ const struct cli_option option_table[] = {
     {'p', "process", "NAME,...", "only these programs, with tables for each process"},
     {'P', "pid", "PID,...", "only these processes, with tables for each"},
     {OPTION_RANK, "rank", "RANK,...", "only these MPI ranks, as in 0,4-7"},
-    {OPTION_TIME, "time", "FROM,TO", "only this span, in seconds from the start; either may be empty"},
+    {OPTION_TIME, "time", "FROM,TO",
+     "only this span, in seconds from the start; either may be empty"},
     {OPTION_FUNCTION, "function", "NAME", "only this function; may be repeated"},
     {OPTION_MODULE, "module", "NAME", "only this program or library; may be repeated"},
 
     {.help = "Names and sources:"},
     {'S', "search", "DIR:DIR", "look here for binaries and debug files, by identity"},
     {OPTION_SYSROOT, "sysroot", "DIR", "look for the target's paths inside DIR"},
-    {OPTION_JIT, "jit", "FILE[@PID]", "name generated code from a perf map, a jitdump or an ELF file"},
+    {OPTION_JIT, "jit", "FILE[@PID]",
+     "name generated code from a perf map, a jitdump or an ELF file"},
     {OPTION_SAVE_SYMS, "save-syms", NULL, "add what those three find to the trace's snapshot"},
     {OPTION_SOURCE, "source", NULL, "have gensyms put the source text into the snapshot"},
     {'M', "source-path", "DIR:DIR", "look here for source files"},
@@ -64,7 +69,8 @@ const struct cli_option option_table[] = {
     {'d', "duration", "SECONDS", "stop recording after this long"},
     {OPTION_BACKEND, "backend", "NAME", "auto, perf or ptrace"},
     {OPTION_NO_CODE, "no-code", NULL, "keep binaries and code bytes out of both files"},
-    {OPTION_VIA, "via", "'PREFIX'", "record on another machine, through ssh, docker exec or the like"},
+    {OPTION_VIA, "via", "'PREFIX'",
+     "record on another machine, through ssh, docker exec or the like"},
 
     {.help = "Other work:"},
     {OPTION_LOOKUP, "lookup", "ADDRESS",
@@ -78,15 +84,16 @@ const size_t option_table_size = COUNT_OF(option_table);
 
 void options_print_help(FILE *out)
 {
-    fputs("Usage: tprof [OPTION...] FILE|DIR...          report on traces and their snapshots\n"
-          "       tprof [OPTION...] -- COMMAND...        record a command, and report\n"
-          "       tprof [-A] [-r ROOT] -x COMMAND...     record the whole machine; write ROOT.prof\n"
-          "       tprof [OPTION...] -r ROOT              ROOT.trc and ROOT.syms to ROOT.prof\n"
-          "       tprof FILE... --lookup [MODULE:]ADDRESS|-\n"
-          "       tprof --dump FILE...\n"
-          "\n"
-          "Shows where CPU time went, from the files that tcollect and gensyms wrote.\n",
-          out);
+    fputs(
+        "Usage: tprof [OPTION...] FILE|DIR...          report on traces and their snapshots\n"
+        "       tprof [OPTION...] -- COMMAND...        record a command, and report\n"
+        "       tprof [-A] [-r ROOT] -x COMMAND...     record the whole machine; write ROOT.prof\n"
+        "       tprof [OPTION...] -r ROOT              ROOT.trc and ROOT.syms to ROOT.prof\n"
+        "       tprof FILE... --lookup [MODULE:]ADDRESS|-\n"
+        "       tprof --dump FILE...\n"
+        "\n"
+        "Shows where CPU time went, from the files that tcollect and gensyms wrote.\n",
+        out);
     cli_print_options(option_table, option_table_size, out);
     fputs("\n"
           "Examples:\n"

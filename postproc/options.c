@@ -85,7 +85,8 @@ static struct error *parse_ranges(struct options *options, const char *option, c
                 range.first <= range.last;
         vector_push(ranges, range);
     }
-    return valid ? NULL : error_usage("%s takes numbers such as 3 or 0,4-7, not '%s'", option, list);
+    return valid ? NULL
+                 : error_usage("%s takes numbers such as 3 or 0,4-7, not '%s'", option, list);
 }
 
 /* Seconds, or a number with s, ms or us. Empty text leaves *time alone. */
@@ -119,9 +120,11 @@ static struct error *parse_time(struct filters *filters, const char *text)
     if (!comma || !parse_moment(text, (size_t)(comma - text), &filters->from) ||
         !parse_moment(comma + 1, strlen(comma + 1), &filters->until))
         return error_usage("--time takes FROM,TO in seconds from the start, such as 1.5,3 or 2, "
-                           "not '%s'", text);
-    return filters->from < filters->until ? NULL
-                                          : error_usage("--time %s does not end after it starts", text);
+                           "not '%s'",
+                           text);
+    return filters->from < filters->until
+               ? NULL
+               : error_usage("--time %s does not end after it starts", text);
 }
 
 static struct error *parse_percent(const char *option, const char *text, double max, double *value)
@@ -373,9 +376,9 @@ static void apply_defaults(struct parser *parser)
             arena_copy(&options->arena, options->root, strlen(options->root) - strlen(".trc"));
     options->records = options->recording.command || options->recording.attach;
     options->recording.root = options->root;
-    options->recording.stdout_is_taken = options->format != FORMAT_TEXT &&
-                                         (options->output ? !strcmp(options->output, "-")
-                                                          : !options->recording.whole_machine);
+    options->recording.stdout_is_taken =
+        options->format != FORMAT_TEXT &&
+        (options->output ? !strcmp(options->output, "-") : !options->recording.whole_machine);
     if (options->root && !options->records)
         vector_push(&options->inputs, arena_format(&options->arena, "%s.trc", options->root));
 }

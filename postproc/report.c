@@ -129,8 +129,8 @@ static struct error *write_report(const struct options *options, const string_ve
 
 struct error *report_run(const struct options *options, bool *gate_tripped)
 {
-    bool to_root = !options->output && (options->records ? options->recording.whole_machine
-                                                         : options->root != NULL);
+    bool to_root = !options->output &&
+                   (options->records ? options->recording.whole_machine : options->root != NULL);
     /* Before the recording, which a mistyped -o would otherwise waste. */
     AUTO_DESTINATION struct destination destination = {0};
     if (!to_root)

@@ -17,8 +17,10 @@ void answer_append_head(struct buffer *out, enum format_id format)
     if (format == FORMAT_JSON)
         buffer_printf(out, "{\"schema\": %d, \"view\": \"lookup\", \"events\": [],\n \"rows\": [",
                       JSON_SCHEMA);
-    for (size_t i = 0; (format == FORMAT_CSV || format == FORMAT_TSV) && i < COUNT_OF(headings); i++)
-        buffer_printf(out, "%s%c", headings[i], i + 1 < COUNT_OF(headings) ? separator_of(format) : '\n');
+    for (size_t i = 0; (format == FORMAT_CSV || format == FORMAT_TSV) && i < COUNT_OF(headings);
+         i++)
+        buffer_printf(out, "%s%c", headings[i],
+                      i + 1 < COUNT_OF(headings) ? separator_of(format) : '\n');
 }
 
 void answer_append_tail(struct buffer *out, enum format_id format, const string_vector *warnings)
@@ -55,7 +57,8 @@ static void append_json(struct buffer *out, const struct answer *answer, size_t 
     append_json_text(out, ", \"text\": ", answer->instruction);
     buffer_append_text(out, ", \"frames\": [");
     vector_each (frame, &answer->frames) {
-        append_json_text(out, frame == answer->frames.items ? "{\"function\": " : ", {\"function\": ",
+        append_json_text(out,
+                         frame == answer->frames.items ? "{\"function\": " : ", {\"function\": ",
                          frame->function);
         append_json_text(out, ", \"path\": ", frame->path);
         append_json_number(out, ", \"line\": ", frame->line, frame->line);

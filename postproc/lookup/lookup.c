@@ -76,8 +76,9 @@ static struct error *find_candidates(const struct profile *profile, const string
         if (focus_match_modules(profile, *name, matches))
             continue;
         const char *nearest = focus_suggest(*name, &names);
-        return error_new("the files hold no module '%s'%s%s%s", *name, nearest ? "; did you mean '" : "",
-                         nearest ? nearest : "", nearest ? "'?" : "");
+        return error_new("the files hold no module '%s'%s%s%s", *name,
+                         nearest ? "; did you mean '" : "", nearest ? nearest : "",
+                         nearest ? "'?" : "");
     }
     for (uint32_t i = PROFILE_NO_MAPPING + 1; i < profile->modules.count; i++)
         if (matches[i] || !typed->count)
@@ -93,8 +94,10 @@ static bool holds(const struct profile *profile, uint32_t index, uint64_t addres
            profile_find_page(profile, index, address, SYMS_LATEST);
 }
 
-/* Libraries all start near address 0, so the program comes before them. Other ties get no answer. */
-static uint32_t choose_module(struct profile *profile, const u32_vector *candidates, uint64_t address)
+/* Libraries all start near address 0, so the program comes before them. Other ties get no answer.
+ */
+static uint32_t choose_module(struct profile *profile, const u32_vector *candidates,
+                              uint64_t address)
 {
     if (candidates->count == 1)
         return candidates->items[0];
@@ -144,7 +147,8 @@ static const char *find_instruction(struct lookup *lookup, uint32_t module, uint
     const struct trc_page *page = profile_find_page(lookup->profile, module, address, SYMS_LATEST);
     struct syms_code code;
     bool in_snapshot = syms_find_code(syms, address, SYMS_LATEST, &code);
-    struct disassembler *disassembler = in_snapshot || page ? disassembler_for(lookup, module) : NULL;
+    struct disassembler *disassembler =
+        in_snapshot || page ? disassembler_for(lookup, module) : NULL;
     struct buffer *text = &lookup->instruction;
     text->size = 0;
     if (!disassembler)
@@ -175,7 +179,8 @@ static void fill_answer(struct lookup *lookup, uint32_t index)
         vector_each (frame, &lookup->lines.frames) {
             /* As in reports, the function that holds the code goes by its symbol. */
             bool by_symbol = frame == vector_last(&lookup->lines.frames) && function.name;
-            const char *name = names_function(&lookup->names, by_symbol ? function.name : frame->name);
+            const char *name =
+                names_function(&lookup->names, by_symbol ? function.name : frame->name);
             vector_push(&answer->frames, (struct answer_frame){name, frame->path, frame->line});
         }
     } else if (function.name) {
@@ -225,7 +230,8 @@ struct error *lookup_run(const struct options *options, FILE *out)
 {
     CLEANUP(lookup_free) struct lookup lookup = {0};
     TRY(read_queries(options, &lookup.queries));
-    struct profile_request request = {.inputs = &options->inputs, .pages = true, .modules_only = true};
+    struct profile_request request = {
+        .inputs = &options->inputs, .pages = true, .modules_only = true};
     TRY(report_load(request, options, &lookup.profile));
     struct profile *profile = lookup.profile;
     lookup.names = (struct names){.pool = &profile->strings, .keep_mangled = options->no_demangle};

@@ -37,7 +37,8 @@ static bool add_query(struct queries *queries, struct bytes text)
         return false;
     struct bytes module = trim((struct bytes){text.data, at ? at - 1 : 0});
     if (module.size)
-        query.module = string_pool_add_sized(&queries->modules, (const char *)module.data, module.size);
+        query.module =
+            string_pool_add_sized(&queries->modules, (const char *)module.data, module.size);
     vector_push(&queries->list, query);
     return true;
 }

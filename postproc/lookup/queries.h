@@ -23,4 +23,5 @@ void queries_free(struct queries *queries);
  * Line ends, commas, semicolons and blanks part them, quotes are ignored, and # starts a comment.
  * `source` names a file for errors, and is NULL for the command line.
  */
-struct error *queries_parse(struct queries *queries, struct bytes text, const char *source) MUST_CHECK;
+struct error *queries_parse(struct queries *queries, struct bytes text, const char *source)
+    MUST_CHECK;

@@ -21,8 +21,9 @@ static void rows_of(void *context, const struct profile *profile, uint32_t index
     const struct profile_location *location = &profile->locations.items[stack.location];
     const struct profile_frame *frames = profile_frames(profile, location);
     for (uint32_t i = 0; i < location->frame_count; i++) {
-        struct edge edge = {i + 1 < location->frame_count ? frames[i + 1].function
-                                                          : innermost_function(profile, stack.parent),
+        struct edge edge = {i + 1 < location->frame_count
+                                ? frames[i + 1].function
+                                : innermost_function(profile, stack.parent),
                             frames[i].function};
         uint32_t next = (uint32_t)edges->list.count;
         uint32_t row = map_intern(&edges->index, edge.caller, edge.callee, next);

@@ -131,7 +131,8 @@ static inline void count_sample(struct ingest *ingest, const struct trc_batch *b
     uint32_t event = (uint32_t)batch->event[i], cpu = (uint32_t)batch->cpu[i];
 
     enum profile_times times = ingest->request->times;
-    if ((times == TIMES_ALL && !ingest->profile->samples_dropped) || (times == TIMES_GENERATED && stack.until != TRANSLATED_FOR_GOOD)) {
+    if ((times == TIMES_ALL && !ingest->profile->samples_dropped) ||
+        (times == TIMES_GENERATED && stack.until != TRANSLATED_FOR_GOOD)) {
         vector_push(&ingest->profile->samples,
                     (struct profile_sample){time, tally, thread->id, stack.id, cpu, event});
         if (times == TIMES_GENERATED)

@@ -219,7 +219,7 @@ struct profile {
     bool filtered_out;  /* a filter matched nothing, and a warning says which */
 
     size_t reading_warnings; /* how many of the first warnings are about damaged input */
-    bool samples_dropped; /* there were more than the request's `samples_limit` */
+    bool samples_dropped;    /* there were more than the request's `samples_limit` */
 
     struct syms_set *syms;
     struct string_pool warnings; /* `warnings.strings` lists them, without repeats */

@@ -15,8 +15,7 @@ static size_t sort_groups(const struct profile *profile, struct sort_item *order
     size_t count = 0;
     for (uint32_t i = 0; i < profile->groups.count; i++) {
         const struct profile_group *group = &profile->groups.items[i];
-        uint32_t rank =
-            profile_process_of(profile, group->thread)->rank;
+        uint32_t rank = profile_process_of(profile, group->thread)->rank;
         if (group->event == profile->sort_event && rank < profile->numbered_ranks)
             order[count++] = (struct sort_item){rank, i};
     }

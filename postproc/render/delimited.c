@@ -88,8 +88,8 @@ static void put_headings(struct sheet *sheet)
         const struct column_spec *spec = &column->spec;
         if (spec->key && spec->type != COLUMN_COUNTS)
             put_heading(sheet, SIZE_MAX, spec->group, spec->key);
-        for (size_t i = 0; spec->key && spec->type == COLUMN_COUNTS && i < sheet->table->event_count;
-             i++)
+        for (size_t i = 0;
+             spec->key && spec->type == COLUMN_COUNTS && i < sheet->table->event_count; i++)
             put_heading(sheet, i, spec->group, spec->key);
     }
     end_line(sheet);

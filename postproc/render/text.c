@@ -113,7 +113,8 @@ void render_text_head(const struct rendering *to)
     const struct trc_run *first = &profile->runs.items[0].facts;
     AUTO_BUFFER struct buffer text = {0};
     if (first->flags & TRC_RUN_WHOLE_MACHINE)
-        buffer_append_text(&text, *first->command ? "the whole machine during " : "the whole machine");
+        buffer_append_text(&text,
+                           *first->command ? "the whole machine during " : "the whole machine");
     terminal_append_fitted(&text, first->command, COMMAND_SHOWN_MAX, CUT_END);
     AUTO_MAP struct map hosts = {0};
     vector_each (run, &profile->runs)
@@ -129,8 +130,8 @@ void render_text_head(const struct rendering *to)
     else if (profile->runs.count > 1)
         buffer_printf(&text, ", %zu runs", profile->runs.count);
     const char *title = buffer_text(&text);
-    print_line(to, STYLE_HEADING, "Profile of %s", *title && *title != ' ' && *title != ',' ? title
-                                                   : profile->runs.items[0].file);
+    print_line(to, STYLE_HEADING, "Profile of %s",
+               *title && *title != ' ' && *title != ',' ? title : profile->runs.items[0].file);
     fputc('\n', to->out);
 }
 
@@ -147,8 +148,9 @@ static void print_event(const struct rendering *to, const struct profile_event *
         buffer_append_text(&text, ", kernel mode only");
     if (event->running < 1)
         buffer_printf(&text, ", multiplexed: scaled from %.1f%% of the time", 100 * event->running);
-    print_line(to, STYLE_PLAIN, "%s: %" PRIu64 " samples (%s), %" PRIu64 " lost, %" PRIu64 " throttled",
-               event->name, event->total.samples, buffer_text(&text), event->lost, event->throttled);
+    print_line(to, STYLE_PLAIN,
+               "%s: %" PRIu64 " samples (%s), %" PRIu64 " lost, %" PRIu64 " throttled", event->name,
+               event->total.samples, buffer_text(&text), event->lost, event->throttled);
 }
 
 static void print_shortcomings(const struct rendering *to)

@@ -49,7 +49,8 @@ static void rows_of(void *context, const struct profile *profile, uint32_t index
     const struct profile_module *module = &profile->modules.items[location->module];
     uint32_t owner = module_is_addressed(module->info.kind) ? location->module : module->code;
     uint32_t function = profile->symbols.items[location->symbol].function;
-    uint64_t key = map_pair(function, owner << 2 | location->is_return << 1 | location->has_address);
+    uint64_t key =
+        map_pair(function, owner << 2 | location->is_return << 1 | location->has_address);
     vector_push(rows, map_intern(seen, location->address, key, index));
 }
 
@@ -69,8 +70,8 @@ static void describe_in_text(const struct profile *profile, const struct profile
     const struct profile_symbol *symbol = &profile->symbols.items[location->symbol];
     const struct profile_frame *frame = profile_frames(profile, location);
     AUTO_BUFFER struct buffer text = {0};
-    buffer_append_text(&text,
-                       symbol->name ? symbol->name : profile->functions.items[symbol->function].label);
+    buffer_append_text(&text, symbol->name ? symbol->name
+                                           : profile->functions.items[symbol->function].label);
     if (symbol->name) {
         buffer_put_u8(&text, '+');
         number_append_hex(&text, location->address - symbol->start);
@@ -104,7 +105,8 @@ static void describe(const struct row_source *source, struct table *table, size_
     if (frame->line)
         table_set_integer(table, row, LINE, frame->line);
     if (location->frame_count > 1)
-        table_set_text(table, row, INLINED_FUNCTION, profile->functions.items[frame->function].name);
+        table_set_text(table, row, INLINED_FUNCTION,
+                       profile->functions.items[frame->function].name);
     table_set_flag(table, row, IS_RETURN, location->is_return);
     table_set_flag(table, row, IS_FILE_OFFSET, !location->has_address);
     if (module->pid)

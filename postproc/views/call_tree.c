@@ -29,7 +29,8 @@ static uint32_t *place_stacks(const struct profile *profile, bool from_chosen, s
         uint32_t node = node_of[stack.parent];
         for (uint32_t frame = location->frame_count; frame--;) {
             uint32_t function = profile_frames(profile, location)[frame].function;
-            if (!from_chosen || node != PROFILE_STACK_ROOT || profile->functions.items[function].chosen)
+            if (!from_chosen || node != PROFILE_STACK_ROOT ||
+                profile->functions.items[function].chosen)
                 node = intern_stack(&index, nodes, node, function);
         }
         node_of[i] = node;

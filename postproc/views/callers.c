@@ -37,7 +37,8 @@ static void free_edges(void *edges)
     free(edges);
 }
 
-static bool is_shown(const struct profile *profile, const struct options *options, uint32_t function)
+static bool is_shown(const struct profile *profile, const struct options *options,
+                     uint32_t function)
 {
     return function < EDGE_FROM_CUT && rows_show_function(profile, options, function);
 }
@@ -63,7 +64,8 @@ static void describe(const struct row_source *source, struct table *table, size_
     if (edge.caller < EDGE_FROM_CUT)
         set_side(source->profile, table, row, 0, edge.caller);
     else
-        table_set_text(table, row, LABEL, edge.caller == EDGE_FROM_CUT ? VIEW_CUT_LABEL : "[no caller]");
+        table_set_text(table, row, LABEL,
+                       edge.caller == EDGE_FROM_CUT ? VIEW_CUT_LABEL : "[no caller]");
     set_side(source->profile, table, row, SIDE_COLUMNS, edge.callee);
     table_set_flag(table, row, CUT, edge.caller == EDGE_FROM_CUT);
 }
@@ -76,8 +78,9 @@ struct error *view_callers(struct profile *profile, const struct options *option
     view_warn_without_stacks(profile);
     AUTO(aggregate) struct aggregate *counts = edges_aggregate(profile, edges);
     table_add_columns(table, columns, COUNT_OF(columns));
-    rows_fill(&(struct row_source){counts, edges, shows, describe, profile, options, TABLE_BY_TOTAL},
-              table);
+    rows_fill(
+        &(struct row_source){counts, edges, shows, describe, profile, options, TABLE_BY_TOTAL},
+        table);
     return NULL;
 }
 
@@ -93,8 +96,8 @@ static void print_side(const struct rendering *to, const struct table *table, bo
     AUTO_BUFFER struct buffer names = {0};
     vector_each (name, &to->options->filters.functions)
         buffer_printf(&names, "%s%s", names.size ? ", " : "", *name);
-    print_line(to, STYLE_HEADING, "%s of %s%s", callers ? "Callers" : "Callees", buffer_text(&names),
-               rows.count ? "" : ": none");
+    print_line(to, STYLE_HEADING, "%s of %s%s", callers ? "Callers" : "Callees",
+               buffer_text(&names), rows.count ? "" : ": none");
     if (rows.count)
         render_text_rows(to, table, rows.items, rows.count);
 }

@@ -40,7 +40,8 @@ struct error *view_functions(struct profile *profile, const struct options *opti
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_function, NULL);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
-    rows_fill(&(struct row_source){counts, NULL, shows, describe, profile, options, .by_rank = true},
-              table);
+    rows_fill(
+        &(struct row_source){counts, NULL, shows, describe, profile, options, .by_rank = true},
+        table);
     return NULL;
 }

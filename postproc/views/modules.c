@@ -94,7 +94,8 @@ struct error *view_modules(struct profile *profile, const struct options *option
 
 static void print_sources(const struct rendering *to, const struct table *table, size_t row)
 {
-    const char *names = table_text(table, row, NAMES_FROM), *problem = table_text(table, row, PROBLEM);
+    const char *names = table_text(table, row, NAMES_FROM),
+               *problem = table_text(table, row, PROBLEM);
     const char *lines = table_text(table, row, LINES_FROM);
     const char *no_lines = table_text(table, row, LINES_PROBLEM);
     if (!names && !lines && !problem)
@@ -104,7 +105,8 @@ static void print_sources(const struct rendering *to, const struct table *table,
     if (names)
         print_line(to, STYLE_PLAIN, "  names from %s", names);
     if (problem)
-        print_line(to, STYLE_WARM, "  %s (%s)", names ? "some code has no name" : "no names", problem);
+        print_line(to, STYLE_WARM, "  %s (%s)", names ? "some code has no name" : "no names",
+                   problem);
     if (lines)
         print_line(to, STYLE_PLAIN, "  lines from %s", lines);
     else if (names && no_lines)

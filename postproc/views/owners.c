@@ -2,7 +2,8 @@
 #include "postproc/profile/tallies.h"
 #include "postproc/views/view.h"
 
-/* Under --function or --module, self is what was sampled in a match and total what was under one. */
+/* Under --function or --module, self is what was sampled in a match and total what was under one.
+ */
 static void add_group(const struct profile *profile, const struct profile_group *group,
                       struct table *table, size_t row)
 {
@@ -100,8 +101,8 @@ struct error *view_threads(struct profile *profile, const struct options *option
 {
     (void)options;
     size_t tid = table_add_column(table, (struct column_spec){"tid", "TID", COLUMN_INTEGER});
-    size_t name =
-        table_add_column(table, (struct column_spec){"thread", "Thread", COLUMN_TEXT, COLUMN_SHRINKS});
+    size_t name = table_add_column(
+        table, (struct column_spec){"thread", "Thread", COLUMN_TEXT, COLUMN_SHRINKS});
     size_t column = add_process_columns(profile, table);
     count_by(profile, table, thread_of);
     for (size_t row = 0; row < table_row_count(table); row++) {
@@ -123,7 +124,8 @@ struct error *view_cpus(struct profile *profile, const struct options *options, 
         if (table->keys.items[row] != TRC_NO_CPU)
             table_set_integer(table, row, cpu, table->keys.items[row]);
         else
-            table_note(table, "The row without a CPU holds the samples for which none was recorded.");
+            table_note(table,
+                       "The row without a CPU holds the samples for which none was recorded.");
     }
     table_sort(table, profile->sort_event, TABLE_BY_SELF);
     return NULL;
@@ -147,7 +149,8 @@ static void note_imbalance(const struct profile *profile, struct table *table)
                profile->numbered_ranks);
 }
 
-struct error *view_ranks(struct profile *profile, const struct options *options, struct table *table)
+struct error *view_ranks(struct profile *profile, const struct options *options,
+                         struct table *table)
 {
     static const struct column_spec specs[] = {
         {"rank", "Rank", COLUMN_INTEGER},

@@ -20,7 +20,8 @@ struct row_source {
 void rows_fill(const struct row_source *source, struct table *table);
 
 /* Whether -u, -s, -k and -e let the module through. Generated and unmapped code go with -u. */
-bool rows_show_module(const struct profile *profile, const struct options *options, uint32_t module);
+bool rows_show_module(const struct profile *profile, const struct options *options,
+                      uint32_t module);
 bool rows_show_function(const struct profile *profile, const struct options *options,
                         uint32_t function);
 

@@ -73,9 +73,10 @@ static void order_subroutines(struct scope *scope)
     scope->subroutines.count = scope->subroutine_modules.count = 0;
     vector_each (function, aggregate_rows(scope->functions))
         if (is_listed(scope, *function))
-            vector_push(&scope->subroutines,
-                        (struct sort_item){~aggregate_total(scope->functions, *function)[event].weight,
-                                           *function});
+            vector_push(
+                &scope->subroutines,
+                (struct sort_item){~aggregate_total(scope->functions, *function)[event].weight,
+                                   *function});
     sort_items(scope->subroutines.items, scope->subroutines.count);
     vector_each (item, &scope->subroutines)
         item->key = ~aggregate_self(scope->functions, item->value)[event].weight;
@@ -230,7 +231,8 @@ static void repeat_for_each(struct scope *scope, bool by_process)
 
 void summary_print_sections(const struct rendering *to)
 {
-    AUTO(aggregate) struct aggregate *modules = aggregate_new(to->profile, aggregate_by_module, NULL);
+    AUTO(aggregate)
+    struct aggregate *modules = aggregate_new(to->profile, aggregate_by_module, NULL);
     AUTO(aggregate)
     struct aggregate *functions = aggregate_new(to->profile, aggregate_by_function, NULL);
     struct scope scope = {.to = to, .modules = modules, .functions = functions};

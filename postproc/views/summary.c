@@ -71,7 +71,8 @@ static uint8_t *find_spaces(const struct profile *profile)
 static struct share new_share(const struct profile *profile, uint32_t thread, struct arena *arena)
 {
     return (struct share){.thread = thread,
-                          .events = arena_alloc(arena, profile->events.count, sizeof(struct tally))};
+                          .events =
+                              arena_alloc(arena, profile->events.count, sizeof(struct tally))};
 }
 
 static void add_share(const struct profile *profile, struct share *sum, const struct share *more)
@@ -110,7 +111,8 @@ static void count_names(const struct profile *profile, const share_vector *threa
     vector_each (thread, threads) {
         uint32_t process = profile->threads.items[thread->thread].process;
         const char *command = profile->processes.items[process].facts.command;
-        uint32_t next = (uint32_t)names->count, at = map_intern(&index, (uintptr_t)command, 0, next);
+        uint32_t next = (uint32_t)names->count,
+                 at = map_intern(&index, (uintptr_t)command, 0, next);
         if (at == next)
             vector_push(names, new_share(profile, thread->thread, arena));
         add_share(profile, &names->items[at], thread);
@@ -119,7 +121,8 @@ static void count_names(const struct profile *profile, const share_vector *threa
     }
 }
 
-static void add_share_cells(struct grid *grid, const struct rendering *to, const struct share *share)
+static void add_share_cells(struct grid *grid, const struct rendering *to,
+                            const struct share *share)
 {
     const struct profile *profile = to->profile;
     size_t event = profile->sort_event;
@@ -194,7 +197,8 @@ void summary_print_processes(const struct rendering *to)
         lost += event->lost;
     }
     print_line(to, STYLE_PLAIN,
-               "Total Samples = %" PRIu64 "    Total Elapsed Time = %.2fs    Lost Samples = %" PRIu64,
+               "Total Samples = %" PRIu64
+               "    Total Elapsed Time = %.2fs    Lost Samples = %" PRIu64,
                samples, profile_elapsed(profile), lost);
     if (profile->events.count > 1)
         print_line(to, STYLE_PLAIN, "Percentages are of %s, except under another event's name.",

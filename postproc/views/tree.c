@@ -55,8 +55,9 @@ static void offer(struct walk *walk, struct branch branch)
         walk->pruned = true;
         return;
     }
-    branch.label = branch.function == PROFILE_NONE ? VIEW_CUT_LABEL
-                                                   : profile->functions.items[branch.function].label;
+    branch.label = branch.function == PROFILE_NONE
+                       ? VIEW_CUT_LABEL
+                       : profile->functions.items[branch.function].label;
     vector_push(&walk->pending, branch);
 }
 
@@ -119,7 +120,8 @@ static void walk_down(struct walk *walk)
     AUTO_FREE uint32_t *first_child = must_calloc(nodes->count, sizeof *first_child);
     AUTO_FREE uint32_t *next_sibling = must_calloc(nodes->count, sizeof *next_sibling);
     for (uint32_t node = (uint32_t)nodes->count - 1; node >= PROFILE_STACK_CUT; node--) {
-        uint32_t parent = node == PROFILE_STACK_CUT ? PROFILE_STACK_ROOT : nodes->items[node].parent;
+        uint32_t parent =
+            node == PROFILE_STACK_CUT ? PROFILE_STACK_ROOT : nodes->items[node].parent;
         if (!any_samples(totals + node * events, events))
             continue;
         for (size_t i = 0; i < events; i++)
@@ -131,11 +133,11 @@ static void walk_down(struct walk *walk)
     for (;;) {
         size_t from = walk->pending.count;
         for (uint32_t child = first_child[branch.first]; child; child = next_sibling[child])
-            offer(walk,
-                  (struct branch){.weight = totals[child * events + walk->profile->sort_event].weight,
-                                  .function = nodes->items[child].location,
-                                  .depth = branch.depth + 1,
-                                  .first = child});
+            offer(walk, (struct branch){
+                            .weight = totals[child * events + walk->profile->sort_event].weight,
+                            .function = nodes->items[child].location,
+                            .depth = branch.depth + 1,
+                            .first = child});
         order_offers(walk, from);
         if (!next_branch(walk, &branch))
             return;

@@ -30,7 +30,8 @@ struct unresolved {
     struct map processes;             /* by run and pid; after an exec, the last */
 };
 
-static void rows_of(void *context, const struct profile *profile, uint32_t location, u32_vector *rows)
+static void rows_of(void *context, const struct profile *profile, uint32_t location,
+                    u32_vector *rows)
 {
     (void)context;
     const struct profile_symbol *symbol =

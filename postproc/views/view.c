@@ -55,8 +55,9 @@ const char *view_why_empty(const struct profile *profile)
 void view_warn_without_stacks(struct profile *profile)
 {
     if (!profile->has_stacks)
-        profile_warn(profile, "the trace has no call stacks, so the only callers known are those of "
-                              "inlined code; record with -g");
+        profile_warn(profile,
+                     "the trace has no call stacks, so the only callers known are those of "
+                     "inlined code; record with -g");
 }
 
 static void explain_empty(const struct profile *profile, const struct options *options,

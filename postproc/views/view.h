@@ -52,4 +52,5 @@ void view_warn_without_stacks(struct profile *profile);
 
 view_builder view_summary, view_processes, view_threads, view_cpus, view_ranks, view_modules,
     view_functions, view_lines, view_addresses, view_unresolved, view_callers, view_tree;
-view_printer view_print_summary, view_print_modules, view_print_unresolved, view_print_callers, view_print_tree;
+view_printer view_print_summary, view_print_modules, view_print_unresolved, view_print_callers,
+    view_print_tree;
