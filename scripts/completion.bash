@@ -45,7 +45,7 @@ _tprof_offer_value() {
         ;;
     *:FORMAT) _tprof_offer -W 'text tsv csv json emacs html folded pprof callgrind firefox trc' ;;
     --color:*) _tprof_offer -W 'auto always never' ;;
-    --stacks:*) _tprof_offer -W 'cfi fp' ;;
+    --stacks:*) _tprof_offer -W 'cfi fp none' ;;
     --backend:*) _tprof_offer -W 'auto perf ptrace' ;;
     --control:*) _tprof_offer -W 'on off stop' ;;
     --event:* | *:EVENT*)

@@ -31,7 +31,7 @@ completes() {
 @test "values are completed after a space, an equals sign, a cluster and a comma" {
     equal "$(completes tprof --view l)" "lines loops"
     equal "$(completes tprof --view = l)" "lines loops"
-    equal "$(completes tprof --stacks =)" "cfi fp"
+    equal "$(completes tprof --stacks =)" "cfi fp none"
     contains "$(completes tcollect -gp "1,$$")" "1,$$"
     equal "$(completes tprof --top '')" ""
 }
