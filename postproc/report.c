@@ -2,9 +2,11 @@
 
 #include "formats/base/report.h"
 #include "postproc/annotate/annotate.h"
+#include "postproc/compare/compare.h"
 #include "postproc/destination.h"
 #include "postproc/export/export.h"
 #include "postproc/html/html.h"
+#include "postproc/merge/merge.h"
 #include "postproc/profile/inputs.h"
 
 /* A job can have a damaged file for every rank. JSON and a report in a file still list them all. */
@@ -25,6 +27,8 @@ static const struct format {
     [FORMAT_PPROF] = {.export = export_pprof},
     [FORMAT_CALLGRIND] = {.export = export_callgrind},
     [FORMAT_FIREFOX] = {.export = export_firefox, {.times = TIMES_ALL}},
+    [FORMAT_TRC] = {.export = merge_write,
+                    {.times = TIMES_GENERATED, .by_cpu = true, .pages = true, .files = true}},
 };
 
 struct error *report_load(struct profile_request request, const struct options *options,
@@ -100,6 +104,33 @@ static struct error *write_view(struct profile *profile, const struct rendering 
     return NULL;
 }
 
+static struct error *write_comparison(const struct comparison *comparison,
+                                      const struct rendering *to)
+{
+    struct profile *profile = comparison->profiles[SIDE_NEW];
+    if (to->options->format == FORMAT_HTML)
+        return html_write_comparison(profile, comparison, to->options, to->out);
+    AUTO_TABLE struct table table = table_for(profile);
+    compare_build(comparison, to->options, &table);
+    profile_collect_warnings(profile);
+    print_table(to, &table, compare_print);
+    return NULL;
+}
+
+static struct error *write_contents(struct profile *profile, const struct rendering *to,
+                                    string_vector *regressions)
+{
+    const struct options *options = to->options;
+    exporter *export = formats[options->format].export;
+    if (!options->base_inputs.count)
+        return export ? export(profile, options, to->out) : write_view(profile, to);
+    AUTO_COMPARISON struct comparison comparison = {0};
+    TRY(comparison_open(profile, options, &comparison));
+    if (options->has_fail_above)
+        compare_gate(&comparison, options, &profile->arena, regressions);
+    return write_comparison(&comparison, to);
+}
+
 static struct error *write_report(const struct options *options, const string_vector *inputs,
                                   struct destination *destination, bool *gate_tripped)
 {
@@ -115,18 +146,22 @@ static struct error *write_report(const struct options *options, const string_ve
     TRY(report_load(request, options, &profile));
     struct rendering to = {profile, options, terminal_detect(options, destination->file.fd),
                            destination->stream, .is_kept = !destination->file.stream};
-    *gate_tripped = false;
-    struct error *error =
-        format->export ? format->export(profile, options, to.out) : write_view(profile, &to);
+    AUTO_VECTOR string_vector regressions = {0};
+    struct error *error = write_contents(profile, &to, &regressions);
     if (!error)
         error = destination_finish(destination);
     report_print_warnings(profile);
     note_what_the_foot_says(profile, options);
+    vector_each (regression, &regressions)
+        report_note("%s", *regression);
+    *gate_tripped = regressions.count > 0;
     return error;
 }
 
 struct error *report_run(const struct options *options, bool *gate_tripped)
 {
+    if (options->base_inputs.count)
+        TRY(compare_check_options(options));
     bool to_root = !options->output &&
                    (options->records ? options->recording.whole_machine : options->root != NULL);
     /* Before the recording, which a mistyped -o would otherwise waste. */

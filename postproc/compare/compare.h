@@ -28,13 +28,13 @@ struct error *comparison_open(struct profile *profile, const struct options *opt
 void comparison_free(struct comparison *comparison);
 #define AUTO_COMPARISON CLEANUP(comparison_free)
 
-/* A usage error unless the view can be compared. */
-struct error *compare_check_view(enum view_id view) MUST_CHECK;
+/* A usage error unless the view and the format can be compared. */
+struct error *compare_check_options(const struct options *options) MUST_CHECK;
 /* Fills an empty table with options->view, compared, and applies --top and -l. */
 void compare_build(const struct comparison *comparison, const struct options *options,
                    struct table *table);
 view_printer compare_print;
 
-/* Whether --fail-above trips. Appends a line for the total and for each function that trips it. */
-bool compare_gate(const struct comparison *comparison, double percent, struct arena *arena,
-                  string_vector *reasons);
+/* Appends a line for the total and for each function that trips --fail-above. */
+void compare_gate(const struct comparison *comparison, const struct options *options,
+                  struct arena *arena, string_vector *reasons);

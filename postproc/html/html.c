@@ -51,11 +51,14 @@ static void print_block(const char *id, struct bytes json, struct bytes columns,
 
 struct error *html_write(struct profile *profile, const struct options *options, FILE *out)
 {
-    AUTO_COMPARISON struct comparison comparison = {0};
-    if (options->base_inputs.count)
-        TRY(comparison_open(profile, options, &comparison));
+    return html_write_comparison(profile, NULL, options, out);
+}
+
+struct error *html_write_comparison(struct profile *profile, const struct comparison *comparison,
+                                    const struct options *options, FILE *out)
+{
     AUTO_CATALOG struct catalog catalog;
-    catalog_init(&catalog, profile, options->base_inputs.count ? &comparison : NULL);
+    catalog_init(&catalog, profile, comparison);
 
     AUTO_BUFFER struct buffer header = {0}, columns = {0}, code = {0};
     AUTO_ROWS struct rows rows = {0};

@@ -25,6 +25,10 @@ static void rows_of(void *context, const struct profile *profile, uint32_t index
                                 ? frames[i + 1].function
                                 : innermost_function(profile, stack.parent),
                             frames[i].function};
+        if (edges->renumber) {
+            edge.caller = edge_has_caller(edge) ? edges->renumber[edge.caller] : edge.caller;
+            edge.callee = edges->renumber[edge.callee];
+        }
         uint32_t next = (uint32_t)edges->list.count;
         uint32_t row = map_intern(&edges->index, edge.caller, edge.callee, next);
         if (row == next)

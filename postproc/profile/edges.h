@@ -11,10 +11,16 @@ struct edge {
     uint32_t caller, callee; /* functions; a caller from EDGE_FROM_CUT up is none */
 };
 
+static inline bool edge_has_caller(struct edge edge)
+{
+    return edge.caller < EDGE_FROM_CUT;
+}
+
 /* A zeroed one is empty. */
 struct edges {
     struct map index;
     VECTOR(struct edge) list;
+    const uint32_t *renumber; /* if set, what each function is called in the list */
 };
 
 void edges_free(struct edges *edges);

@@ -1,0 +1,128 @@
+#include "postproc/compare/compare.h"
+
+#include "postproc/compare/changes.h"
+#include "postproc/report.h"
+
+/* The nth run of each rank belongs to the nth job; a run with no rank is a repetition by itself. */
+static void find_repetitions(const struct profile *profile, struct repetitions *repetitions)
+{
+    AUTO_MAP struct map seen = {0};
+    AUTO_MAP struct map numbers = {0};
+    repetitions->groups = must_calloc(profile->runs.count, sizeof *repetitions->groups);
+    vector_each (run, &profile->runs) {
+        uint32_t *earlier = map_at(&seen, (uint32_t)run->facts.rank, 0);
+        *earlier = *earlier == MAP_NONE ? 0 : *earlier + 1;
+        uint32_t number =
+            map_intern(&numbers, run->facts.rank == TRC_NO_RANK, *earlier, (uint32_t)numbers.count);
+        for (uint32_t i = 0; i < run->group_count; i++)
+            vector_push(&repetitions->groups[number], run->first_group + i);
+    }
+    repetitions->count = numbers.count;
+}
+
+/* The event of the same name; failing that, any clock stands for another. */
+static uint32_t counterpart(const struct profile *base, const struct profile_event *event)
+{
+    uint32_t clock = PROFILE_NONE;
+    for (uint32_t i = 0; i < base->events.count; i++) {
+        if (!strcmp(base->events.items[i].name, event->name))
+            return i;
+        if (clock == PROFILE_NONE && event->flags & base->events.items[i].flags & TRC_EVENT_TIME)
+            clock = i;
+    }
+    return clock;
+}
+
+static struct error *match_events(struct comparison *comparison)
+{
+    struct profile *profile = comparison->profiles[SIDE_NEW];
+    const struct profile *base = comparison->profiles[SIDE_BASE];
+    for (size_t i = 0; i < profile->events.count; i++)
+        comparison->base_events[i] = counterpart(base, &profile->events.items[i]);
+    const struct profile_event *event = &profile->events.items[profile->sort_event];
+    uint32_t found = comparison->base_events[profile->sort_event];
+    if (found == PROFILE_NONE)
+        return error_new(
+            "the base did not record %s; choose an event that both have with --sort-event",
+            event->name);
+    const struct profile_event *other = &base->events.items[found];
+    if ((event->flags ^ other->flags) & (TRC_EVENT_NO_KERNEL | TRC_EVENT_NO_USER))
+        profile_warn(
+            profile,
+            "only one side sampled both user and kernel code, so their totals do not compare");
+    /* A gate that passed for want of data would hide a broken recording. */
+    if (!event->total.samples || !other->total.samples)
+        return error_new("%s has no samples of %s to compare",
+                         event->total.samples ? "the base" : "the new profile", event->name);
+    return NULL;
+}
+
+struct error *comparison_open(struct profile *profile, const struct options *options,
+                              struct comparison *comparison)
+{
+    *comparison = (struct comparison){.profiles[SIDE_NEW] = profile};
+    struct options base_options = *options;
+    base_options.sort_event = NULL;
+    struct profile_request request = {.inputs = &options->base_inputs};
+    TRY(error_wrap(report_load(request, &base_options, &comparison->profiles[SIDE_BASE]),
+                   "--base"));
+    struct profile *base = comparison->profiles[SIDE_BASE];
+    profile_collect_warnings(base);
+    vector_each (warning, &base->warnings.strings)
+        profile_warn(profile, "base: %s", *warning);
+    TRY(match_events(comparison));
+    for (enum side side = SIDE_NEW; side < SIDES; side++)
+        find_repetitions(comparison->profiles[side], &comparison->repetitions[side]);
+    size_t repetitions =
+        comparison->repetitions[SIDE_NEW].count + comparison->repetitions[SIDE_BASE].count;
+    if (repetitions == 3 || repetitions == 4)
+        profile_warn(profile,
+                     "%zu runs say little about the spread between runs, so few changes will be "
+                     "significant; give three or more on each side",
+                     repetitions);
+    matching_build(comparison->profiles, &comparison->matching);
+    return NULL;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    if (comparison->profiles[SIDE_BASE])
+        profile_free(TAKE(comparison->profiles[SIDE_BASE]));
+    for (enum side side = SIDE_NEW; side < SIDES; side++) {
+        for (size_t i = 0; i < comparison->repetitions[side].count; i++)
+            vector_free(&comparison->repetitions[side].groups[i]);
+        free(TAKE(comparison->repetitions[side].groups));
+    }
+    matching_free(&comparison->matching);
+}
+
+static const char *describe_growth(const struct changes *changes, const struct change *change,
+                                   const char *what, double percent, struct arena *arena)
+{
+    int decimals = changes->is_time ? 3 : 0;
+    return arena_format(
+        arena,
+        "%s grew from %.*f to %.*f %s, by %.2f%% of the base's total; --fail-above allows %g%%",
+        what, decimals, changes_value(changes, change->means[SIDE_BASE]), decimals,
+        changes_value(changes, change->means[SIDE_NEW]), changes->unit,
+        changes_percent(changes, change->delta), percent);
+}
+
+void compare_gate(const struct comparison *comparison, const struct options *options,
+                  struct arena *arena, string_vector *reasons)
+{
+    AUTO_CHANGES struct changes changes = changes_of(comparison, options, VIEW_FUNCTIONS);
+    if (change_exceeds(&changes.total, &changes.total, options->fail_above))
+        vector_push(reasons, describe_growth(&changes, &changes.total, "the total",
+                                             options->fail_above, arena));
+    vector_each (row, &changes.order) {
+        const struct change *change = &changes.rows.items[*row];
+        if (!change_exceeds(change, &changes.total, options->fail_above))
+            continue;
+        struct subject subject = changes_function(comparison, *row, arena);
+        const char *what = subject.name
+                               ? arena_format(arena, "%s in %s", subject.name, subject.module)
+                               : subject.label;
+        vector_push(reasons, describe_growth(&changes, change, what, options->fail_above, arena));
+    }
+}
