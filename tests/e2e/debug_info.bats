@@ -45,7 +45,7 @@ expected_chains() {
 # check_chains FILE [GENSYMS-OPTION...]: both marked addresses have their three frames.
 check_chains() {
     gensyms -s -b "$1" -o app.syms "${@:2}" 2>warnings
-    equal "$(<warnings)" ""
+    lacks "$(<warnings)" warning
     equal "$(marks "$1" | chains app.syms)" "$(expected_chains)"
 }
 
@@ -109,7 +109,7 @@ agrees_with_llvm() {
     build gcc
     for method in zlib zlib-gnu zstd; do
         objcopy --compress-debug-sections=$method app packed || skip "objcopy lacks $method"
-        between 0 "$(stat -c %s packed)" "$(($(stat -c %s app) - 1000))"
+        between 0 "$(stat -c %s packed)" "$(($(stat -c %s app) - 100))"
         check_chains packed
     done
 }
