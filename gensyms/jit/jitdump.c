@@ -1,21 +1,13 @@
 #include "formats/base/map.h"
-#include "formats/base/text.h"
 #include "gensyms/dwarf/span.h"
 #include "gensyms/jit/jitdump_file.h"
 #include "gensyms/jit/readers.h"
 #include "gensyms/jit/timeline.h"
 
-/*
- * V8 and LLVM add this to the address of each line, to suit the ELF files that `perf inject` once
- * made. Other writers follow the specification.
- */
-#define INJECT_BIAS 0x40
-
 struct line_table {
-    struct bytes entries;
-    size_t count;
-    const char *first_path;
-    uint64_t lowest, highest;
+    struct jitdump_lines lines;
+    size_t offset;
+    uint32_t first_path;
 };
 
 struct code {
@@ -87,29 +79,45 @@ static const char *clock_problem(const struct dump *dump)
     return NULL;
 }
 
-static struct cursor table_cursor(const struct dump *dump, const struct line_table *table)
+static void note_damage(struct dump *dump, size_t offset, const char *why)
 {
-    struct cursor in = cursor_over(table->entries);
-    in.big_endian = dump->file.in.big_endian;
-    return in;
+    if (why && !dump->damaged++) {
+        dump->first_damage = why;
+        dump->first_damage_at = offset;
+    }
 }
 
-static const char *take_table(struct dump *dump, const struct jitdump_record *record)
+static uint32_t add_path(struct syms_builder *builder, struct bytes path)
 {
-    struct line_table table = {.entries = record->data, .lowest = UINT64_MAX};
-    struct cursor in = table_cursor(dump, &table);
-    struct jitdump_line line = {0};
-    for (; table.count < record->line_count && !in.failure; table.count++) {
-        jitdump_next_line(&in, &line);
-        table.first_path = table.first_path ? table.first_path : line.path;
-        table.lowest = MIN_OF(table.lowest, line.address);
-        table.highest = MAX_OF(table.highest, line.address);
+    static const char url[] = "file:///";
+    size_t skip =
+        path.size >= strlen(url) && !memcmp(path.data, url, strlen(url)) ? strlen(url) - 1 : 0;
+    if (!path.size)
+        return 0;
+    return string_pool_add_sized(&builder->strings, (const char *)path.data + skip,
+                                 path.size - skip);
+}
+
+/* False when the table is empty or damaged. */
+static bool survey_table(struct dump *dump, struct line_table *table,
+                         const struct jitdump_record *load)
+{
+    jitdump_lines_attach(&table->lines, load);
+    struct jitdump_lines lines = table->lines;
+    uint64_t lowest = UINT64_MAX, highest = 0;
+    while (jitdump_next_line(&lines)) {
+        if (lowest > highest)
+            table->first_path = add_path(dump->builder, lines.line.path);
+        lowest = MIN_OF(lowest, lines.line.address);
+        highest = MAX_OF(highest, lines.line.address);
     }
-    if (table.count && !in.failure) {
-        *map_at(&dump->waiting_tables, record->address, 0) = dump->tables.count;
-        vector_push(&dump->tables, table);
-    }
-    return in.failure;
+    note_damage(dump, table->offset, lines.in.failure);
+    if (lines.in.failure || lowest > highest)
+        return false;
+    dump->cannot_be_biased |= lowest < load->address + JITDUMP_LINE_BIAS;
+    dump->looks_biased |= dump->file.from_v8 || lowest == load->address + JITDUMP_LINE_BIAS ||
+                          highest > load->address + load->size;
+    return true;
 }
 
 static uint32_t add_code(struct dump *dump, const struct jitdump_record *record)
@@ -118,12 +126,9 @@ static uint32_t add_code(struct dump *dump, const struct jitdump_record *record)
                         string_pool_add(&dump->builder->strings, record->name),
                         map_get(&dump->waiting_tables, record->address, 0), record->data.data};
     if (code.table != MAP_NONE) {
-        const struct line_table *table = &dump->tables.items[code.table];
         map_remove(&dump->waiting_tables, record->address, 0);
-        dump->cannot_be_biased |= table->lowest < record->address + INJECT_BIAS;
-        dump->looks_biased |= dump->file.from_v8 ||
-                              table->lowest == record->address + INJECT_BIAS ||
-                              table->highest > record->address + record->size;
+        if (!survey_table(dump, &dump->tables.items[code.table], record))
+            code.table = MAP_NONE;
     }
     vector_push(&dump->codes, code);
     return dump->codes.count - 1;
@@ -136,20 +141,14 @@ static uint32_t find_code(struct dump *dump, uint64_t index)
     return map_get(&dump->by_index, index, 0);
 }
 
-static void note_damage(struct dump *dump, size_t offset, const char *why)
-{
-    if (why && !dump->damaged++) {
-        dump->first_damage = why;
-        dump->first_damage_at = offset;
-    }
-}
-
 static void take_record(struct dump *dump, const struct jitdump_record *record)
 {
     if (record->damage) {
         note_damage(dump, record->offset, record->damage);
     } else if (record->kind == JITDUMP_LINES) {
-        note_damage(dump, record->offset, take_table(dump, record));
+        *map_at(&dump->waiting_tables, record->address, 0) = dump->tables.count;
+        vector_push(&dump->tables,
+                    (struct line_table){jitdump_lines_open(&dump->file, record), record->offset});
     } else if (record->kind != JITDUMP_OTHER) {
         bool is_move = record->kind == JITDUMP_MOVE;
         uint32_t code = is_move ? find_code(dump, record->index) : add_code(dump, record);
@@ -213,29 +212,20 @@ static void replay(struct dump *dump)
                           dump->first_damage_at, dump->first_damage);
 }
 
-static uint32_t add_path(struct syms_builder *builder, const char *path)
-{
-    if (path && text_starts_with(path, "file:///"))
-        path += strlen("file://");
-    return string_pool_add(&builder->strings, path);
-}
-
 static void add_lines(struct dump *dump, const struct jit_stay *stay,
                       const struct syms_function_row *function)
 {
     struct syms_builder *builder = dump->builder;
     const struct code *code = &dump->codes.items[stay->code];
     const struct line_table *table = &dump->tables.items[code->table];
-    uint64_t bias = dump->looks_biased && !dump->cannot_be_biased ? INJECT_BIAS : 0;
+    uint64_t bias = dump->looks_biased && !dump->cannot_be_biased ? JITDUMP_LINE_BIAS : 0;
     AUTO_VECTOR span_vector starts = {0};
     AUTO_VECTOR VECTOR(struct jitdump_line) lines = {0};
-    struct cursor in = table_cursor(dump, table);
-    struct jitdump_line line = {0};
-    vector_reserve(&lines, table->count);
-    while (lines.count < table->count) {
-        jitdump_next_line(&in, &line);
-        spans_add(&starts, line.address - bias - code->address, function->size, lines.count);
-        lines.items[lines.count++] = line;
+    struct jitdump_lines reader = table->lines;
+    vector_reserve(&lines, reader.left);
+    while (jitdump_next_line(&reader)) {
+        spans_add(&starts, reader.line.address - bias - code->address, function->size, lines.count);
+        vector_push(&lines, reader.line);
     }
     spans_sort(&starts);
 
@@ -244,7 +234,7 @@ static void add_lines(struct dump *dump, const struct jit_stay *stay,
     for (size_t i = 0; i < starts.count; i++) {
         uint64_t start = starts.items[i].start;
         uint64_t end = i + 1 < starts.count ? starts.items[i + 1].start : function->size;
-        line = lines.items[starts.items[i].rank];
+        struct jitdump_line line = lines.items[starts.items[i].rank];
         if (start < end)
             vector_push(&builder->lines,
                         (struct syms_line_row){stay->start + start, end - start,
@@ -267,7 +257,7 @@ static void add_details(struct dump *dump, const struct jit_stay *stay,
     const struct code *code = &dump->codes.items[stay->code];
     uint32_t details = SYMS_DETAIL_LINES;
     if (code->table != MAP_NONE) {
-        size_t count = dump->tables.items[code->table].count;
+        uint64_t count = dump->tables.items[code->table].lines.left;
         if (count <= dump->lines_left)
             add_lines(dump, stay, function);
         else
@@ -296,7 +286,7 @@ static void add_stay(struct dump *dump, const struct jit_stay *stay)
         .when = stay->when,
     };
     if (code->table != MAP_NONE)
-        function.path = add_path(dump->builder, dump->tables.items[code->table].first_path);
+        function.path = dump->tables.items[code->table].first_path;
     vector_push(&dump->builder->functions, function);
     if (stay->kind != JIT_STAY_REMNANT && is_touched(dump, stay))
         add_details(dump, stay, &function);

@@ -1,11 +1,16 @@
 #include "gensyms/jit/jitdump_file.h"
 
+#include <ctype.h>
+
+#include "formats/base/text.h"
+
 #define MAGIC 0x4A695444u
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
 #define FLAG_ARCH_TIMESTAMP 1
 #define V8_PADDING 0xDEADBEEFu
-#define SAME_PATH "\xff"
+#define SAME_PATH 0xff
+#define FREED_PREFIX 16
 
 static struct cursor after_magic(struct bytes contents)
 {
@@ -97,12 +102,79 @@ bool jitdump_next(struct jitdump_file *file, struct jitdump_record *record)
     return true;
 }
 
-void jitdump_next_line(struct cursor *in, struct jitdump_line *line)
+struct jitdump_lines jitdump_lines_open(const struct jitdump_file *file,
+                                        const struct jitdump_record *record)
 {
-    line->address = cursor_u64(in);
-    line->line = cursor_u32(in);
+    struct jitdump_lines lines = {cursor_over(record->data), record->line_count, file->from_v8};
+    lines.in.big_endian = file->in.big_endian;
+    return lines;
+}
+
+void jitdump_lines_attach(struct jitdump_lines *lines, const struct jitdump_record *load)
+{
+    lines->address = load->address;
+    lines->size = load->size;
+    lines->name = load->name;
+}
+
+/* The path ends at the NUL that an address in the code follows, or else at the padding. */
+static struct bytes take_path_with_nuls(struct jitdump_lines *lines)
+{
+    struct cursor scan = lines->in;
+    size_t size = 0;
+    while (cursor_left(&scan)) {
+        if (cursor_u8(&scan)) {
+            size = scan.at - lines->in.at;
+            continue;
+        }
+        struct cursor next = scan;
+        if (lines->left && cursor_u64(&next) - lines->address <= lines->size + JITDUMP_LINE_BIAS) {
+            size = scan.at - 1 - lines->in.at;
+            break;
+        }
+    }
+    struct bytes path = cursor_bytes(&lines->in, size);
+    cursor_skip(&lines->in, 1);
+    return path;
+}
+
+/* V8's names end in " PATH:LINE:COLUMN". That path, if the damaged one can have been it. */
+static struct bytes path_in_name(const char *name, struct bytes damaged)
+{
+    size_t end = strlen(name), kept = damaged.size - MIN_OF(damaged.size, FREED_PREFIX);
+    for (int numbers = 0; numbers < 2; numbers++) {
+        while (end && isdigit((unsigned char)name[end - 1]))
+            end--;
+        if (!end || name[--end] != ':')
+            return (struct bytes){0};
+    }
+    if (end <= damaged.size || name[end - damaged.size - 1] != ' ' ||
+        memcmp(name + end - kept, damaged.data + damaged.size - kept, kept))
+        return (struct bytes){0};
+    return (struct bytes){(const uint8_t *)name + end - damaged.size, damaged.size};
+}
+
+/*
+ * The V8 of Node.js 20 writes a script's path from memory that it has freed. The length is right,
+ * but the first bytes are the allocator's, and some of them are NULs.
+ */
+static struct bytes take_v8_path(struct jitdump_lines *lines)
+{
+    struct bytes path = take_path_with_nuls(lines);
+    return path.size && memchr(path.data, 0, path.size) ? path_in_name(lines->name, path) : path;
+}
+
+bool jitdump_next_line(struct jitdump_lines *lines)
+{
+    struct cursor *in = &lines->in;
+    if (!lines->left)
+        return false;
+    lines->left--;
+    lines->line.address = cursor_u64(in);
+    lines->line.line = cursor_u32(in);
     cursor_u32(in); /* the column */
-    const char *path = cursor_string(in);
-    if (strcmp(path, SAME_PATH))
-        line->path = path;
+    struct bytes path = lines->from_v8 ? take_v8_path(lines) : text_bytes(cursor_string(in));
+    if (path.size != 1 || path.data[0] != SAME_PATH)
+        lines->line.path = path;
+    return !in->failure;
 }

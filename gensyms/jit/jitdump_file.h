@@ -3,6 +3,12 @@
 
 #include "formats/base/cursor.h"
 
+/*
+ * V8 and LLVM add this to the address of each line, to suit the ELF files that `perf inject` once
+ * made. Other writers follow the specification.
+ */
+#define JITDUMP_LINE_BIAS 0x40
+
 struct jitdump_file {
     struct cursor in; /* at the next record */
     uint32_t machine, pid;
@@ -38,8 +44,22 @@ bool jitdump_next(struct jitdump_file *file, struct jitdump_record *record);
 struct jitdump_line {
     uint64_t address;
     uint32_t line;
-    const char *path;
+    struct bytes path; /* empty when it is not known */
 };
 
-/* `line` starts zeroed and is reused, since an entry may repeat the path of the one before. */
-void jitdump_next_line(struct cursor *in, struct jitdump_line *line);
+/* Reads the entries of a JITDUMP_LINES record. Copy it to read them again. */
+struct jitdump_lines {
+    struct cursor in;
+    uint64_t left;
+    bool from_v8;
+    uint64_t address, size; /* of the code */
+    const char *name;
+    struct jitdump_line line;
+};
+
+/* The load that the lines belong to comes later, and jitdump_lines_attach() must be told of it. */
+struct jitdump_lines jitdump_lines_open(const struct jitdump_file *file,
+                                        const struct jitdump_record *record);
+void jitdump_lines_attach(struct jitdump_lines *lines, const struct jitdump_record *load);
+/* Moves lines->line on. False at the end; lines->in has failed if that came early. */
+bool jitdump_next_line(struct jitdump_lines *lines);

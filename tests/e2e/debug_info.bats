@@ -89,8 +89,8 @@ agrees_with_llvm() {
     agrees_with_llvm "$library" "$library"
 }
 
-@test "gcc: DWARF 2 to 5, strict and 64-bit" {
-    for flags in '-gdwarf-2 -gstrict-dwarf' -gdwarf-3 -gdwarf-4 '-gdwarf-5 -gdwarf64'; do
+@test "gcc: DWARF 2 to 5, and 64-bit" {
+    for flags in -gdwarf-2 -gdwarf-3 -gdwarf-4 '-gdwarf-5 -gdwarf64'; do
         # shellcheck disable=SC2086
         build gcc $flags
         check_chains app

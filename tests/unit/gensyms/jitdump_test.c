@@ -106,7 +106,8 @@ static void check(struct dump *dump, const char *expected)
     }
     vector_each (row, &builder.lines) {
         describe(&out, row->start, row->size, builder.intervals.items[row->when - 1]);
-        buffer_printf(&out, "%s:%u\n", string_pool_get(&builder.strings, row->path), row->line);
+        buffer_printf(&out, "%s:%u\n",
+                      row->path ? string_pool_get(&builder.strings, row->path) : "?", row->line);
     }
     vector_each (row, &builder.code) {
         describe(&out, row->start, row->size, row->when);
@@ -221,6 +222,31 @@ static void the_offset_that_v8_and_llvm_add_to_lines_is_undone(void **state)
     }
 }
 
+static void paths_that_v8_damaged_are_mended_from_the_name_or_left_out(void **state)
+{
+    (void)state;
+    static const char paths[][24] = {
+        "\x5b\xdc\0\0\0\0\0\0--------p/hot.js", "\0\xdc\0\0\0\0\0\0--------p/lib.js",
+        "node:internal/modules.js", "\x5b\xdc\0\0\0\0\0\0--------p/hot.js"};
+    AUTO_DUMP struct dump dump = start(false, V8_PADDING, 0);
+    dump.request.full = dump.request.no_code = true;
+    record(&dump, 2, 16 + COUNT_OF(paths) * (17 + sizeof paths[0]) + 4, 1);
+    put(&dump, 0x100, 8);
+    put(&dump, COUNT_OF(paths), 8);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        put(&dump, 0x140 + i, 8);
+        put(&dump, 1 + i, 8);
+        buffer_append(&dump.bytes, paths[i], sizeof paths[i]);
+        put(&dump, 0, 1);
+    }
+    put(&dump, 0, 4);
+    load(&dump, MICROSECOND, 0x100, 4, "JS:*f /home/my work/app/hot.js:2:23");
+    check(&dump,
+          "100-104 [1,0) JS:*f /home/my work/app/hot.js:2:23\n"
+          "100-101 [1,0) /home/my work/app/hot.js:1\n101-102 [1,0) ?:2\n"
+          "102-103 [1,0) node:internal/modules.js:3\n103-104 [1,0) /home/my work/app/hot.js:4\n");
+}
+
 static void load_order_decides_when_the_clock_cannot_be_matched(void **state)
 {
     (void)state;
@@ -315,6 +341,7 @@ int main(void)
         cmocka_unit_test(records_out_of_order_go_by_their_times),
         cmocka_unit_test(details_are_kept_only_where_asked),
         cmocka_unit_test(the_offset_that_v8_and_llvm_add_to_lines_is_undone),
+        cmocka_unit_test(paths_that_v8_damaged_are_mended_from_the_name_or_left_out),
         cmocka_unit_test(load_order_decides_when_the_clock_cannot_be_matched),
         cmocka_unit_test(damage_costs_only_what_it_touches),
         cmocka_unit_test(zeros_at_the_end_are_no_damage),
