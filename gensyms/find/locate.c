@@ -71,14 +71,11 @@ static void note_differing(struct finder *finder, const struct elf_object *objec
         identity_describe(found, text);
 }
 
-static void note_error(struct finder *finder, const char *path, struct error *error)
+static void note_error(struct finder *finder, struct error *error)
 {
     struct located *located = finder->located;
     if (error->errnum != ENOENT && error->errnum != ENOTDIR)
-        vector_push(&located->warnings,
-                    strstr(error->message, path)
-                        ? arena_string(&located->arena, error->message)
-                        : arena_format(&located->arena, "%s: %s", path, error->message));
+        vector_push(&located->warnings, arena_string(&located->arena, error->message));
     error_free(error);
 }
 
@@ -156,7 +153,7 @@ static bool consider(struct finder *finder, struct elf_object *object, bool expe
         error = error_new("it is for another architecture");
     if (error || !matches) {
         if (error && expected)
-            note_error(finder, object->path, TAKE(error));
+            note_error(finder, error_wrap(TAKE(error), "%s", object->path));
         else if (expected)
             note_differing(finder, object);
         error_free(error);
@@ -205,7 +202,7 @@ static bool try_path(struct finder *finder, const char *path, enum expectation e
     if (expectation == EXPECTED_OR_ARCHIVE && try_archive(finder, path))
         return true;
     if (expectation != MAY_BE_ANYTHING)
-        note_error(finder, path, TAKE(error));
+        note_error(finder, TAKE(error));
     return false;
 }
 
@@ -214,7 +211,7 @@ static void try_image(struct finder *finder, const char *name, struct bytes imag
     struct elf_object *object;
     struct error *error = elf_object_view(name, image, &object);
     if (error)
-        note_error(finder, name, error);
+        note_error(finder, error_wrap(error, "%s", name));
     else
         consider(finder, object, true);
 }

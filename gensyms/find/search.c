@@ -17,37 +17,27 @@ void search_free(struct search *search)
     arena_free(&search->arena);
 }
 
-/* Errors of opening name the file already. */
-static struct error *naming(struct error *error, const char *path)
-{
-    return error && !strstr(error->message, path) ? error_wrap(error, "%s", path) : error;
-}
-
 static struct error *add_elf(struct search *search, const char *path, bool must_be_kernel)
 {
     AUTO(elf_object) struct elf_object *object = NULL;
     TRY(elf_object_open(path, 0, &object));
-    TRY(elf_object_load(object));
+    TRY(error_wrap(elf_object_load(object), "%s", path));
     struct named_file file = {.path = path, .image = object->image};
     file.image.module = module_copy(&object->image.module, &search->arena);
     file.image.debuglink = NULL;
     struct vmlinux_anchors anchors;
-    file.is_kernel = vmlinux_read_anchors(object, &anchors);
+    bool may_be_kernel = must_be_kernel || text_starts_with(text_base_name(path), "vmlinux");
+    file.is_kernel = may_be_kernel && vmlinux_read_anchors(object, &anchors);
     if (file.is_kernel)
         file.kernel_anchor = vmlinux_likely_anchor(&anchors);
     else if (must_be_kernel && object->image.type != ET_REL)
-        return error_new("it has no kernel symbols; -k needs an unstripped vmlinux");
+        return error_new("%s has no kernel symbols; -k needs an unstripped vmlinux", path);
     vector_push(&search->named, file);
     return NULL;
 }
 
-static struct error *add_kallsyms(struct search *search, const char *path)
+static struct error *read_kallsyms(int fd, struct kallsyms_table *table)
 {
-    AUTO_CLOSE int fd = -1;
-    TRY(input_open_stream(path, &fd));
-    struct kallsyms_copy *copy = vector_add(&search->kallsyms);
-    struct kallsyms_table *table = &copy->table;
-    copy->path = path;
     TRY(input_read_all(fd, KALLSYMS_FILE_MAX, &table->text));
     if (!table->text.size)
         return error_new("the file is empty");
@@ -59,6 +49,16 @@ static struct error *add_kallsyms(struct search *search, const char *path)
     if (error_discard(kallsyms_table_parse(table)))
         return error_new("it is neither an ELF vmlinux nor a copy of /proc/kallsyms; a boot image "
                          "such as vmlinuz has no symbols");
+    return NULL;
+}
+
+static struct error *add_kallsyms(struct search *search, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(input_open_stream(path, &fd));
+    vector_push(&search->kallsyms, (struct kallsyms_copy){path});
+    struct kallsyms_table *table = &vector_last(&search->kallsyms)->table;
+    TRY(error_wrap(read_kallsyms(fd, table), "%s", path));
     if (table->bad_lines)
         report_warning("%s:%zu: not of the form ADDRESS TYPE NAME; lines passed over: %zu", path,
                        table->first_bad_line, table->bad_lines);
@@ -81,9 +81,9 @@ struct error *search_open(const struct options *options, struct search *search)
     if (options->sysroot && !input_is_directory(options->sysroot))
         return error_new("--sysroot: %s is not a folder", options->sysroot);
     vector_each (path, &options->binaries)
-        TRY(naming(add_elf(search, *path, false), *path));
+        TRY(add_elf(search, *path, false));
     vector_each (path, &options->kernel_files)
-        TRY(naming(add_kernel_file(search, *path), *path));
+        TRY(add_kernel_file(search, *path));
     file_index_build(&search->index, search->folders);
     return NULL;
 }

@@ -44,22 +44,25 @@ static bool is_compressed(int fd)
            decompress_recognises((struct bytes){start, sizeof start});
 }
 
+static struct error *read_file_headers(struct elf_object *object, uint64_t offset, uint64_t size)
+{
+    /* Files of /proc have no size, and reading some of them blocks. */
+    if (size == 0)
+        return error_new("the file is empty");
+    if (offset || !is_compressed(object->fd))
+        return read_headers(object, elf_source_file(object->fd, offset));
+    AUTO_BUFFER struct buffer packed = {0};
+    TRY(input_read_all(object->fd, ELF_OBJECT_MEMORY_MAX, &packed));
+    return unpack(object, buffer_bytes(&packed), ELF_OBJECT_MEMORY_MAX);
+}
+
 struct error *elf_object_open(const char *path, uint64_t offset, struct elf_object **object)
 {
     AUTO(elf_object) struct elf_object *opened = object_new(path);
     struct stat status;
     TRY(input_open_regular(path, 0, &opened->fd, &status));
     opened->modified = (uint64_t)status.st_mtim.tv_sec * 1000000 + status.st_mtim.tv_nsec / 1000;
-    /* Files of /proc have no size, and reading some of them blocks. */
-    if (status.st_size == 0)
-        return error_new("the file is empty");
-    if (offset == 0 && is_compressed(opened->fd)) {
-        AUTO_BUFFER struct buffer packed = {0};
-        TRY(input_read_all(opened->fd, ELF_OBJECT_MEMORY_MAX, &packed));
-        TRY(unpack(opened, buffer_bytes(&packed), ELF_OBJECT_MEMORY_MAX));
-    } else {
-        TRY(read_headers(opened, elf_source_file(opened->fd, offset)));
-    }
+    TRY(error_wrap(read_file_headers(opened, offset, status.st_size), "%s", path));
     *object = TAKE(opened);
     return NULL;
 }

@@ -33,7 +33,7 @@ struct elf_object {
 
 /*
  * Opening reads only headers, so that a wrong candidate is turned down cheaply. A compressed file
- * is unpacked. Errors do not name the file.
+ * is unpacked. Only this function's errors name the file.
  */
 struct error *elf_object_open(const char *path, uint64_t offset, struct elf_object **object)
     MUST_CHECK;

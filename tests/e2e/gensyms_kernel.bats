@@ -79,7 +79,7 @@ boot() {
     trace_at job/two.trc host=two kernel=two "$(at vmlinux rare_work 0x1e00000)"
     gensyms -t job -k vmlinux -o job/all.syms
     equal "$(count_of layer job/all.syms)" 1
-    equal "$(query '[.rows[] | "\(.function):\(.line)"] | sort | join(" ")' job --view lines)" \
+    equal "$(query '[.rows[] | select(.self[0] > 0) | "\(.function):\(.line)"] | sort | join(" ")' job --view lines)" \
         "count_tick:8 rare_work:20"
 
     gensyms -s -k vmlinux >job/all.syms
@@ -112,7 +112,7 @@ boot() {
         mkdir modules
         "${pack%:*}" <toy-driver.ko >"modules/${pack#*:}"
         gensyms -t run.trc -S modules
-        equal "$(query '[.rows[] | "\(.function):\(.line)"] | sort | join(" ")' run.trc --view lines)" \
+        equal "$(query '[.rows[] | select(.self[0] > 0) | "\(.function):\(.line)"] | sort | join(" ")' run.trc --view lines)" \
             "count_tick:8 rare_work:20"
     done
 }

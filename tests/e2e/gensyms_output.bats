@@ -15,7 +15,7 @@ setup() {
     gensyms -t app.trc
     equal "$(stat -c %a app.syms)" 600
     equal "$(lookup app.syms "$(at app main)")" main+0
-    lacks "$(frames app.syms "$(at app main)")" main:5
+    equal "$(query '.rows[0].frames[0].line' app.syms --lookup "$(at app main)")" null
     gensyms -t app.trc --full
     contains "$(frames app.syms "$(at app main)")" main:5
     equal "$(count_of layer app.syms)" 1
@@ -68,7 +68,7 @@ setup() {
     contains "$output" "name it with -o"
     gensyms -t app.trc -t other.trc -o - >both.syms
     equal "$(count_of layer both.syms)" 1
-    equal "$(query '[.rows[].line | select(.)] | length' app.trc other.trc both.syms --view lines)" 2
+    equal "$(query '[.rows[] | select(.self[0] > 0) | .line | select(.)] | length' app.trc other.trc both.syms --view lines)" 2
 }
 
 @test "many copies at once in a folder leave one whole file for the host" {

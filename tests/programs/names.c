@@ -16,24 +16,29 @@ KEEP static int hidden_helper(int value)
 
 static inline __attribute__((always_inline)) int inlined_step(int value)
 {
-    return hidden_helper(value) * 3; /* line: inlined */
+    return hidden_helper(value) * 3;
 }
 
 int exported_work(int value);
 KEEP int exported_work(int value)
 {
-    return inlined_step(value) + 1; /* line: caller */
+    return inlined_step(value) + 1;
 }
 
 int exported_weak(int value) __attribute__((weak, alias("exported_work")));
 int alias(int value) __attribute__((visibility("hidden"), alias("exported_work")));
 
+__attribute__((cold)) KEEP static void complain(const char *text)
+{
+    puts(text);
+}
+
 int with_cold_part(const char *text);
 KEEP int with_cold_part(const char *text)
 {
     if (!text) {
-        puts("no text");
-        abort();
+        complain("no text");
+        text = getenv("HOME");
     }
     return (int)strlen(text) + 1;
 }

@@ -1,5 +1,5 @@
 /* Linked as a vmlinux with toy_kernel.ld, or left relocatable as a .ko. It is never run. */
-#include "spin.h"
+#define KEEP __attribute__((noinline))
 
 volatile int ticks;
 
