@@ -23,6 +23,8 @@ static const struct format {
     [FORMAT_CSV] = {render_csv},
     [FORMAT_JSON] = {render_json},
     [FORMAT_EMACS] = {render_emacs},
+    [FORMAT_HTML] = {.export = html_write,
+                     {.times = TIMES_ALL, .pages = true, .samples_limit = HTML_TIMED_SAMPLES_MAX}},
     [FORMAT_FOLDED] = {.export = export_folded},
     [FORMAT_PPROF] = {.export = export_pprof},
     [FORMAT_CALLGRIND] = {.export = export_callgrind},
