@@ -101,16 +101,19 @@ static struct table_jump describe_jump(const struct scan *scan, size_t offset)
 void scan_arm64(const struct scan *scan, struct patterns *found)
 {
     uint64_t pages[32] = {0};
+    bool has_page[32] = {0};
     for (size_t at = 0; at < scan->code.size; at += 4) {
         uint32_t word = word_at(scan, at);
         unsigned reg = bits(word, 0, 5), source = bits(word, 5, 5);
         uint64_t pc = scan->address + at;
-        if ((word & 0x9f000000) == 0x90000000) /* adrp */
+        bool is_adrp = (word & 0x9f000000) == 0x90000000;
+        has_page[reg] |= is_adrp;
+        if (is_adrp)
             pages[reg] = (pc & ~(uint64_t)0xfff) + (adr_distance(word) << 12);
         else if ((word & 0x9f000000) == 0x10000000 && pc + adr_distance(word) - scan->address >=
                                                           scan->code.size) /* adr, not of a label */
             patterns_add_address(found, scan, at, reg, pc + adr_distance(word));
-        else if ((word & 0xffc00000) == 0x91000000 && pages[source]) /* add reg, page, #n */
+        else if ((word & 0xffc00000) == 0x91000000 && has_page[source]) /* add reg, page, #n */
             patterns_add_address(found, scan, at, reg, pages[source] + bits(word, 10, 12));
         else if ((word & 0xfffffc1f) == 0xd61f0000) /* br */
             vector_push(&found->jumps, describe_jump(scan, at));

@@ -5,6 +5,11 @@
 /* The scheduler moves a few instructions of a caller into a loop that was inlined there. */
 #define STRAY_SHARE 0.125
 
+enum {
+    LEFTOVER_REACH = 40,  /* instructions */
+    HEADER_LINES_MAX = 3, /* from a loop's own line to the first of its body */
+};
+
 /* Every instruction's frames, outermost first. */
 struct chains {
     VECTOR(struct listing_frame) frames;
@@ -29,8 +34,7 @@ static void read_chains(struct listings *listings, const struct listing *listing
     vector_reserve(&chains->frames, 1);
     for (uint32_t i = 0; i < listing->routine.instructions.count; i++) {
         vector_push(&chains->first, chains->frames.count);
-        if (listing_loop_of(listing, i) == LOOP_NONE ||
-            listing->routine.instructions.items[i].padding)
+        if (listing->routine.instructions.items[i].padding)
             continue;
         listing_find_frames(listings, listing, i, &frames);
         for (size_t frame = frames.chain.count; frame-- > 0;)
@@ -97,9 +101,43 @@ static void lower(uint32_t *least, uint32_t line)
         *least = line;
 }
 
-static void find_lines(const struct listing *listing, const struct chains *chains,
-                       const u32_vector *members, uint32_t loop, struct loop_source *source)
+/*
+ * gcc gives all of a vectorised loop the line of its body. The loop's own line then shows in the
+ * test for leftover elements: a branch after the loop that belongs to a line just above it.
+ */
+static void recover_line(const struct listing *listing, const struct chains *chains,
+                         struct chain home, uint32_t last, uint32_t outer_line,
+                         struct loop_source *source)
 {
+    size_t level = home.count - 1;
+    size_t end = MIN_OF(listing->routine.instructions.count, (size_t)last + LEFTOVER_REACH);
+    for (uint32_t i = last + 1; i < end; i++) {
+        const struct instruction *instruction = &listing->routine.instructions.items[i];
+        struct chain chain = chain_of(chains, i);
+        if (!instruction_falls_through(instruction))
+            return;
+        if (!instruction->conditional || shared_frames(home, chain) < home.count ||
+            chain.frames[level].path != source->path)
+            continue;
+        uint32_t line = chain.frames[level].line;
+        if (outer_line < line && line < source->line && source->line - line <= HEADER_LINES_MAX) {
+            source->first_line = source->line = line;
+            return;
+        }
+    }
+}
+
+static bool starts_on_line(const struct listing *listing, const struct chains *chains,
+                           struct chain home, uint32_t loop, uint32_t line)
+{
+    struct chain header = chain_of(chains, listing->nest.loops.items[loop].header);
+    return shared_frames(home, header) == home.count && header.frames[home.count - 1].line == line;
+}
+
+static void find_lines(const struct listing *listing, const struct chains *chains,
+                       const u32_vector *members, uint32_t loop, struct loop_source *sources)
+{
+    struct loop_source *source = &sources[loop];
     struct chain home = home_of(listing, chains, members, loop);
     if (!home.count)
         return;
@@ -124,6 +162,10 @@ static void find_lines(const struct listing *listing, const struct chains *chain
     /* Earlier lines are the body of a do-while, or else work that was moved in from outside. */
     if (source->line < source->last_line)
         source->first_line = source->line;
+    uint32_t parent = listing->nest.loops.items[loop].parent;
+    bool same_text = parent != LOOP_NONE && sources[parent].function == source->function;
+    if (source->line == source->first_line && starts_on_line(listing, chains, home, loop, source->line))
+        recover_line(listing, chains, home, *vector_last(members), same_text ? sources[parent].line : 0, source);
 }
 
 static struct code_range extent_of(const struct listing *listing, const u32_vector *members,
@@ -154,14 +196,15 @@ struct loop_source *loop_sources_find(struct listings *listings, const struct li
              loop = listing->nest.loops.items[loop].parent)
             vector_push(&members[loop], i);
     struct chains chains = {0};
-    read_chains(listings, listing, &chains);
+    if (count)
+        read_chains(listings, listing, &chains);
     for (uint32_t loop = 0; loop < count; loop++) {
         sources[loop] = (struct loop_source){
             .function = listings->profile->functions.items[listing->function].name,
             .extent = extent_of(listing, &members[loop], loop),
             .instructions = members[loop].count,
         };
-        find_lines(listing, &chains, &members[loop], loop, &sources[loop]);
+        find_lines(listing, &chains, &members[loop], loop, sources);
         vector_free(&members[loop]);
     }
     vector_free(&chains.frames);

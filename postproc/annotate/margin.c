@@ -81,7 +81,7 @@ void margin_end_line(struct margin *margin)
 static const char *self_heading(const struct margin *margin, size_t event)
 {
     return margin->table->event_count > 1 ? margin->to->profile->events.items[event].name
-                                          : "Self %";
+                                          : "Self%";
 }
 
 static int self_width(const struct margin *margin, size_t event)
@@ -96,7 +96,7 @@ void margin_put_headings(struct margin *margin)
         margin_printf(margin, STYLE_HEADING, "%*.*s ", self_width(margin, event), EVENT_NAME_MAX,
                       self_heading(margin, event));
         if (margin->totals)
-            margin_printf(margin, STYLE_HEADING, "%*s ", PERCENT_WIDTH, "Total %");
+            margin_printf(margin, STYLE_HEADING, "%*s ", PERCENT_WIDTH, "Total%");
     }
     if (margin->samples)
         margin_printf(margin, STYLE_HEADING, "%*s ", SAMPLES_WIDTH, "Samples");

@@ -60,8 +60,7 @@ static void describe(const char *line, struct instruction *instruction)
     instruction->conditional = jumps && !text_starts_with(line, "jmp ");
     instruction->padding = text_starts_with(line, "nop");
     instruction->epilogue = text_starts_with(line, "pop ") || text_equal(line, "leave") ||
-                            text_starts_with(line, "add rsp,") ||
-                            text_starts_with(line, "add esp,");
+                            text_starts_with(line, "add rsp,");
 }
 
 bool x86_decode(struct x86_decoder *x86, struct bytes code, struct instruction *instruction,
