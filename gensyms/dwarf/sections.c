@@ -1,9 +1,13 @@
 #include "gensyms/dwarf/sections.h"
 
 #include <limits.h>
+#include <zstd.h>
+#ifdef HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#else
 #define ZLIB_CONST
 #include <zlib.h>
-#include <zstd.h>
+#endif
 
 #include "formats/base/parallel.h"
 #include "formats/base/text.h"
@@ -140,6 +144,16 @@ static struct error *locate(Elf *elf, struct stored *stored, struct bytes *bytes
     return NULL;
 }
 
+#ifdef HAVE_LIBDEFLATE
+static bool inflate_zlib(struct bytes in, uint8_t *out, size_t size)
+{
+    struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+    bool whole = state && libdeflate_zlib_decompress(state, in.data, in.size, out, size, NULL) ==
+                              LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(state);
+    return whole;
+}
+#else
 static bool inflate_zlib(struct bytes in, uint8_t *out, size_t size)
 {
     z_stream stream = {.next_in = in.data, .next_out = out};
@@ -152,6 +166,7 @@ static bool inflate_zlib(struct bytes in, uint8_t *out, size_t size)
     inflateEnd(&stream);
     return status == Z_STREAM_END && stream.next_out == out + size;
 }
+#endif
 
 static void decompress(void *context, size_t kind, unsigned worker)
 {
