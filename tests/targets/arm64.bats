@@ -8,19 +8,19 @@ load checks
 
 # shellcheck disable=SC2016
 SCRIPT='
-tcollect -g -e cycles:u,page-faults:u@10 -- ./events
-gensyms -t events.trc
+tcollect --no-code -g -e cycles:u,page-faults:u@10 -- ./events
+gensyms --no-code -t events.trc
 
 load_module zram
 echo 16M >/sys/block/zram0/disksize
 ./ryes 100 &
-tcollect -a -d 2 -o machine.trc &
+tcollect --no-code -a -d 2 -o machine.trc &
 collector=$!
 while kill -0 $collector 2>/dev/null; do
     dd if=/dev/zero of=/dev/zram0 bs=1M count=16 oflag=direct 2>/dev/null
 done
 wait $collector
-gensyms -t machine.trc
+gensyms --no-code -t machine.trc
 '
 
 setup_file() {

@@ -6,11 +6,12 @@ load ../e2e/guest
 load boot
 load checks
 
+# The files that become golden hold no code, which would be that of libc and the kernel.
 SCRIPT='
-tcollect -e cpu-clock:u -- ./ryes 1.5
-gensyms -t ryes.trc
-tcollect -e cpu-clock:u -g -- ./sort 1.5
-gensyms -t sort.trc
+tcollect --no-code -e cpu-clock:u -- ./ryes 1.5
+gensyms --no-code -t ryes.trc
+tcollect --no-code -e cpu-clock:u -g -- ./sort 1.5
+gensyms --no-code -t sort.trc
 
 mkdir /disk
 mount -t tmpfs -o ro none /disk
