@@ -101,6 +101,12 @@ static void lower(uint32_t *least, uint32_t line)
         *least = line;
 }
 
+/* Whether `line` may be the loop's own, when the loop was given its body's. */
+static bool heads_body(uint32_t line, const struct loop_source *source, uint32_t outer_line)
+{
+    return outer_line < line && line < source->line && source->line - line <= HEADER_LINES_MAX;
+}
+
 /*
  * gcc gives all of a vectorised loop the line of its body. The loop's own line then shows in the
  * test for leftover elements: a branch after the loop that belongs to a line just above it.
@@ -120,7 +126,7 @@ static void recover_line(const struct listing *listing, const struct chains *cha
             chain.frames[level].path != source->path)
             continue;
         uint32_t line = chain.frames[level].line;
-        if (outer_line < line && line < source->line && source->line - line <= HEADER_LINES_MAX) {
+        if (heads_body(line, source, outer_line)) {
             source->first_line = source->line = line;
             return;
         }
@@ -162,10 +168,16 @@ static void find_lines(const struct listing *listing, const struct chains *chain
     /* Earlier lines are the body of a do-while, or else work that was moved in from outside. */
     if (source->line < source->last_line)
         source->first_line = source->line;
+    if (!starts_on_line(listing, chains, home, loop, source->line))
+        return;
     uint32_t parent = listing->nest.loops.items[loop].parent;
-    bool same_text = parent != LOOP_NONE && sources[parent].function == source->function;
-    if (source->line == source->first_line && starts_on_line(listing, chains, home, loop, source->line))
-        recover_line(listing, chains, home, *vector_last(members), same_text ? sources[parent].line : 0, source);
+    uint32_t outer_line = parent != LOOP_NONE && sources[parent].function == source->function
+                              ? sources[parent].line
+                              : 0;
+    if (heads_body(source->first_line, source, outer_line))
+        source->line = source->first_line;
+    else
+        recover_line(listing, chains, home, *vector_last(members), outer_line, source);
 }
 
 static struct code_range extent_of(const struct listing *listing, const u32_vector *members,

@@ -80,8 +80,7 @@ void margin_end_line(struct margin *margin)
 /* With several events a self column is headed by its event's name. */
 static const char *self_heading(const struct margin *margin, size_t event)
 {
-    return margin->table->event_count > 1 ? margin->to->profile->events.items[event].name
-                                          : "Self%";
+    return margin->table->event_count > 1 ? margin->to->profile->events.items[event].name : "Self%";
 }
 
 static int self_width(const struct margin *margin, size_t event)

@@ -1,10 +1,5 @@
 #include "postproc/code/loops.h"
 
-/* With more ways in than this, a loop has them all as headers. */
-enum {
-    HEADER_TRIALS_MAX = 4
-};
-
 #define UNVISITED 0
 #define OUTSIDE UINT32_MAX
 
@@ -136,26 +131,15 @@ static void find_entries(const struct finder *finder, const u32_vector *nodes, u
         vector_push(entries, nodes->items[0]);
 }
 
-/* A jump into an inner loop must not make that loop the outer one: keep the most cycles inside. */
-static uint32_t outermost_entry(struct finder *finder, const u32_vector *nodes,
-                                const u32_vector *entries)
+/* A block that repeats itself stays an inner loop, even when it is also a way into this one. */
+static void spare_tight_loops(const struct flow_graph *graph, u32_vector *entries)
 {
-    uint32_t best = entries->items[0];
-    size_t most = 0;
-    for (size_t i = 0; i < entries->count; i++) {
-        CLEANUP(components_free) component_vector inner = {0};
-        finder->nest->is_header.items[entries->items[i]] = true;
-        find_components(finder, nodes, &inner);
-        finder->nest->is_header.items[entries->items[i]] = false;
-        size_t cyclic = 0;
-        vector_each (component, &inner)
-            cyclic += component->count;
-        if (cyclic > most) {
-            most = cyclic;
-            best = entries->items[i];
-        }
-    }
-    return best;
+    size_t kept = 0;
+    vector_each (entry, entries)
+        if (!has_edge(&graph->successors, *entry, *entry))
+            entries->items[kept++] = *entry;
+    if (kept)
+        entries->count = kept;
 }
 
 static void add_loops(struct finder *finder, const u32_vector *nodes, uint32_t parent,
@@ -172,10 +156,7 @@ static void add_loops(struct finder *finder, const u32_vector *nodes, uint32_t p
         AUTO_VECTOR u32_vector headers = {0};
         find_entries(finder, component, loop, &headers);
         bool irreducible = headers.count > 1;
-        if (irreducible && headers.count <= HEADER_TRIALS_MAX) {
-            headers.items[0] = outermost_entry(finder, component, &headers);
-            headers.count = 1;
-        }
+        spare_tight_loops(graph, &headers);
         vector_each (node, &headers)
             nest->is_header.items[*node] = true;
         /* A jump table's node has no instruction, so the loop's first block stands for it. */

@@ -1,7 +1,8 @@
 /*
  * The loop nest of a flow graph. A loop is a strongly connected set of nodes, and its inner loops
- * are the sets that remain so without its header. That needs no dominators, and so it covers
- * irreducible loops: those with several ways in.
+ * are the sets that remain so without its headers: the nodes where it is entered. An irreducible
+ * loop has several. Jump threading makes those of ordinary source loops, and taking only one as the
+ * header would then show levels of nesting that the program does not have.
  */
 #pragma once
 

@@ -168,12 +168,23 @@ KEEP static long holds_inlined(const long *const *rows, long count)
     return sum;
 }
 
+/* At -O3 gcc jams, vectorises and threads this into several irreducible copies. */
+KEEP static void multiply_by_rows(int n, const double *restrict a, const double *restrict b,
+                                  double *restrict c)
+{
+    for (int i = 0; i < n; i++)         /* rows */
+        for (int k = 0; k < n; k++)     /* terms */
+            for (int j = 0; j < n; j++) /* columns */
+                c[i * n + j] += a[i * n + k] * b[k * n + j];
+}
+
 int main(int argc, char **argv)
 {
     const unsigned char *code = (const unsigned char *)argv[0];
     const long values[] = {argc}, *const rows[] = {values};
     if (argc < 100)
         return 0;
+    multiply_by_rows(0, NULL, NULL, NULL);
     return (int)(switch_in_loop(code, argc) + computed_goto(code, argc) + unknown_jump(code, argc) +
                  tail_call(opaque, argc) + two_ways_in(argc, 1) + cold_in_loop(values, 1) +
                  no_loop(argc, 2) + holds_inlined(rows, 1));
