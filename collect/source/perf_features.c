@@ -93,6 +93,7 @@ static int try_plan(const struct perf_plan *plan, const struct perf_system *syst
     attr.exclude_kernel = !has(plan, PERF_HAS_KERNEL);
     attr.sample_period = 1000000;
     ask_for_stacks(plan, &attr);
+    attr.exclude_callchain_user = has(plan, PERF_HAS_CHAIN_FILTER);
     int fd = system->open(system->context, &attr, 0, -1);
     if (fd < 0)
         return -fd;

@@ -1,10 +1,13 @@
 #include "collect/source/ring.h"
 
+typedef unsigned long __attribute__((may_alias)) native_word;
+typedef uint32_t __attribute__((may_alias)) half_word;
+
 /* 32-bit machines have no cheap atomic 64-bit access, and their kernels count in a long. */
-static unsigned long *counter(uint64_t *field)
+static native_word *counter(uint64_t *field)
 {
     bool in_second_half = sizeof(long) < sizeof *field && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    return (unsigned long *)field + in_second_half;
+    return (native_word *)field + in_second_half;
 }
 
 void ring_refresh(struct ring *ring)
@@ -39,7 +42,7 @@ void ring_consume(struct ring *ring, struct bytes record)
     ring->tail += record.size;
     /* A 64-bit kernel under a 32-bit program reads the upper half too. */
     if (sizeof(long) < sizeof(uint64_t))
-        ((volatile uint32_t *)&ring->page->data_tail)[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__] =
+        ((volatile half_word *)&ring->page->data_tail)[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__] =
             (uint32_t)(ring->tail >> 32);
     __atomic_store_n(counter(&ring->page->data_tail), (unsigned long)ring->tail, __ATOMIC_RELEASE);
 }

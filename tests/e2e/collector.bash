@@ -6,6 +6,9 @@ workload() {
     compile "$1" collector_workloads.c -pthread -ldl "${@:2}"
 }
 
+# Several workloads wait for the collector, and would do so for ever if it failed.
+export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
+
 setup_file() {
     workload "$BATS_FILE_TMPDIR/work"
 }
