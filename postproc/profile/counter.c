@@ -1,14 +1,19 @@
 #include "postproc/profile/counter.h"
 
+#include "postproc/profile/sort.h"
 #include "postproc/profile/tallies.h"
+
+/* Past this the array would be mostly callers, and a hash table of the sampled stacks is smaller. */
+#define BY_STACK_MAX (1u << 17)
 
 void counter_free(struct counter *counter)
 {
     vector_free(&counter->groups);
     map_free(&counter->group_index);
     vector_free(&counter->counted);
-    vector_free(&counter->first_of_stack);
-    map_free(&counter->others);
+    vector_free(&counter->by_stack);
+    vector_free(&counter->touched);
+    slots_free(&counter->index);
     buffer_free(&counter->packed);
 }
 
@@ -23,61 +28,60 @@ uint32_t counter_group(struct counter *counter, uint32_t thread, uint32_t event,
     return group;
 }
 
+void counter_reserve(struct counter *counter, size_t stack_limit, size_t count)
+{
+    vector_resize(&counter->by_stack, MIN_OF(stack_limit, (size_t)BY_STACK_MAX));
+    vector_reserve(&counter->touched, count + 1);
+}
+
 void counter_add_slowly(struct counter *counter, uint32_t group, uint32_t stack, struct tally tally)
 {
-    if (stack >= counter->first_of_stack.count)
-        vector_resize(&counter->first_of_stack, (size_t)stack + 1024);
-    uint32_t next = (uint32_t)counter->counted.count, at = next;
-    /* What earlier runs left in first_of_stack is never cleared: it just fails this test. */
-    uint32_t *first = &counter->first_of_stack.items[stack];
-    if (*first < next && counter->counted.items[*first].stack == stack)
-        at = map_intern(&counter->others, group, stack, next);
-    else
-        *first = next;
+    uint32_t next = (uint32_t)counter->counted.count;
+    uint32_t at = slots_intern(&counter->index, (struct slot){stack, group}, next);
     if (at == next)
         vector_push(&counter->counted, (struct counted){group, stack, tally});
     else
         tally_add(&counter->counted.items[at].tally, tally);
 }
 
-static void pack_group(struct counter *counter, struct profile *profile,
-                       struct profile_group *group, const uint32_t *members, size_t count)
+static void pack_first_group(struct counter *counter, struct profile_group *group)
 {
-    if (!group->period && group->total.samples)
-        group->period = group->total.weight / group->total.samples;
-    counter->packed.size = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct counted *counted = &counter->counted.items[members[i]];
-        tallies_pack(&counter->packed, counted->stack, counted->tally, group->period);
+    vector_each (stack, &counter->touched) {
+        struct tally *tally = &counter->by_stack.items[*stack];
+        tallies_pack(&counter->packed, *stack, *tally, group->period);
+        tally_add(&group->total, *tally);
+        *tally = (struct tally){0};
     }
-    group->packed =
-        (struct bytes){arena_copy(&profile->arena, counter->packed.data, counter->packed.size),
-                       counter->packed.size};
+    counter->touched.count = 0;
 }
 
 void counter_finish(struct counter *counter, struct profile *profile, struct profile_run *run)
 {
-    size_t group_count = counter->groups.count;
-    AUTO_FREE size_t *starts = must_calloc(group_count + 2, sizeof *starts);
-    AUTO_FREE uint32_t *members = must_realloc(NULL, counter->counted.count + 1, sizeof *members);
-    vector_each (counted, &counter->counted) {
-        starts[counted->group + 2]++;
-        tally_add(&counter->groups.items[counted->group].total, counted->tally);
-    }
-    for (size_t i = 2; i < group_count + 2; i++)
-        starts[i] += starts[i - 1];
-    for (size_t i = 0; i < counter->counted.count; i++)
-        members[starts[counter->counted.items[i].group + 1]++] = (uint32_t)i;
+    size_t count = counter->counted.count, at = 0;
+    AUTO_FREE struct sort_item *order = must_realloc(NULL, count + 1, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct sort_item){counter->counted.items[i].group, i};
+    sort_items(order, count);
 
     run->first_group = (uint32_t)profile->groups.count;
-    run->group_count = (uint32_t)group_count;
-    for (size_t i = 0; i < group_count; i++) {
+    run->group_count = (uint32_t)counter->groups.count;
+    for (uint32_t i = 0; i < run->group_count; i++) {
         struct profile_group group = counter->groups.items[i];
+        struct buffer *packed = &counter->packed;
         group.period = run->facts.events[group.event].period;
-        pack_group(counter, profile, &group, members + starts[i], starts[i + 1] - starts[i]);
+        packed->size = 0;
+        if (!i)
+            pack_first_group(counter, &group);
+        for (; at < count && order[at].key == i; at++) {
+            const struct counted *counted = &counter->counted.items[order[at].value];
+            tallies_pack(packed, counted->stack, counted->tally, group.period);
+            tally_add(&group.total, counted->tally);
+        }
+        group.packed =
+            (struct bytes){arena_copy(&profile->arena, packed->data, packed->size), packed->size};
         vector_push(&profile->groups, group);
     }
     counter->groups.count = counter->counted.count = 0;
     map_free(&counter->group_index);
-    map_free(&counter->others);
+    slots_free(&counter->index);
 }

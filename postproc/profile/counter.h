@@ -1,7 +1,7 @@
 /* Counts the samples of one run by thread, event, CPU and stack. A zeroed counter is empty. */
 #pragma once
 
-#include "postproc/profile/profile.h"
+#include "postproc/profile/slots.h"
 
 struct counted {
     uint32_t group, stack;
@@ -11,31 +11,32 @@ struct counted {
 struct counter {
     VECTOR(struct profile_group) groups;
     struct map group_index;
-    VECTOR(struct counted) counted;
-    /* Most stacks belong to one group, which then finds its tally without hashing. */
-    u32_vector first_of_stack;
-    struct map others;
+    /* Group 0 is counted by stack, without a search or a branch: many a run has no other. */
+    VECTOR(struct tally) by_stack;
+    u32_vector touched;
+    VECTOR(struct counted) counted; /* the other groups */
+    struct slots index;
     struct buffer packed;
 };
 
 void counter_free(struct counter *counter);
 
 uint32_t counter_group(struct counter *counter, uint32_t thread, uint32_t event, uint32_t cpu);
-void counter_add_slowly(struct counter *counter, uint32_t group, uint32_t stack,
-                        struct tally tally);
+/* Makes room for stacks below `stack_limit`, and for `count` calls of counter_add(). */
+void counter_reserve(struct counter *counter, size_t stack_limit, size_t count);
+void counter_add_slowly(struct counter *counter, uint32_t group, uint32_t stack, struct tally tally);
 
 static inline void counter_add(struct counter *counter, uint32_t group, uint32_t stack,
                                struct tally tally)
 {
-    if (stack < counter->first_of_stack.count) {
-        uint32_t at = counter->first_of_stack.items[stack];
-        if (at < counter->counted.count && counter->counted.items[at].stack == stack &&
-            counter->counted.items[at].group == group) {
-            tally_add(&counter->counted.items[at].tally, tally);
-            return;
-        }
+    if (group || stack >= counter->by_stack.count) {
+        counter_add_slowly(counter, group, stack, tally);
+        return;
     }
-    counter_add_slowly(counter, group, stack, tally);
+    struct tally *sum = &counter->by_stack.items[stack];
+    counter->touched.items[counter->touched.count] = stack;
+    counter->touched.count += !sum->samples;
+    tally_add(sum, tally);
 }
 
 /* Appends the groups to the profile as those of `run`, and leaves the counter empty. */

@@ -157,11 +157,16 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
     translator_grow(&ingest->translator, batch->tables);
     vector_resize(&ingest->known_threads, batch->tables->threads.count);
     const struct filters *filters = ingest->filters;
+    if (!filters->time)
+        translator_sweep(&ingest->translator, batch->tables);
+    counter_reserve(&ingest->counter, ingest->profile->stacks.count, batch->count);
     uint64_t start = run->facts.start_time, samples = 0, latest = run->end_time;
     for (size_t i = 0; i < batch->count; i++) {
         uint64_t time = MIN_OF(batch->time[i], SYMS_LATEST - 1);
         samples += batch->samples[i];
         latest = MAX_OF(latest, time);
+        if (!batch->samples[i])
+            continue;
         if (filters->time) {
             uint64_t elapsed = time > start ? time - start : 0;
             if (elapsed < filters->from || elapsed >= filters->until)

@@ -1,5 +1,6 @@
 #include "postproc/profile/inputs.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@ void inputs_free(struct inputs *inputs)
     vector_free(&inputs->traces);
     vector_free(&inputs->snapshots);
     vector_free(&inputs->without_snapshot);
+    vector_free(&inputs->listed);
     string_pool_free(&inputs->seen);
     arena_free(&inputs->arena);
 }
@@ -81,25 +83,27 @@ static struct error *add_folder(struct inputs *inputs, const char *folder)
 }
 
 /*
- * A trace picked out of a job's folder has no ROOT.syms: `gensyms -t DIR` wrote one for each host,
- * and the host is one of the dotted parts of the trace's name.
+ * A trace picked out of a job's folder has no ROOT.syms. Its name is HOST-[rankN-]PID-ID.trc,
+ * and `gensyms -t DIR` wrote HOST.syms.
  */
 static bool add_host_snapshot(struct inputs *inputs, const char *trace)
 {
-    const char *name = text_base_name(trace), *end = strrchr(name, '.');
+    const char *name = text_base_name(trace);
+    AUTO_FREE char *folder = name == trace ? must_strdup(".") : must_strndup(trace, name - trace);
+    if (!text_equal(folder, inputs->listed_folder)) {
+        inputs->listed_folder = arena_string(&inputs->arena, folder);
+        inputs->listed.count = 0;
+        error_discard(input_list_directory(folder, ".syms", &inputs->arena, &inputs->listed));
+    }
     bool found = false;
-    for (const char *from = name; end && from < end; from++) {
-        if (from > name && from[-1] != '.')
-            continue;
-        for (const char *to = from + 1; to < end; to++) {
-            if (*to != '.')
-                continue;
-            AUTO_FREE char *path =
-                must_format("%.*s%.*s.syms", (int)(name - trace), trace, (int)(to - from), from);
-            if (string_pool_find(&inputs->seen, path) || exists(path)) {
-                add_snapshot(inputs, path, false);
-                found = true;
-            }
+    vector_each (snapshot, &inputs->listed) {
+        const char *host = text_base_name(*snapshot);
+        size_t length = strlen(host) - strlen(".syms");
+        if (!strncmp(name, host, length) && name[length] == '-' &&
+            (isdigit((unsigned char)name[length + 1]) || text_starts_with(name + length, "-rank")) &&
+            strchr(name + length + 1, '-')) {
+            add_snapshot(inputs, *snapshot, false);
+            found = true;
         }
     }
     return found;

@@ -4,87 +4,20 @@
 #include "formats/base/text.h"
 #include "postproc/profile/pages.h"
 
-void slot_index_free(struct slot_index *index)
-{
-    free(index->slots);
-    *index = (struct slot_index){0};
-}
-
-static inline size_t mix(uint64_t key)
-{
-    key *= 0x9e3779b97f4a7c15u;
-    key ^= key >> 32;
-    return (size_t)(key * 0xd6e8feb86659fd93u >> 32);
-}
-
-static inline size_t stack_hash(const void *stacks, size_t at)
-{
-    const struct profile_stack *stack = (const struct profile_stack *)stacks + at;
-    return mix(map_pair(stack->parent, stack->location));
-}
-
-static inline size_t location_hash(const void *locations, size_t at)
-{
-    const struct profile_location *location = (const struct profile_location *)locations + at;
-    return mix((location->offset << 1 | location->is_return) +
-               location->module * 0xc2b2ae3d27d4eb4fu + location->epoch);
-}
-
-/* Makes room for one more than `count` entries, in a table that stays at most half full. */
-static inline void make_room(struct slot_index *index, const void *entries, size_t count,
-                             size_t (*hash)(const void *entries, size_t at))
-{
-    if (2 * count < index->capacity)
-        return;
-    size_t capacity = 4096;
-    while (capacity <= 2 * count)
-        capacity *= 2;
-    free(index->slots);
-    *index = (struct slot_index){must_calloc(capacity, sizeof *index->slots), capacity};
-    for (size_t i = 0; i < count; i++) {
-        size_t at = hash(entries, i) & (capacity - 1);
-        while (index->slots[at])
-            at = (at + 1) & (capacity - 1);
-        index->slots[at] = (uint32_t)i + 1;
-    }
-}
-
-uint32_t intern_stack(struct slot_index *index, stack_vector *stacks, uint32_t parent,
-                      uint32_t location)
-{
-    struct profile_stack wanted = {parent, location};
-    make_room(index, stacks->items, stacks->count, stack_hash);
-    size_t mask = index->capacity - 1, at = stack_hash(&wanted, 0) & mask;
-    for (; index->slots[at]; at = (at + 1) & mask) {
-        const struct profile_stack *stack = &stacks->items[index->slots[at] - 1];
-        if (stack->parent == parent && stack->location == location)
-            return index->slots[at] - 1;
-    }
-    vector_push(stacks, wanted);
-    index->slots[at] = (uint32_t)stacks->count;
-    return index->slots[at] - 1;
-}
-
-void intern_stack_roots(stack_vector *stacks)
-{
-    for (int i = 0; i < PROFILE_STACK_FIRST; i++)
-        vector_push(stacks, (struct profile_stack){PROFILE_NONE, PROFILE_NONE});
-}
-
 uint32_t intern_location(struct profile *profile, const struct profile_location *location)
 {
-    struct slot_index *index = &profile->indexes->locations;
-    make_room(index, profile->locations.items, profile->locations.count, location_hash);
-    size_t mask = index->capacity - 1, at = location_hash(location, 0) & mask;
-    for (; index->slots[at]; at = (at + 1) & mask) {
-        const struct profile_location *old = &profile->locations.items[index->slots[at] - 1];
-        if (old->offset == location->offset && old->module == location->module &&
-            old->is_return == location->is_return && old->epoch == location->epoch)
-            return index->slots[at] - 1;
+    struct slots *slots = &profile->indexes->locations;
+    uint32_t next = (uint32_t)profile->locations.count;
+    struct slot key = location_key(location);
+    /* The key has no room for the epoch, so it is mixed in and then checked. */
+    for (key.a ^= location->epoch;; key.a++) {
+        uint32_t found = slots_intern(slots, key, next);
+        if (found == next)
+            vector_push(&profile->locations, *location);
+        const struct profile_location *old = &profile->locations.items[found];
+        if (!location->epoch || (old->epoch == location->epoch && old->offset == location->offset))
+            return found;
     }
-    vector_push(&profile->locations, *location);
-    index->slots[at] = (uint32_t)profile->locations.count;
-    return index->slots[at] - 1;
 }
 
 /* Without identifying bytes, only the path tells two modules apart. */

@@ -2,24 +2,12 @@
 #pragma once
 
 #include "postproc/profile/profile.h"
-
-/* A hash index of four bytes a slot into an array that holds the keys. A zeroed one is empty. */
-struct slot_index {
-    uint32_t *slots; /* one more than the entry's index, or 0 */
-    size_t capacity;
-};
-
-void slot_index_free(struct slot_index *index);
-
-/* The index of (parent, location) in `stacks`, to which it is added when it is new. */
-uint32_t intern_stack(struct slot_index *index, stack_vector *stacks, uint32_t parent,
-                      uint32_t location);
-/* Gives an empty vector its two roots. */
-void intern_stack_roots(stack_vector *stacks);
+#include "postproc/profile/slots.h"
 
 struct profile_indexes {
     struct map modules;
-    struct slot_index locations, stacks;
+    struct slots locations;
+    struct stack_index stacks;
     struct map page_blocks;         /* (identity hash, block) to an index of page_lists */
     VECTOR(u32_vector) page_lists;  /* indexes of pages, oldest first */
     VECTOR(struct arena) inherited; /* from the profiles that were joined to this one */
@@ -37,3 +25,10 @@ uint32_t intern_location(struct profile *profile, const struct profile_location 
 void profile_join(struct profile *profile, struct profile *later);
 /* Gives up listing samples, for good, once there are more than a `limit` that is not 0. */
 void profile_limit_samples(struct profile *profile, size_t limit);
+
+/* Equal for equal locations; without an epoch, only for those. */
+static inline struct slot location_key(const struct profile_location *location)
+{
+    return (struct slot){location->offset,
+                         location->module << 2 | (location->epoch != 0) << 1 | location->is_return};
+}

@@ -10,8 +10,8 @@
 static void free_indexes(struct profile_indexes *indexes)
 {
     map_free(&indexes->modules);
-    slot_index_free(&indexes->locations);
-    slot_index_free(&indexes->stacks);
+    slots_free(&indexes->locations);
+    stack_index_free(&indexes->stacks);
     map_free(&indexes->page_blocks);
     vector_each (list, &indexes->page_lists)
         vector_free(list);

@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include <endian.h>
+
 #include "postproc/profile/profile.h"
 
 struct tallies {
@@ -26,16 +28,30 @@ static inline struct tallies tallies_of(const struct profile *profile,
         .group = group, .chosen = profile->stack_chosen, .packed = cursor_over(group->packed)};
 }
 
-/* A tally that is one sample of the usual period is only its stack. */
+/*
+ * Most tallies are one word: the stack, and in the low bits a count of samples of the usual period.
+ * A field that is 0 follows as a uvar, and so does the weight's excess after such a count.
+ */
+#define TALLY_COUNT_BITS 6
+#define TALLY_COUNT_MAX ((1u << TALLY_COUNT_BITS) - 1)
+
 static inline void tallies_pack(struct buffer *out, uint32_t stack, struct tally tally,
                                 uint64_t period)
 {
     uint64_t excess = tally.weight - tally.samples * period;
-    buffer_put_uvar(out, (uint64_t)stack << 2 | (tally.samples != 1) << 1 | (excess != 0));
-    if (tally.samples != 1)
+    uint32_t count = excess || tally.samples > TALLY_COUNT_MAX ? 0 : (uint32_t)tally.samples;
+    bool stack_fits = stack <= UINT32_MAX >> TALLY_COUNT_BITS;
+    uint32_t word = htole32((stack_fits ? stack << TALLY_COUNT_BITS : 0) | count);
+    if (out->capacity - out->size < sizeof word)
+        buffer_reserve(out, sizeof word);
+    memcpy(out->data + out->size, &word, sizeof word);
+    out->size += sizeof word;
+    if (!stack_fits)
+        buffer_put_uvar(out, stack);
+    if (!count) {
         buffer_put_uvar(out, tally.samples);
-    if (excess)
         buffer_put_uvar(out, zigzag(excess));
+    }
 }
 
 static inline uint64_t tallies_scale(uint64_t weight, double scale)
@@ -50,10 +66,15 @@ static inline bool tallies_next(struct tallies *each)
 {
     const struct profile_group *group = each->group;
     while (cursor_left(&each->packed)) {
-        uint64_t head = cursor_uvar(&each->packed);
-        uint64_t samples = head & 2 ? cursor_uvar(&each->packed) : 1;
-        uint64_t excess = head & 1 ? unzigzag(cursor_uvar(&each->packed)) : 0;
-        each->stack = group->renumber ? group->renumber[head >> 2] : (uint32_t)(head >> 2);
+        uint32_t word = cursor_u32(&each->packed), stack = word >> TALLY_COUNT_BITS;
+        uint64_t samples = word & TALLY_COUNT_MAX, excess = 0;
+        if (!stack)
+            stack = (uint32_t)cursor_uvar(&each->packed);
+        if (!samples) {
+            samples = cursor_uvar(&each->packed);
+            excess = unzigzag(cursor_uvar(&each->packed));
+        }
+        each->stack = group->renumber ? group->renumber[stack] : stack;
         each->tally =
             (struct tally){samples, tallies_scale(samples * group->period + excess, group->scale)};
         if (!each->chosen || each->chosen[each->stack])

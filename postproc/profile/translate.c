@@ -3,6 +3,8 @@
 #include "postproc/profile/intern.h"
 #include "postproc/profile/pages.h"
 
+#define SWEEP_BLOCK 32
+
 void translator_free(struct translator *translator)
 {
     vector_free(&translator->modules);
@@ -17,6 +19,7 @@ void translator_reset(struct translator *translator)
 {
     translator->modules.count = translator->locations.count = translator->stacks.count = 0;
     translator->timed_locations.count = translator->timed_stacks.count = 0;
+    translator->swept_locations = translator->swept_stacks = 0;
 }
 
 void translator_grow(struct translator *translator, const struct trc_tables *tables)
@@ -124,4 +127,71 @@ void translate_stack_slowly(struct translator *translator, const struct trc_tabl
         translated.until = MIN_OF(translated.until, location.until);
         remember(&translator->stacks, &translator->timed_stacks, stack, translated);
     }
+}
+
+/* False for generated code, which needs a sample's time and process. */
+static bool prepare_location(struct translator *translator, const struct trc_tables *tables,
+                             size_t local, struct profile_location *location)
+{
+    const struct trc_location *from = &tables->locations.items[local];
+    location->offset = from->offset;
+    location->is_return = from->is_return;
+    location->module = PROFILE_NO_MAPPING;
+    if (from->mapping == TRC_NO_MAPPING)
+        return true;
+    uint32_t module = tables->mappings.items[from->mapping].module;
+    if (tables->modules.items[module].kind == MODULE_GENERATED)
+        return false;
+    location->module = translator->modules.items[module];
+    if (!location->module)
+        location->module = translate_module(translator, tables, module, 0);
+    return true;
+}
+
+static void sweep_locations(struct translator *translator, const struct trc_tables *tables)
+{
+    struct profile *profile = translator->profile;
+    struct slots *slots = &profile->indexes->locations;
+    struct profile_location location = {0};
+    /* Slots are fetched a block ahead of their use, so that the cache misses overlap. */
+    struct {
+        struct slot key;
+        size_t local;
+    } block[SWEEP_BLOCK];
+    while (translator->swept_locations < tables->locations.count) {
+        size_t count = 0, local = translator->swept_locations;
+        for (; local < tables->locations.count && count < SWEEP_BLOCK; local++) {
+            if (!prepare_location(translator, tables, local, &location))
+                continue;
+            block[count].key = location_key(&location);
+            block[count].local = local;
+            slots_prefetch(slots, block[count++].key);
+        }
+        translator->swept_locations = local;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t next = (uint32_t)profile->locations.count;
+            uint32_t id = slots_intern(slots, block[i].key, next);
+            if (id == next && prepare_location(translator, tables, block[i].local, &location))
+                vector_push(&profile->locations, location);
+            translator->locations.items[block[i].local] = (struct translated){TRANSLATED_FOR_GOOD, id};
+        }
+    }
+}
+
+void translator_sweep(struct translator *translator, const struct trc_tables *tables)
+{
+    sweep_locations(translator, tables);
+    struct profile *profile = translator->profile;
+    struct translated *stacks = translator->stacks.items;
+    const struct translated *locations = translator->locations.items;
+    size_t first = MAX_OF(translator->swept_stacks, (size_t)TRC_STACK_FIRST);
+    for (size_t i = first; i < tables->stacks.count; i++) {
+        struct translated parent = stacks[tables->stacks.items[i].parent];
+        struct translated location = locations[tables->stacks.items[i].location];
+        if ((parent.until & location.until) == TRANSLATED_FOR_GOOD)
+            stacks[i] = (struct translated){
+                TRANSLATED_FOR_GOOD,
+                intern_stack(&profile->indexes->stacks, &profile->stacks, parent.id, location.id)};
+    }
+    translator->swept_stacks = tables->stacks.count;
 }

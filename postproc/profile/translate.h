@@ -32,6 +32,7 @@ struct translator {
     translated_vector locations, stacks;
     u32_vector timed_locations, timed_stacks; /* those that can expire */
     u32_vector path;
+    size_t swept_locations, swept_stacks;
 };
 
 void translator_free(struct translator *translator);
@@ -39,6 +40,11 @@ void translator_free(struct translator *translator);
 void translator_reset(struct translator *translator);
 /* Call before translating anything in a batch. */
 void translator_grow(struct translator *translator, const struct trc_tables *tables);
+/*
+ * Translates, in one sweep, the stacks that have come since the last call and hold no generated
+ * code. That is much faster than one at a time, and is for when all the samples are wanted.
+ */
+void translator_sweep(struct translator *translator, const struct trc_tables *tables);
 /* Forgets what depends on time: a page has come, or time has gone back. */
 void translator_expire(struct translator *translator);
 

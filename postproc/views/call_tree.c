@@ -1,6 +1,6 @@
 #include "postproc/views/call_tree.h"
 
-#include "postproc/profile/intern.h"
+#include "postproc/profile/slots.h"
 #include "postproc/profile/tallies.h"
 
 /* For each stack, whether a selected sample has it or passes through it. */
@@ -19,7 +19,7 @@ static uint32_t *place_stacks(const struct profile *profile, bool from_chosen, s
 {
     AUTO_FREE bool *reached = find_reached(profile);
     uint32_t *node_of = must_calloc(profile->stacks.count, sizeof *node_of);
-    CLEANUP(slot_index_free) struct slot_index index = {0};
+    CLEANUP(stack_index_free) struct stack_index index = {0};
     node_of[PROFILE_STACK_CUT] = from_chosen ? PROFILE_STACK_ROOT : PROFILE_STACK_CUT;
     for (size_t i = PROFILE_STACK_FIRST; i < profile->stacks.count; i++) {
         if (!reached[i])

@@ -10,7 +10,7 @@
 
 #define TEXT_LIMIT 0.5
 /* Text starts again from the margin after this many levels, and says how many it left out. */
-#define INDENT_LEVELS 32
+#define INDENT_LEVELS 20
 
 enum {
     DEPTH = FUNCTION_COLUMNS,
@@ -262,7 +262,7 @@ void view_print_tree(const struct rendering *to, const struct table *table)
         struct buffer *text = grid_cell(&grid, STYLE_PLAIN);
         if (level > indent)
             buffer_printf(text, "+%d ", level - indent);
-        buffer_printf(text, "%*s%s", indent, "",
+        buffer_printf(text, "%*s%s", 2 * indent, "",
                       function == PROFILE_NONE ? VIEW_CUT_LABEL
                                                : to->profile->functions.items[function].label);
     }
