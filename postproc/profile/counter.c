@@ -3,7 +3,8 @@
 #include "postproc/profile/sort.h"
 #include "postproc/profile/tallies.h"
 
-/* Past this the array would be mostly callers, and a hash table of the sampled stacks is smaller. */
+/* Past this the array would be mostly callers, and a hash table of the sampled stacks is smaller.
+ */
 #define BY_STACK_MAX (1u << 17)
 
 void counter_free(struct counter *counter)
@@ -11,8 +12,8 @@ void counter_free(struct counter *counter)
     vector_free(&counter->groups);
     map_free(&counter->group_index);
     vector_free(&counter->counted);
-    vector_free(&counter->by_stack);
-    vector_free(&counter->touched);
+    vector_free(&counter->front.by_stack);
+    vector_free(&counter->front.touched);
     slots_free(&counter->index);
     buffer_free(&counter->packed);
 }
@@ -30,8 +31,8 @@ uint32_t counter_group(struct counter *counter, uint32_t thread, uint32_t event,
 
 void counter_reserve(struct counter *counter, size_t stack_limit, size_t count)
 {
-    vector_resize(&counter->by_stack, MIN_OF(stack_limit, (size_t)BY_STACK_MAX));
-    vector_reserve(&counter->touched, count + 1);
+    vector_resize(&counter->front.by_stack, MIN_OF(stack_limit, (size_t)BY_STACK_MAX));
+    vector_reserve(&counter->front.touched, count + 1);
 }
 
 void counter_add_slowly(struct counter *counter, uint32_t group, uint32_t stack, struct tally tally)
@@ -46,13 +47,13 @@ void counter_add_slowly(struct counter *counter, uint32_t group, uint32_t stack,
 
 static void pack_first_group(struct counter *counter, struct profile_group *group)
 {
-    vector_each (stack, &counter->touched) {
-        struct tally *tally = &counter->by_stack.items[*stack];
+    vector_each (stack, &counter->front.touched) {
+        struct tally *tally = &counter->front.by_stack.items[*stack];
         tallies_pack(&counter->packed, *stack, *tally, group->period);
         tally_add(&group->total, *tally);
         *tally = (struct tally){0};
     }
-    counter->touched.count = 0;
+    counter->front.touched.count = 0;
 }
 
 void counter_finish(struct counter *counter, struct profile *profile, struct profile_run *run)

@@ -119,9 +119,43 @@ static struct known_thread meet_thread(struct ingest *ingest, const struct trc_t
     return (struct known_thread){.known = true, .id = id, .pid = facts->pid, .event = PROFILE_NONE};
 }
 
-static inline void count_sample(struct ingest *ingest, const struct trc_batch *batch, size_t i,
-                                uint64_t time)
+static bool is_in_time(const struct ingest *ingest, uint64_t time)
 {
+    uint64_t start = ingest->run->facts.start_time, elapsed = time > start ? time - start : 0;
+    return !ingest->filters->time ||
+           (ingest->filters->from <= elapsed && elapsed < ingest->filters->until);
+}
+
+/*
+ * count_sample() for the commonest case, with everything in registers: samples of the run's first
+ * thread and event, without generated code. Returns the index of the first that is not one.
+ */
+static size_t count_first_group(struct ingest *ingest, const struct trc_batch *batch, size_t i)
+{
+    uint64_t thread = batch->thread[i], event = batch->event[i];
+    const struct known_thread *known = &ingest->known_threads.items[thread];
+    if (!known->known || known->event != event || known->group)
+        return i;
+    const struct trc_batch columns = *batch;
+    const struct translated *stacks = ingest->translator.stacks.items;
+    struct counter_front front = ingest->counter.front;
+    for (; i < columns.count && columns.thread[i] == thread && columns.event[i] == event; i++) {
+        struct translated stack = stacks[columns.stack[i]];
+        if (stack.until != TRANSLATED_FOR_GOOD || stack.id >= front.by_stack.count ||
+            !columns.samples[i])
+            break;
+        counter_front_add(&front, stack.id, (struct tally){columns.samples[i], columns.weight[i]});
+    }
+    ingest->counter.front.touched.count = front.touched.count;
+    return i;
+}
+
+static inline void count_sample(struct ingest *ingest, const struct trc_batch *batch, size_t i)
+{
+    uint64_t time = MIN_OF(batch->time[i], SYMS_LATEST - 1);
+    if (time < ingest->last_time)
+        translator_expire(&ingest->translator);
+    ingest->last_time = time;
     struct known_thread *thread = &ingest->known_threads.items[batch->thread[i]];
     if (!thread->known)
         *thread = meet_thread(ingest, batch->tables, (size_t)batch->thread[i]);
@@ -156,26 +190,21 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
         return error_new("%s: the segments of one run disagree about its events", run->file);
     translator_grow(&ingest->translator, batch->tables);
     vector_resize(&ingest->known_threads, batch->tables->threads.count);
-    const struct filters *filters = ingest->filters;
-    if (!filters->time)
+    if (!ingest->filters->time)
         translator_sweep(&ingest->translator, batch->tables);
     counter_reserve(&ingest->counter, ingest->profile->stacks.count, batch->count);
-    uint64_t start = run->facts.start_time, samples = 0, latest = run->end_time;
+    bool only_counting =
+        !ingest->filters->time && !ingest->request->by_cpu && ingest->request->times == TIMES_NONE;
     for (size_t i = 0; i < batch->count; i++) {
-        uint64_t time = MIN_OF(batch->time[i], SYMS_LATEST - 1);
+        if (only_counting)
+            i = count_first_group(ingest, batch, i);
+        if (i < batch->count && batch->samples[i] && is_in_time(ingest, batch->time[i]))
+            count_sample(ingest, batch, i);
+    }
+    uint64_t samples = 0, latest = run->end_time;
+    for (size_t i = 0; i < batch->count; i++) {
         samples += batch->samples[i];
-        latest = MAX_OF(latest, time);
-        if (!batch->samples[i])
-            continue;
-        if (filters->time) {
-            uint64_t elapsed = time > start ? time - start : 0;
-            if (elapsed < filters->from || elapsed >= filters->until)
-                continue;
-        }
-        if (time < ingest->last_time)
-            translator_expire(&ingest->translator);
-        ingest->last_time = time;
-        count_sample(ingest, batch, i, time);
+        latest = MAX_OF(latest, batch->time[i]);
     }
     run->samples += samples;
     run->end_time = latest;

@@ -100,7 +100,8 @@ static bool add_host_snapshot(struct inputs *inputs, const char *trace)
         const char *host = text_base_name(*snapshot);
         size_t length = strlen(host) - strlen(".syms");
         if (!strncmp(name, host, length) && name[length] == '-' &&
-            (isdigit((unsigned char)name[length + 1]) || text_starts_with(name + length, "-rank")) &&
+            (isdigit((unsigned char)name[length + 1]) ||
+             text_starts_with(name + length, "-rank")) &&
             strchr(name + length + 1, '-')) {
             add_snapshot(inputs, *snapshot, false);
             found = true;

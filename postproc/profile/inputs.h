@@ -21,7 +21,7 @@ struct inputs {
     VECTOR(struct input_snapshot) snapshots;
     string_vector without_snapshot; /* origins that brought none */
     bool has_folder;
-    struct string_pool seen; /* the snapshots */
+    struct string_pool seen;   /* the snapshots */
     const char *listed_folder; /* the last that was searched for a host's snapshot */
     string_vector listed;
     struct arena arena;

@@ -23,7 +23,8 @@ void slots_grow(struct slots *slots);
 static inline size_t slots_home(const struct slots *slots, struct slot key)
 {
     uint64_t hash = (key.a + key.b * UINT64_C(0xc2b2ae3d27d4eb4f)) * UINT64_C(0x9e3779b97f4a7c15);
-    return (size_t)((hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32) & (slots->capacity - 1);
+    return (size_t)((hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32) &
+           (slots->capacity - 1);
 }
 
 static inline void slots_prefetch(const struct slots *slots, struct slot key)
@@ -60,8 +61,8 @@ void stack_index_free(struct stack_index *index);
 void intern_stack_roots(stack_vector *stacks);
 
 /* The index of (parent, location) in `stacks`, to which it is added when it is new. */
-static inline uint32_t intern_stack(struct stack_index *index, stack_vector *stacks, uint32_t parent,
-                                    uint32_t location)
+static inline uint32_t intern_stack(struct stack_index *index, stack_vector *stacks,
+                                    uint32_t parent, uint32_t location)
 {
     uint32_t next = (uint32_t)stacks->count, found = parent + 1;
     if (parent == PROFILE_STACK_ROOT) {
@@ -70,8 +71,8 @@ static inline uint32_t intern_stack(struct stack_index *index, stack_vector *sta
         if (!index->outermost.items[location])
             index->outermost.items[location] = next;
         found = index->outermost.items[location];
-    } else if (found != next &&
-               (stacks->items[found].parent != parent || stacks->items[found].location != location)) {
+    } else if (found != next && (stacks->items[found].parent != parent ||
+                                 stacks->items[found].location != location)) {
         found = slots_intern(&index->branches, (struct slot){parent, location}, next);
     }
     if (found == next)

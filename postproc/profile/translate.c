@@ -173,7 +173,8 @@ static void sweep_locations(struct translator *translator, const struct trc_tabl
             uint32_t id = slots_intern(slots, block[i].key, next);
             if (id == next && prepare_location(translator, tables, block[i].local, &location))
                 vector_push(&profile->locations, location);
-            translator->locations.items[block[i].local] = (struct translated){TRANSLATED_FOR_GOOD, id};
+            translator->locations.items[block[i].local] =
+                (struct translated){TRANSLATED_FOR_GOOD, id};
         }
     }
 }

@@ -166,7 +166,9 @@ static void print_shortcomings(const struct rendering *to)
                    100.0 * (double)profile->stacks_complete / (double)profile->stacks_taken,
                    profile->stacks_taken - profile->stacks_complete);
     if (unnamed)
-        print_line(to, STYLE_WARM, "Unresolved: %.*f%% of the samples (%" PRIu64 ") have no name%s", samples / unnamed < 10000 ? 2 : 4, 100.0 * (double)unnamed / (double)samples, unnamed,
+        print_line(to, STYLE_WARM, "Unresolved: %.*f%% of the samples (%" PRIu64 ") have no name%s",
+                   samples / unnamed < 10000 ? 2 : 4, 100.0 * (double)unnamed / (double)samples,
+                   unnamed,
                    to->options->view == VIEW_UNRESOLVED
                        ? ""
                        : "; --view unresolved gives the reason and the fix");
