@@ -28,8 +28,8 @@ static void classify_arm64(uint32_t word, struct instruction *out)
         branch(out, FLOW_JUMP, signed_bits(word, 5, 19) * 4, true);
     else if ((word & 0x7e000000) == 0x36000000) /* tbz, tbnz */
         branch(out, FLOW_JUMP, signed_bits(word, 5, 14) * 4, true);
-    else if ((word & 0xfeff0000) == 0xd61f0000) /* br; x16 and x17 carry tail calls */
-        out->flow = bits(word, 6, 4) == 8 ? FLOW_LEAVE : FLOW_INDIRECT;
+    else if ((word & 0xfeff0000) == 0xd61f0000) /* br */
+        out->flow = FLOW_INDIRECT;
     else if ((word & 0xfeff0000) == 0xd63f0000) /* blr */
         out->flow = FLOW_CALL;
     else if ((word & 0xff1f0000) == 0xd61f0000) /* ret, eret */
@@ -40,7 +40,8 @@ static void classify_arm64(uint32_t word, struct instruction *out)
         load_literal(out, out->address + signed_bits(word, 5, 19) * 4, true, 0,
                      bits(word, 30, 2) == 1 ? 8 : 4);
     out->padding = word == 0xd503201f;
-    out->epilogue = (word & 0xffc003e0) == 0xa8c003e0 || /* ldp …, [sp], #n */
+    out->epilogue = (word & 0xffffffdf) == 0xd61f0200 || /* br x16 or x17, kept for tail calls */
+                    (word & 0xffc003e0) == 0xa8c003e0 || /* ldp …, [sp], #n */
                     (word & 0xff8003ff) == 0x910003ff;   /* add sp, sp, #n */
 }
 

@@ -1,8 +1,7 @@
 #include "postproc/code/graph.h"
 
 enum {
-    EPILOGUE_REACH = 10,
-    THUNK_SIZE = 32
+    EPILOGUE_REACH = 10
 };
 
 struct edge {
@@ -34,13 +33,11 @@ static bool runs_into_next(const struct routine *routine, size_t index)
 static bool follows_epilogue(const struct routine *routine, size_t index)
 {
     const struct instruction *all = routine->instructions.items;
-    for (size_t at = index; at > 0 && index - at < EPILOGUE_REACH; at--) {
-        if (all[at - 1].flow != FLOW_NEXT)
-            return false;
-        if (all[at - 1].epilogue)
-            return true;
-    }
-    return false;
+    size_t at = index;
+    while (!all[at].epilogue && at > 0 && index - at < EPILOGUE_REACH &&
+           all[at - 1].flow == FLOW_NEXT)
+        at--;
+    return all[at].epilogue;
 }
 
 /* From each table's node to its cases, as instructions. */
@@ -182,16 +179,15 @@ static void mark_reached(struct flow_graph *graph)
     }
 }
 
-/* A stub that only passes a call on: short, all reached, with no backward jump and no label. */
+/* A stub that only passes a call on has a single block, though a PLT's has a lazy tail too. */
 static bool is_thunk(const struct routine *routine, const struct flow_graph *graph)
 {
-    if (routine->instructions.count > THUNK_SIZE || routine->guessed)
-        return false;
+    if (routine->guessed || routine->is_plt_stub)
+        return routine->is_plt_stub;
     for (size_t i = 0; i < routine->instructions.count; i++) {
         const struct instruction *at = &routine->instructions.items[i];
         bool filler = at->padding || at->flow == FLOW_DATA || at->flow == FLOW_STOP;
-        if ((!filler && !graph->reached.items[graph->block_of.items[i]]) ||
-            jump_target(routine, at) <= i || routine_find(routine, at->reference) != ROUTINE_NONE)
+        if (!filler && graph->block_of.items[i] != graph->entry)
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 #include "postproc/code/routine.h"
 
 #include "formats/base/map.h"
+#include "formats/base/text.h"
 #include "postproc/code/no_return.h"
 
 enum {
@@ -110,6 +111,10 @@ void routine_decode(struct routine *routine, const struct code_source *source,
     vector_each (run, &routine->runs)
         decode_run(routine, source, run, anchors);
     no_return_mark_calls(routine, source);
+    struct syms_function entry;
+    routine->is_plt_stub = syms_find_function(source->syms, routine->outline.parts.items[0].start,
+                                              source->time, &entry) &&
+                           entry.name && text_ends_with(entry.name, "@plt");
 }
 
 uint32_t routine_find(const struct routine *routine, uint64_t address)

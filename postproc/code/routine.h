@@ -15,7 +15,8 @@ struct routine_run {
 struct routine {
     struct outline outline;
     bool guessed; /* the parts were found by following the flow, so the entry is not known */
-    bool partial; /* some of the parts' bytes were not captured */
+    bool is_plt_stub;
+    bool partial;                    /* some of the parts' bytes were not captured */
     VECTOR(struct routine_run) runs; /* by address */
     struct buffer bytes;
     VECTOR(struct instruction) instructions; /* by address */

@@ -52,7 +52,7 @@ static void describe(const char *line, struct instruction *instruction)
     if (calls)
         instruction->flow = FLOW_CALL;
     else if (jumps)
-        instruction->flow = instruction->has_target ? FLOW_JUMP : rip ? FLOW_LEAVE : FLOW_INDIRECT;
+        instruction->flow = instruction->has_target ? FLOW_JUMP : FLOW_INDIRECT;
     else if (text_starts_with(line, "ret") || text_starts_with(line, "iret"))
         instruction->flow = FLOW_LEAVE;
     else if (text_starts_with(line, "ud") || text_equal(line, "int3"))

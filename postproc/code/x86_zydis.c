@@ -49,14 +49,6 @@ static bool is_rip_relative(const ZydisDecodedInstruction *decoded)
            decoded->raw.modrm.rm == 5;
 }
 
-/* A GOT entry or a function pointer. On i386 the GOT is reached through ebx. */
-static bool reads_fixed_slot(const ZydisDecodedInstruction *decoded)
-{
-    return (decoded->raw.modrm.mod == 0 && decoded->raw.modrm.rm == 5) ||
-           (decoded->machine_mode != ZYDIS_MACHINE_MODE_LONG_64 && decoded->raw.modrm.mod == 2 &&
-            decoded->raw.modrm.rm == 3);
-}
-
 static bool is_epilogue(const ZydisDecodedInstruction *decoded)
 {
     /* On i386 the same addition also drops a call's arguments. */
@@ -77,7 +69,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded, bool direct)
     case ZYDIS_MNEMONIC_CALL:
         return FLOW_CALL;
     case ZYDIS_MNEMONIC_JMP:
-        return direct ? FLOW_JUMP : reads_fixed_slot(decoded) ? FLOW_LEAVE : FLOW_INDIRECT;
+        return direct ? FLOW_JUMP : FLOW_INDIRECT;
     default:
         if (decoded->meta.category == ZYDIS_CATEGORY_RET ||
             decoded->meta.category == ZYDIS_CATEGORY_SYSRET)

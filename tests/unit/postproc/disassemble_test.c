@@ -78,7 +78,7 @@ static void x86_flow(void **state)
         {X86_64, CODE("\xe9\x00\x01\x00\x00"), "jmp 0x1105", FLOW_JUMP, 0x1105},
         {X86_64, CODE("\xe8\xfb\xff\xff\xff"), "call 0x1000", FLOW_CALL, 0x1000},
         {X86_64, CODE("\xff\xe0"), "jmp rax", FLOW_INDIRECT},
-        {X86_64, CODE("\xff\x25\x00\x01\x00\x00"), "jmp", FLOW_LEAVE},
+        {X86_64, CODE("\xff\x25\x00\x01\x00\x00"), "jmp", FLOW_INDIRECT},
         {X86_64, CODE("\xc3"), "ret", FLOW_LEAVE},
         {X86_64, CODE("\x0f\x0b"), "ud2", FLOW_STOP},
         {X86_64, CODE("\x06"), ".byte 0x06"},

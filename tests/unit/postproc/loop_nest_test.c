@@ -116,6 +116,11 @@ static void an_unknown_jump_is_listed_but_a_tail_call_is_not(void **state)
     (void)state;
     AUTO_ANALYSIS struct analysis unknown = analyse(CODE("\xff\xe7\xfc\xc3"), 0);
     assert_int_equal(unknown.graph.unresolved.count, 1);
+    /* jz 0f; jmp [rip + 0x100]; 0: ret */
+    AUTO_ANALYSIS struct analysis slot = analyse(CODE("\x74\x06\xff\x25\0\x01\0\0\xc3"), 0);
+    assert_int_equal(slot.graph.unresolved.count, 1);
+    AUTO_ANALYSIS struct analysis thunk = analyse(CODE("\xfc\xff\xe0"), 0);
+    assert_int_equal(thunk.graph.unresolved.count, 0);
     /* 0: jz 0b; pop rbx; jmp rax */
     AUTO_ANALYSIS struct analysis tail = analyse(CODE("\x74\xfe\x5b\xff\xe0"), 0);
     assert_int_equal(tail.graph.unresolved.count, 0);
