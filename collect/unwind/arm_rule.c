@@ -55,16 +55,20 @@ static bool decode_at(struct search *search, uint64_t address, struct arm_instru
     return true;
 }
 
-/* Samples do not say which set is in use. Most ARM words start with the condition "always". */
+/* Samples do not say which set is in use. Most ARM words are unconditional, or Advanced SIMD. */
 static bool looks_like_thumb(struct search *search, uint64_t address)
 {
-    unsigned always = 0;
+    unsigned always = 0, simd = 0;
     uint32_t bits;
     if (address % 4)
         return true;
-    for (uint64_t at = address - 16; at != address + 24; at += 4)
-        always += fetch(search, at, &bits) && bits >> 28 == 14;
-    return always < 5;
+    for (uint64_t at = address - 24; at != address + 32; at += 4) {
+        if (fetch(search, at, &bits)) {
+            always += bits >> 28 == 14;
+            simd += bits >> 24 >= 0xf2 && bits >> 24 <= 0xf5;
+        }
+    }
+    return always < 6 && always + simd < 8;
 }
 
 static bool sets_pc(const struct arm_instruction *instruction)
@@ -208,10 +212,9 @@ bool arm_rule(const struct layout *layout, const struct unwind_file *file, uint6
     }
     map_free(&search.visited);
     vector_free(&search.forks);
-    if (found || is_return)
-        return found || undo_prologue(&search, address, rule);
-    return arm_frame_unwind(&start.frame, layout, file, address) &&
-           arm_frame_rule(&start.frame, rule);
+    if (!found && !is_return && arm_frame_unwind(&start.frame, layout, file, address))
+        return arm_frame_rule(&start.frame, rule);
+    return found || undo_prologue(&search, address, rule);
 }
 
 bool arm_runs_straight(const struct layout *layout, const struct unwind_file *file, uint64_t from,

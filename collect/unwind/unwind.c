@@ -5,6 +5,7 @@
 #include "collect/unwind/rule_cache.h"
 
 #define PUSHES_TRIED 8
+#define CONFIRMING_STEPS 4
 
 struct unwinder {
     struct rule_cache cache;
@@ -20,7 +21,7 @@ struct walk {
     const struct site *site;
     /* An arm64 frame record does not say where its frame ends, so sp may be too low. */
     bool sp_is_bound;
-    bool guessed; /* the last step holds only if the stack goes on to reach its end */
+    bool guessed; /* the last step holds only if the stack then ends well, or goes on for a while */
 };
 
 enum step {
@@ -283,6 +284,9 @@ static enum step step_out(struct walk *walk)
     case RULE_OUTERMOST:
         return STEP_END;
     default:
+        /* A link register that is stale would pass for a return address. */
+        walk->guessed |=
+            rule->kind == RULE_INFERRED && walk->arch->isa == ISA_ARM && !walk->frame.is_return;
         return follow(walk, rule, 0);
     }
 }
@@ -310,6 +314,9 @@ size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
     size_t count = 1, certain = SIZE_MAX;
     enum step step;
     while ((step = step_out(&walk)) == STEP_MADE && count < capacity) {
+        if (certain != SIZE_MAX && count - certain >= CONFIRMING_STEPS &&
+            walk.site->rule.kind != RULE_MISSING)
+            certain = SIZE_MAX;
         if (walk.guessed)
             certain = MIN_OF(certain, count);
         frames[count] = walk.frame;

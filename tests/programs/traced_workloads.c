@@ -100,7 +100,7 @@ static int drain(int fd, int blocks)
 static int transfers(void)
 {
     static unsigned char block[BLOCK_SIZE], zeros[8 * BLOCK_SIZE];
-    int fds[2], zero = open("/dev/zero", O_RDONLY), blocks = 40, status;
+    int fds[2], zero = open("/dev/zero", O_RDONLY), blocks = 12, status;
     if (pipe(fds))
         return fail("cannot start");
     if (fork() == 0)

@@ -172,8 +172,9 @@ static void thumb_unwinds_everywhere(struct program *program, const char *source
     expect(program, 0x104, 0, "4 entry");
     expect(program, 0x10c, 0, "4 entry");
     expect(program, 0x200, TEXT + 0x10b, "10a 4 entry");
+    /* Nothing bears the link register out, so it is not taken on trust. */
     SET_STACK(program, 7, 7, 7);
-    expect(program, 0x200, TEXT + 0x10b, "10a cut");
+    expect(program, 0x200, TEXT + 0x10b, "cut");
 }
 
 static void thumb_with_a_table(void **state)
