@@ -76,6 +76,21 @@ static inline bool saved_value(const struct walk *walk, const struct rule_value 
            machine_register(&walk->state, slot, result);
 }
 
+/*
+ * PowerPC's vDSO pushes two frames that its tables leave out. The back chain leads past them, to
+ * the frame whose size is the one that the rule expects.
+ */
+static void pass_hidden_frames(struct walk *walk, const struct rule *rule)
+{
+    uint64_t *sp = &walk->state.registers.values[walk->arch->sp], at = *sp, next;
+    for (int hops = 0; hops <= 2 && machine_load(&walk->state, at, &next); hops++, at = next) {
+        if (next == at + (uint64_t)rule->cfa.offset) {
+            *sp = at;
+            return;
+        }
+    }
+}
+
 static bool find_cfa(const struct walk *walk, const struct rule *rule, uint64_t *cfa)
 {
     const struct unwind_arch *arch = walk->arch;
@@ -276,6 +291,9 @@ static enum step step_out(struct walk *walk)
     const struct rule *rule = &walk->site->rule;
     walk->guessed =
         walk->sp_is_bound && rule->kind != RULE_MISSING && rule->cfa.base == walk->arch->sp;
+    if (walk->arch->isa == ISA_PPC && walk->frame.is_return && rule->kind == RULE_EXACT &&
+        rule->cfa.base == walk->arch->sp && !rule->cfa.load)
+        pass_hidden_frames(walk, rule);
     switch (rule->kind) {
     case RULE_UNREADABLE:
         return STEP_FAILED;
