@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collect/output/trace_output.h"
+#include "formats/base/hash.h"
 #include "formats/base/input_file.h"
 #include "formats/base/text.h"
 
@@ -14,6 +15,7 @@
 
 enum {
     FILES_MAX = 16,
+    TAIL_SIZE = 256,
     PIECE_SIZE = 256 << 10,
     RECORD_SIZE_MAX = 64 << 20,
     JITDUMP_RECORD_HEADER = 16,
@@ -43,7 +45,7 @@ static void add(struct jit_files *files, enum trc_file_kind kind, const char *pa
 {
     int copy = files->files.count < FILES_MAX ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy >= 0)
-        vector_push(&files->files, (struct jit_file){kind, copy, must_strdup(path), 0, limit});
+        vector_push(&files->files, (struct jit_file){kind, copy, must_strdup(path), .limit = limit});
 }
 
 /* A second link could be one that somebody made to a file of root's. */
@@ -89,8 +91,6 @@ static int open_foreign_folder(uint32_t pid)
 void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *owner,
                             struct trace_output *output)
 {
-    if (files->has_map)
-        return;
     if (!files->watching)
         files->folder = open_foreign_folder(owner->pid);
     files->watching = true;
@@ -100,7 +100,7 @@ void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *own
     const char *name = files->folder < 0 ? path : text_base_name(path);
     struct stat status;
     if (fstatat(files->folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        status.st_mtime < owner->started || !is_trusted(&status, owner, path, output))
+        (files->has_map && status.st_ino == files->map_inode) || status.st_mtime < owner->started || !is_trusted(&status, owner, path, output))
         return;
     AUTO_CLOSE int fd =
         openat(files->folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
@@ -108,9 +108,17 @@ void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *own
         trace_output_warn_of_file(output, "%s is ignored: %s", path, strerror(errno));
     if (fd < 0 || fstat(fd, &status) < 0 || !is_trusted(&status, owner, path, output))
         return;
+    files->map_inode = status.st_ino;
+    if (files->has_map) {
+        struct jit_file *map = &files->files.items[files->map_index];
+        close(map->fd);
+        map->fd = take_fd(&fd);
+        map->copied = 0;
+        return;
+    }
+    files->map_index = files->files.count;
     add(files, TRC_FILE_PERF_MAP, path, fd, UINT64_MAX);
-    files->has_map = true;
-    memory_close_at(&files->folder);
+    files->has_map = files->map_index < files->files.count;
 }
 
 void jit_files_inherit(struct jit_files *child, const struct jit_files *parent)
@@ -156,6 +164,15 @@ static size_t blank_code(struct buffer *piece, bool at_header, size_t *wanted)
     return whole;
 }
 
+static uint64_t hash_tail(const struct jit_file *file)
+{
+    uint8_t tail[TAIL_SIZE];
+    size_t size = (size_t)MIN_OF(file->copied, sizeof tail);
+    if (error_discard(input_read_at(file->fd, file->copied - size, tail, size)))
+        return 0;
+    return hash_bytes(tail, size, 0);
+}
+
 static struct error *save_file(struct jit_file *file, const struct identity *module, bool no_code,
                                struct trace_output *output)
 {
@@ -163,8 +180,12 @@ static struct error *save_file(struct jit_file *file, const struct identity *mod
     if (fstat(file->fd, &status) < 0)
         return NULL;
     uint64_t size = MIN_OF((uint64_t)status.st_size, file->limit);
-    if (size < file->copied)
+    if (file->copied && hash_tail(file) != file->tail_hash) {
+        /* What the parent wrote afresh is no longer about the child's code. */
+        if (file->limit != UINT64_MAX)
+            return NULL;
         file->copied = 0;
+    }
     AUTO_BUFFER struct buffer piece = {0};
     for (size_t room = PIECE_SIZE; file->copied < size;) {
         size_t length = (size_t)MIN_OF(size - file->copied, room), wanted;
@@ -186,6 +207,7 @@ static struct error *save_file(struct jit_file *file, const struct identity *mod
                                 buffer_bytes(&piece)};
         TRY(trace_output_add_file(output, &part));
         file->copied += piece.size;
+        file->tail_hash = hash_tail(file);
     }
     return NULL;
 }

@@ -17,12 +17,15 @@ struct jit_file {
     int fd;
     char *path;
     uint64_t copied;
+    uint64_t tail_hash; /* of the last bytes copied: a JVM writes its map afresh each time */
     uint64_t limit; /* a parent's file applies only as far as it went at the fork */
 };
 
 struct jit_files {
     VECTOR(struct jit_file) files;
     bool watching, has_map;
+    size_t map_index; /* of the process's own map among the files */
+    ino_t map_inode;
     int folder; /* while watching: the process's /tmp, or -1 when that is ours */
 };
 
@@ -39,7 +42,7 @@ bool jit_files_is_dump(const char *path);
 /* Takes a jitdump that the process has mapped. `fd` is duplicated. */
 void jit_files_add_dump(struct jit_files *files, const struct jit_owner *owner, const char *path,
                         int fd, struct trace_output *output);
-/* Opens the perf map, if it is there by now. */
+/* Opens the perf map, if it is there by now or has been replaced. */
 void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *owner,
                             struct trace_output *output);
 /* A forked child runs the code that its parent had generated so far. */

@@ -70,31 +70,42 @@ static struct record record_of(const struct process *process, const struct proc_
                                     .inode = mapping->inode}};
 }
 
+/* What must be added to the file's link-time addresses to give those of `mapping`. */
+static bool find_bias(const struct module_info *file, const struct proc_mapping *mapping,
+                      uint64_t page_size, uint64_t *bias)
+{
+    for (size_t i = 0; i < file->segment_count; i++) {
+        const struct module_segment *segment = &file->segments[i];
+        if (!(segment->flags & PF_X) == !mapping->executable &&
+            mapping->offset + page_size > segment->offset &&
+            mapping->offset < segment->offset + segment->size) {
+            *bias = mapping->start - (segment->address + mapping->offset - segment->offset);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Narrows `range` to where the text of the file that `neighbour` maps would lie, if it does. */
 static bool find_text(const struct module_info *file, const struct proc_mapping *neighbour,
                       uint64_t page_size, struct record_mmap *range)
 {
-    const struct module_segment *text = NULL, *shown = NULL;
-    for (size_t i = 0; i < file->segment_count; i++) {
-        const struct module_segment *segment = &file->segments[i];
-        bool executable = segment->flags & PF_X;
-        if (executable && !text)
-            text = segment;
-        if (!shown && executable == neighbour->executable &&
-            neighbour->offset + page_size > segment->offset &&
-            neighbour->offset < segment->offset + segment->size)
-            shown = segment;
-    }
-    if (!text || !shown)
+    uint64_t bias;
+    if (!find_bias(file, neighbour, page_size, &bias))
         return false;
-    uint64_t bias = neighbour->start - (shown->address + neighbour->offset - shown->offset);
-    uint64_t slack = text->offset % page_size, start = bias + text->address - slack;
-    uint64_t from = MAX_OF(start, range->start);
-    uint64_t to = MIN_OF(start + slack + text->size, range->start + range->size);
-    range->offset = text->offset - slack + (from - start);
-    range->start = from;
-    range->size = to - from;
-    return from < to;
+    for (size_t i = 0; i < file->segment_count; i++) {
+        const struct module_segment *text = &file->segments[i];
+        uint64_t slack = text->offset % page_size, start = bias + text->address - slack;
+        uint64_t from = MAX_OF(start, range->start);
+        uint64_t to = MIN_OF(start + slack + text->size, range->start + range->size);
+        if (!(text->flags & PF_X) || from >= to)
+            continue;
+        range->offset = text->offset - slack + (from - start);
+        range->start = from;
+        range->size = to - from;
+        return true;
+    }
+    return false;
 }
 
 /* Maps the text that anonymous code may have replaced before the collector came. */

@@ -90,7 +90,7 @@ static void follow_newcomers(struct tracker *tracker)
             continue;
         if (process->generated || tracker->now - process->created >= INSPECT_AFTER)
             tracker_inspect(tracker, process);
-        if (process->generated)
+        if (process->generated && !process->jit.has_map)
             jit_files_look_for_map(&process->jit, &process->owner, tracker->config.output);
         bool awaits_map = process->generated && !process->jit.has_map;
         if (!process->inspected || (awaits_map && tracker->now - process->created < SAVE_INTERVAL))

@@ -142,7 +142,8 @@ peak_kib() {
     (ulimit -n $((4 * cpus + 20)) &&
         tcollect --backend=perf -F 5000 -o t.trc -- sh -c 'for p in ./copy*; do $p spin 0.01; done' 3>&- 4>&-)
     gensyms -t t.trc
-    equal "$(query '[.rows[] | select(.function == "busy")] | length' t.trc --view functions)" 30
+    equal "$(dumped module t.trc | grep -c /copy)" 30
+    between 1300 "$(samples_in busy t.trc)" 2200
     run -125 bash -c 'exec 3>&- 4>&-; ulimit -n 7; exec tcollect --backend=perf -- true'
     contains "$output" "ulimit -n"
 }

@@ -108,6 +108,24 @@ generated_samples() {
     between 160 "$(samples_in 'first piece' t.trc)" 240
 }
 
+@test "a perf map that is written afresh is saved afresh" {
+    tcollect -o t.trc -- sh -c './work rewritten-map go &
+        until tprof --dump t.trc 2>/dev/null | grep -q "^file .*kind=1"; do sleep 0.2; done
+        touch go; wait; rm /tmp/perf-$!.map'
+    gensyms -t t.trc
+    between 70 "$(samples_in 'the final name' t.trc)" 130
+}
+
+@test "a jitdump is picked up with no flag, and --no-code blanks its code" {
+    record with -- ./work jitdump
+    record without --no-code -- ./work jitdump
+    between 70 "$(samples_in dumped with.trc)" 130
+    between 70 "$(samples_in dumped without.trc)" 130
+    equal "$(dumped file with.trc | grep -c kind=2) $(dumped file without.trc | grep -c kind=2)" "1 1"
+    [ "$(dumped file with.trc | grep 'kind=2 ' | sed 's/.*bytes=//')" != \
+        "$(dumped file without.trc | grep 'kind=2 ' | sed 's/.*bytes=//')" ]
+}
+
 @test "a perf map that is a link, a FIFO, another user's or an earlier process's is not taken" {
     need_namespaces
     echo '1000 10 secret' >secret
@@ -171,30 +189,38 @@ generated_samples() {
         "0 1 2"
 }
 
+# agrees_with_perf COUNT MODULE COMMAND...: the module's share, which is called "*", and those of its
+# top functions are perf's. Both watch the same run, so they differ only by sampling error.
+agrees_with_perf() {
+    perf record -q -N -B --no-bpf-event -e cpu-clock -F 4999 -o perf.data -- \
+        tcollect -F 4001 -o t.trc -- "${@:3}" >/dev/null
+    gensyms -t t.trc
+    perf script -i perf.data -F comm,ip,sym,dso 2>/dev/null | awk -v module="/$2" '
+        $1 == "tcollect" { next }
+        { total++ }
+        index($NF, module) { count["*"]++; sub(/[.@].*/, "", $3); if (NF == 4 && $3 !~ /^\[/) count[$3]++ }
+        END { for (name in count) print count[name] / total, name }' | sort -rg | sed -n "1,$1p" >expected
+    query '.rows[] | "\(.self[0]) \(.module) \(.function)"' t.trc --view functions --no-inline >actual
+    awk -v module="$2" -v wanted="$1" '
+        NR == FNR { total += $1; sub(/[(.@].*/, "", $3) }
+        NR == FNR && index($2, module) == 1 { count["*"] += $1; count[$3] += $1 }
+        NR > FNR {
+            share = count[$2] / total
+            print $2, "perf", $1, "tprof", share
+            agreed += share > 0 && (share - $1) ^ 2 < (0.005 + 5 * sqrt(2 * $1 * (1 - $1) / total)) ^ 2
+        }
+        END { exit agreed != wanted }' actual expected
+}
+
 @test "top functions and their shares match perf's, for CPython and for a parallel make" {
-    need perf make
-    [ -x /usr/bin/python3 ] || skip "python3 is not installed"
+    need perf make /usr/bin/python3
     perf record -o probe.data -- true 2>/dev/null || skip "perf does not work here"
-    # Both profilers watch the same run, so the shares differ only by sampling error.
-    agree() {
-        perf record -q -N -B --no-bpf-event -e cpu-clock -F 4999 -o perf.data -- \
-            tcollect -F 4001 -o t.trc -- "${@:3}" >/dev/null
-        gensyms -t t.trc
-        perf script -i perf.data -F comm,ip,sym,dso 2>/dev/null |
-            awk -v module="/$2" '$1 != "tcollect" { total++ }
-                $1 != "tcollect" && index($NF, module) { inside++; if (NF == 4) count[$3]++ }
-                END { print inside / total, "*"; for (f in count) if (f !~ /^\[/) print count[f] / total, f }' |
-            sort -rg | head -"$1" >expected
-        query "(.events[0].samples as \$all | [.rows[] | select(.module | strings | startswith(\"$2\"))] |
-            \"\\(([.[].self[0]] | add) / \$all) * \\(\$all)\", (.[] | \"\\(.self[0] / \$all) \\(.function) \\(\$all)\"))" \
-            t.trc --view functions --no-inline >actual
-        awk -v wanted="$1" 'NR == FNR { share[$2] += $1; n = $3; next }
-            { sub(/[.@].*/, "", $2); seen++; error = 5 * sqrt(2 * $1 * (1 - $1) / n) + 0.01
-              if (share[$2] < $1 - error || share[$2] > $1 + error || !share[$2]) { print $0, share[$2]; bad = 1 } }
-            END { exit bad || seen < wanted }' actual expected
-    }
-    agree 3 python3 /usr/bin/python3 -c 'print(sum(len(str({i: i * i})) for i in range(600000)))'
-    agree 4 cc1 env -u MAKEFLAGS make -s -j2 -C "$ROOT" BUILD="$PWD/made" CC=gcc CFLAGS=-O0 \
-        "$PWD/made/libformats.a"
-    between 60 "$(query '.rows | length' t.trc --view processes)" 1000
+    agrees_with_perf 3 python3 /usr/bin/python3 -c 'print(sum(len(str({i: i * i})) for i in range(600000)))'
+    local source objects=()
+    for source in "$ROOT"/formats/base/*.c; do
+        objects+=("$PWD/made/obj/formats/base/$(basename "$source" .c).o")
+    done
+    agrees_with_perf 4 cc1 env -u MAKEFLAGS make -s -j2 -C "$ROOT" BUILD="$PWD/made" CC=gcc CFLAGS=-O0 \
+        "${objects[@]}"
+    equal "$(query '[.rows[] | select(.command == "cc1" and .self[0] > 20)] | length >= 14' t.trc --view processes)" true
 }

@@ -162,11 +162,11 @@ static void plugins(char **words)
     linger();
 }
 
-static void write_perf_map(const void *code, const char *name)
+static void write_perf_map(const void *code, const char *name, const char *mode)
 {
     char path[64];
     snprintf(path, sizeof path, "/tmp/perf-%ld.map", (long)getpid());
-    FILE *map = must(fopen(path, "a"));
+    FILE *map = must(fopen(path, mode));
     fprintf(map, "%lx 100 %s\n", (unsigned long)(uintptr_t)code, name);
     fclose(map);
 }
@@ -177,7 +177,7 @@ static void generated(char **words)
     char *page = anonymous(NULL), path[64];
     for (int i = 0; i < 2; i++) {
         char *code = place_loop(page + 512 * i);
-        write_perf_map(code, i ? "second piece" : "first piece");
+        write_perf_map(code, i ? "second piece" : "first piece", "a");
         for (int step = 0; step < 10; step++) {
             page[3000]++;
             run(code, SECONDS / 10);
@@ -191,6 +191,43 @@ static void generated(char **words)
     }
     wait(NULL);
     snprintf(path, sizeof path, "/tmp/perf-%ld.map", (long)getpid());
+    unlink(path);
+}
+
+/* As a JVM does: the whole map is written again, after the collector has saved the first. */
+static void rewritten_map(char **words)
+{
+    char *code = place_loop(anonymous(NULL));
+    write_perf_map(code, "draft", "w");
+    run(code, SECONDS);
+    await_file(words[0]);
+    write_perf_map(code, "the final name", "w");
+}
+
+/* A jitdump whose code bytes are easy to find. It is gone before the program is. */
+static void dumped(char **words)
+{
+    (void)words;
+    char *code = place_loop(anonymous(NULL)), path[64];
+    uint32_t pid = (uint32_t)getpid();
+    const struct {
+        uint32_t magic, version, header_size, machine, padding, pid;
+        uint64_t time, flags;
+        uint32_t type, size;
+        uint64_t load_time;
+        uint32_t load_pid, load_tid;
+        uint64_t address, code_address, code_size, index;
+        char name[8], code[64];
+    } dump = {
+        0x4a695444,      1,  40, 0,        0,       pid, 1, 0, 0, 128, 1, pid, pid, (uintptr_t)code,
+        (uintptr_t)code, 64, 0,  "dumped", "SECRET"};
+    snprintf(path, sizeof path, "jit-%u.dump", pid);
+    int fd = open(path, O_RDWR | O_CREAT, 0600);
+    if (write(fd, &dump, sizeof dump) < 0)
+        must(NULL);
+    must(mmap(NULL, page_size(), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0));
+    run(code, SECONDS);
+    linger();
     unlink(path);
 }
 
@@ -270,7 +307,8 @@ int main(int argc, char **argv)
         {"generated", generated}, {"memfd", memory_file},
         {"mremap", moved_code},   {"anonymous-text", anonymous_text},
         {"from-file", from_file}, {"faults", touch_pages},
-        {"flood", flood},
+        {"flood", flood},         {"rewritten-map", rewritten_map},
+        {"jitdump", dumped},
     };
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {
         if (!strcmp(argv[1], modes[i].name)) {
