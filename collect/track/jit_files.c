@@ -173,6 +173,22 @@ static uint64_t hash_tail(const struct jit_file *file)
     return hash_bytes(tail, size, 0);
 }
 
+/* In a perf map the later entry wins, so a rewritten one is appended. A jitdump starts anew. */
+static struct error *attach(struct jit_file *file, const struct identity *module, struct bytes bytes,
+                            struct trace_output *output)
+{
+    if (!file->copied && file->kind == TRC_FILE_JITDUMP)
+        file->attached = 0;
+    struct trc_file part = {*module, file->kind, file->path, file->attached, text_bytes("\n")};
+    if (!file->copied && file->attached) {
+        TRY(trace_output_add_file(output, &part));
+        part.offset++;
+    }
+    part.bytes = bytes;
+    file->attached = part.offset + bytes.size;
+    return trace_output_add_file(output, &part);
+}
+
 static struct error *save_file(struct jit_file *file, const struct identity *module, bool no_code,
                                struct trace_output *output)
 {
@@ -203,9 +219,7 @@ static struct error *save_file(struct jit_file *file, const struct identity *mod
         }
         if (!trace_output_may_attach(output, piece.size, file->path))
             break;
-        struct trc_file part = {*module, file->kind, file->path, file->copied,
-                                buffer_bytes(&piece)};
-        TRY(trace_output_add_file(output, &part));
+        TRY(attach(file, module, buffer_bytes(&piece), output));
         file->copied += piece.size;
         file->tail_hash = hash_tail(file);
     }
