@@ -56,8 +56,9 @@ static bool cut_clone_suffix(const char *symbol, size_t *length)
     size_t at = *length;
     if (!cut_number(symbol, &at))
         return cut_ending(symbol, length, ".cold") || cut_ending(symbol, length, ".localalias");
-    /* A bare number is part of many a Go name, but never of a mangled one. */
-    bool is_clone = is_mangled(symbol);
+    /* A bare number is part of many a Go name and of "._omp_fn.1", but not of a mangled name. */
+    bool is_clone = is_mangled(symbol) && (!memchr(symbol, '.', at) || symbol[at - 1] == 'E' ||
+                                           isdigit((unsigned char)symbol[at - 1]));
     for (size_t i = 0; i < COUNT_OF(numbered); i++) {
         if (cut_ending(symbol, &at, numbered[i])) {
             is_clone = true;

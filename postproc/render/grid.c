@@ -9,6 +9,7 @@
 /* In a file nothing is cut, so a longer cell pushes its own row along instead of all the others. */
 #define PADDED_WIDTH_MAX 64
 #define SHRUNK_WIDTH_MIN 8
+#define SUBJECT_WIDTH_MIN 16
 
 void grid_free(struct grid *grid)
 {
@@ -55,8 +56,12 @@ void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool 
         grid_add_column(grid, totals ? "Self%" : "%", GRID_RIGHT);
         if (totals)
             grid_add_column(grid, "Total%", GRID_RIGHT);
-        for (size_t i = first; i < grid->columns.count && to->profile->events.count > 1; i++)
-            grid->columns.items[i].above = event->name;
+        bool sorts = event == &to->profile->events.items[to->profile->sort_event];
+        for (size_t i = first; i < grid->columns.count; i++) {
+            struct grid_column *column = &grid->columns.items[i];
+            column->above = to->profile->events.count > 1 ? event->name : NULL;
+            column->spare = sorts ? 0 : i + 1 + totals == grid->columns.count ? 1 : 2;
+        }
     }
 }
 
@@ -79,11 +84,11 @@ void grid_counts(struct grid *grid, const struct rendering *to, const struct tal
 static size_t span_of(const struct grid *grid, size_t first, size_t *end)
 {
     const struct grid_column *columns = grid->columns.items;
-    size_t width = columns[first].width;
-    for (*end = first + 1;
-         *end < grid->columns.count && columns[*end].above == columns[first].above; ++*end)
-        width += GAP + columns[*end].width;
-    return width;
+    size_t width = 0;
+    for (*end = first; *end < grid->columns.count && columns[*end].above == columns[first].above;
+         ++*end)
+        width += columns[*end].hidden ? 0 : GAP + columns[*end].width;
+    return width ? width - GAP : 0;
 }
 
 static void measure(struct grid *grid, size_t limit)
@@ -105,21 +110,49 @@ static void measure(struct grid *grid, size_t limit)
     }
 }
 
+static size_t width_until(const struct grid *grid, const struct grid_column *last,
+                          size_t name_width)
+{
+    size_t total = 0;
+    for (const struct grid_column *column = grid->columns.items; column <= last; column++) {
+        size_t width =
+            column->align >= GRID_NAME ? MIN_OF(column->width, name_width) : column->width;
+        total += column->hidden ? 0 : width + GAP;
+    }
+    return total - GAP;
+}
+
+static void hide_spare_columns(struct grid *grid, const struct grid_column *subject, size_t width)
+{
+    while (width_until(grid, subject, SUBJECT_WIDTH_MIN) > width) {
+        struct grid_column *sparest = NULL;
+        for (struct grid_column *column = grid->columns.items; column < subject; column++)
+            if (!column->hidden && column->spare && (!sparest || column->spare >= sparest->spare))
+                sparest = column;
+        if (!sparest)
+            return;
+        sparest->hidden = grid->clipped = true;
+    }
+}
+
+/* What still does not fit afterwards is cut off at the right edge. */
 static void shrink(struct grid *grid, size_t width)
 {
     const struct grid_column *subject = NULL;
-    size_t total = 0;
-    vector_each (column, &grid->columns) {
-        total += column->width + (column > grid->columns.items ? GAP : 0);
+    vector_each (column, &grid->columns)
         if (column->is_subject || (!subject && column->align >= GRID_NAME))
             subject = column;
-    }
-    for (; total > width; total--) {
+    if (!subject)
+        return;
+    hide_spare_columns(grid, subject, width);
+    for (size_t total = width_until(grid, vector_last(&grid->columns), SIZE_MAX); total > width;
+         total--) {
         struct grid_column *widest = NULL;
         size_t most = 0;
         vector_each (column, &grid->columns) {
             size_t size = column->width * (column == subject ? 1 : 3);
-            if (column->align >= GRID_NAME && column->width > SHRUNK_WIDTH_MIN && size > most) {
+            size_t least = column == subject ? SUBJECT_WIDTH_MIN : SHRUNK_WIDTH_MIN;
+            if (column->align >= GRID_NAME && column->width > least && size > most) {
                 most = size;
                 widest = column;
             }
@@ -140,6 +173,8 @@ struct line {
 static void put(struct line *line, const char *text, const struct grid_column *column,
                 enum style style)
 {
+    if (column->hidden)
+        return;
     const struct terminal *terminal = &line->to->terminal;
     size_t at = line->used + line->blanks, room = 0;
     if (terminal->width) {
@@ -180,6 +215,7 @@ static void print_headings(const struct grid *grid, struct line *line)
     for (size_t first = 0, end; first < grid->columns.count; first = end) {
         const char *above = grid->columns.items[first].above;
         struct grid_column span = {.align = GRID_RIGHT, .width = span_of(grid, first, &end)};
+        span.hidden = !span.width;
         put(line, above ? above : "", &span, STYLE_HEADING);
     }
     if (line->out.size)
@@ -217,6 +253,11 @@ void grid_print(struct grid *grid, const struct rendering *to)
     }
     buffer_free(&line.out);
     buffer_free(&line.cell);
+    if (width_until(grid, vector_last(&grid->columns), SIZE_MAX) > to->terminal.width &&
+        to->terminal.width)
+        grid->clipped = true;
+    if (grid->clipped)
+        print_line(to, STYLE_FAINT, "(some columns do not fit; see --width)");
 }
 
 /* How much of the text goes on a line: up to a blank, or all of a word that is longer than it. */

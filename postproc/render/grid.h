@@ -18,6 +18,9 @@ struct grid_column {
     const char *above; /* a second heading, shared with the neighbours that have the same pointer */
     enum grid_align align;
     bool is_subject; /* it gives way more slowly than the others; by default, the first that can */
+    unsigned
+        spare; /* above 0, it may be left out to make room for the subject; the highest first */
+    bool hidden;
     size_t width;
 };
 
@@ -30,7 +33,8 @@ struct grid {
     VECTOR(struct grid_column) columns;
     VECTOR(struct grid_cell) cells;
     struct buffer text;
-    bool ruled; /* headings are underlined with = */
+    bool clipped; /* printing had to leave columns out */
+    bool ruled;   /* headings are underlined with = */
 };
 
 void grid_free(struct grid *grid);

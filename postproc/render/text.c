@@ -45,6 +45,7 @@ static void add_column(struct grid *grid, const struct profile *profile,
                                                : GRID_LEFT;
     grid_add_column(grid, spec->title, align);
     vector_last(&grid->columns)->above = spec->group;
+    vector_last(&grid->columns)->spare = spec->group != NULL;
 }
 
 static void add_integer(struct grid *grid, const struct column_spec *spec, int64_t value)
