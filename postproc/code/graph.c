@@ -193,6 +193,16 @@ static bool is_thunk(const struct routine *routine, const struct flow_graph *gra
     return true;
 }
 
+/* What nothing leads to is often data, which can look like a jump. */
+static void drop_harmless_jumps(const struct routine *routine, struct flow_graph *graph)
+{
+    size_t kept = 0;
+    vector_each (jump, &graph->unresolved)
+        if (routine->guessed || graph->reached.items[graph->block_of.items[*jump]])
+            graph->unresolved.items[kept++] = *jump;
+    graph->unresolved.count = kept && !is_thunk(routine, graph) ? kept : 0;
+}
+
 void flow_graph_build(const struct routine *routine, struct flow_graph *graph)
 {
     AUTO_VECTOR u32_vector table_of = {0};
@@ -205,8 +215,7 @@ void flow_graph_build(const struct routine *routine, struct flow_graph *graph)
     index_edges(&edges, graph->node_count, false, &graph->successors);
     index_edges(&edges, graph->node_count, true, &graph->predecessors);
     mark_reached(graph);
-    if (graph->unresolved.count && is_thunk(routine, graph))
-        graph->unresolved.count = 0;
+    drop_harmless_jumps(routine, graph);
 }
 
 uint32_t flow_graph_origin(const struct flow_graph *graph, const struct routine *routine,

@@ -1,12 +1,15 @@
 /*
  * Runs a hand-assembled x86-64 loop nest in an anonymous buffer, and prints the buffer's address.
- * With an argument it then runs another loop at the same address.
+ * With an argument it then runs another loop at the same address. -DANNOUNCE writes a jitdump.
  */
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "spin.h"
+#ifdef ANNOUNCE
+#include "tprof_jit.h"
+#endif
 
 static const unsigned char nest[] = {
     0x31, 0xc0,                   /* 00  xor eax, eax */
@@ -31,6 +34,10 @@ static void run(void *buffer, const unsigned char *code, size_t size, double sec
 {
     memset(buffer, 0, sizeof nest);
     memcpy(buffer, code, size);
+#ifdef ANNOUNCE
+    const struct tprof_jit_line lines[] = {{0, "a.src", 1}, {7, "a.src", 2}, {15, "a.src", 1}};
+    tprof_jit_announce("nest", buffer, size, lines, 3);
+#endif
     for (double until = cpu_seconds() + seconds; cpu_seconds() < until;)
         ((void (*)(long))buffer)(2000);
 }

@@ -14,6 +14,8 @@
 #include "formats/trc/writer.h"
 
 #define PERIOD 1000000
+/* Later than any jitdump record, so that generated code has its last name. */
+#define TIME (UINT64_C(1) << 50)
 
 static struct error *write_chunk(void *context, enum trc_role role, struct bytes chunk)
 {
@@ -45,6 +47,7 @@ static struct error *write_trace(const struct module_info *info, const u64_vecto
 {
     struct trc_event event = {"cpu-clock", TRC_EVENT_TIME, PERIOD};
     struct trc_run run = {.id = {1},
+                          .start_time = TIME,
                           .command = info->path,
                           .rank = TRC_NO_RANK,
                           .page_size = 4096,
@@ -61,11 +64,11 @@ static struct error *write_trace(const struct module_info *info, const u64_vecto
     vector_each (address, addresses) {
         struct trc_frame frame = {&mapping};
         struct trc_sample sample = {
-            .thread = &thread, .weight = PERIOD, .frames = &frame, .frame_count = 1};
+            .time = TIME, .thread = &thread, .weight = PERIOD, .frames = &frame, .frame_count = 1};
         if (offset_of(info, *address, &frame.address))
             TRY(trc_writer_add_sample(writer, &sample));
     }
-    return trc_writer_end_run(writer, &(struct trc_end){0});
+    return trc_writer_end_run(writer, &(struct trc_end){TIME});
 }
 
 static struct error *run(int argc, char **argv)
