@@ -138,6 +138,14 @@ agrees_with_llvm() {
     check_chains app.debug
 }
 
+@test "DWARF names the functions of a file that has no symbol table" {
+    build gcc
+    objcopy --strip-all --keep-section='.debug_*' app bare
+    gensyms -s -b bare -o app.syms
+    equal "$(marks app | query '[.rows[].function] | sort | join(" ")' app.syms --lookup -)" \
+        "chain_other holder"
+}
+
 @test "dwz: the shared file is found, verified, and missed aloud" {
     need dwz
     for form in '' --dwarf-5; do
@@ -276,6 +284,12 @@ second_unit(int)"
         with_warning damaged
         contains "$stderr" ".debug_$section"
     done
+
+    objcopy --compress-debug-sections=zlib app damaged
+    offset=$(readelf -SW damaged | sed -n 's/.* \.debug_info *PROGBITS *[^ ]* \([^ ]*\).*/\1/p')
+    dd if=noise of=damaged bs=1 count=8 seek=$((16#$offset + 60)) conv=notrunc status=none
+    with_warning damaged
+    contains "$stderr" ".debug_info: its compressed data is damaged"
 }
 
 @test "an inlined function is one row, and only sampled functions are kept" {
