@@ -31,6 +31,7 @@ struct import {
     /* When perf ends, it repeats the total of what it lost, in records with no time. */
     uint64_t lost_in_rings;
     uint64_t samples, unreadable;
+    bool kernel_is_high; /* it has the upper half of a 64-bit address space */
     bool has_switches, has_hardware_trace, has_counts;
 };
 
@@ -74,6 +75,17 @@ static bool repeats_losses(struct import *import, uint32_t type, struct record *
     return type == PERF_RECORD_LOST_SAMPLES && record->time == 0 && import->lost_in_rings;
 }
 
+/* Skid can leave a user address in a sample that is marked as the kernel's. It belongs to neither.
+ */
+static void disown_stray_address(struct import *import, struct record *record)
+{
+    if (record->type == RECORD_MMAP && record->mmap.in_kernel)
+        import->kernel_is_high |= record->mmap.start > INT64_MAX;
+    if (record->type == RECORD_SAMPLE && record->sample.in_kernel && import->kernel_is_high &&
+        record->sample.ip <= INT64_MAX)
+        record->sample.in_guest = true;
+}
+
 static struct error *replay(struct import *import, struct bytes bytes)
 {
     struct cursor in = recording_cursor(&import->recording, bytes);
@@ -93,6 +105,7 @@ static struct error *replay(struct import *import, struct bytes bytes)
         (record.type == RECORD_LOSS && repeats_losses(import, raw.type, &record)))
         return NULL;
     record.event = column == NO_COLUMN ? 0 : column;
+    disown_stray_address(import, &record);
     import->samples += record.type == RECORD_SAMPLE;
     return session_add(import->session, &record);
 }

@@ -134,9 +134,11 @@ static bool find_unverified(struct locator *locator, const struct record_mmap *m
         return false;
     if (!has_changed(locator, mapped, path))
         return offer(wanted, open_path(path));
+    /* As if from another host, so that gensyms does not take today's file by its path either. */
+    wanted->info->identity = identity_unverified("", path);
     session_warn(locator->session,
                  "%s has changed since it was recorded, and the recording has no build id for it; "
-                 "names from today's file would be wrong, so give the old one with -S",
+                 "to name it, give the old file with -S",
                  path);
     return false;
 }

@@ -85,7 +85,7 @@ records = b"".join([
     record(68, b""),
 ])
 if options.bomb:
-    records += compress(record(14, bytes(8184)) * 40000)
+    records += compress(record(14, bytes(65520)) * 3000)
 elif options.compressed:
     records = compress(records)
 

@@ -109,7 +109,7 @@ agrees_with_perf() {
 
 @test "stack copies are unwound with the matching binary, wherever it is" {
     compile app stack_shapes.c -pthread -fomit-frame-pointer
-    perf_record -z --call-graph dwarf -- ./app qsort 0.3
+    perf_record -z --buildid-mmap --call-graph dwarf -- ./app qsort 0.3
     import
     reaches_entry compare 'outer;in_qsort;.*;compare[; ]' run.trc
     mkdir -p build/deep "root/real" "root${PWD%/*}"
@@ -136,6 +136,8 @@ agrees_with_perf() {
     mv new app
     run -0 tcollect --from-perf perf.data -o run.trc
     contains "$output" "$PWD/app has changed since it was recorded"
+    gensyms -t run.trc
+    between 0 "$(stack_share 'compare|main' run.trc)" 0
 }
 
 @test "another host's files are used by path only when the user names them" {
