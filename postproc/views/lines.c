@@ -1,4 +1,5 @@
 /* The lines view: a row for each source line of each function. Code without lines gets one row. */
+#include "postproc/annotate/source_file.h"
 #include "postproc/profile/explain.h"
 #include "postproc/views/rows.h"
 
@@ -19,6 +20,7 @@ static const struct column_spec columns[] = {
 struct lines {
     struct map index;
     VECTOR(struct profile_frame) frames; /* one for each row */
+    struct source_files files;
 };
 
 static void rows_of(void *context, const struct profile *profile, uint32_t index, u32_vector *rows)
@@ -46,12 +48,25 @@ static bool shows(const struct row_source *source, uint32_t key)
     return rows_show_function(source->profile, source->options, frame->function);
 }
 
+/* An editor needs the file as it is here, so there -M and --source-map apply. */
+static const char *path_to_show(const struct row_source *source, const struct profile_frame *frame)
+{
+    const struct options *options = source->options;
+    if (options->format != FORMAT_EMACS ||
+        !(options->source_maps.count || options->source_directories.count))
+        return frame->path;
+    struct lines *lines = source->context;
+    uint32_t module = source->profile->functions.items[frame->function].module;
+    const char *origin = source_files_get(&lines->files, module, frame->path)->origin;
+    return origin ? string_pool_intern(&source->profile->strings, origin) : frame->path;
+}
+
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
     const struct lines *lines = source->context;
     const struct profile_frame *frame = &lines->frames.items[table->keys.items[row]];
     view_set_function(source->profile, table, row, 0, frame->function);
-    table_set_text(table, row, PATH, frame->path);
+    table_set_text(table, row, PATH, path_to_show(source, frame));
     if (frame->line)
         table_set_integer(table, row, LINE, frame->line);
     rows_set_range(source->profile, table, row, START, frame->function);
@@ -86,13 +101,14 @@ static void note_missing_lines(const struct row_source *source, struct table *ta
 struct error *view_lines(struct profile *profile, const struct options *options,
                          struct table *table)
 {
-    struct lines lines = {0};
+    struct lines lines = {.files = {profile, options}};
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &lines);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
     struct row_source source = {counts, &lines, shows, describe, profile, options, .by_rank = true};
     rows_fill(&source, table);
     note_missing_lines(&source, table);
+    source_files_free(&lines.files);
     map_free(&lines.index);
     vector_free(&lines.frames);
     return NULL;

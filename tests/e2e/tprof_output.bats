@@ -197,3 +197,16 @@ END
     equal "$output" ""
     contains "$stderr" "line 3: 'solve'"
 }
+
+@test "--lookup answers a long list in the order given" {
+    awk 'BEGIN { for (i = 0; i < 140000; i++) printf "0x%x\n", 256 + i * 7919 % 768 }' >list
+    tprof app.syms --lookup - --format tsv <list | tail -n +2 >answers
+    cut -f 1 answers | cmp - list
+    equal "$(awk '{ print substr($1, 1, 3), $3 }' answers | sort -u | xargs)" "0x1 main 0x2 solve 0x3 walk"
+}
+
+@test "--format emacs gives the paths that --source-map finds" {
+    mkdir here
+    seq 10 >here/dot.h
+    equal "$(tprof app.trc --format emacs --top 1 --source-map /src=here 2>/dev/null)" here/dot.h:dot:5:30.00
+}

@@ -1,0 +1,32 @@
+/* Answers queries from its own copy of the snapshots, so that each thread can have one. */
+#pragma once
+
+#include "postproc/code/disassemble.h"
+#include "postproc/lookup/answer.h"
+#include "postproc/lookup/queries.h"
+#include "postproc/profile/names.h"
+
+struct decoder {
+    bool tried;
+    struct disassembler *disassembler; /* NULL where there is none for the machine */
+};
+
+/* A zeroed one is closed. */
+struct finder {
+    struct profile *profile;         /* holds the warnings */
+    VECTOR(u32_vector) candidates;   /* the modules that each of the queries' names could mean */
+    VECTOR(struct decoder) decoders; /* by module */
+    struct names names;
+    struct syms_lines lines;
+    struct buffer instruction;
+    struct answer answer;
+    bool no_inline;
+};
+
+/* A module that the queries name and the files lack is an error. */
+struct error *finder_open(struct finder *finder, const struct options *options,
+                          const struct queries *queries) MUST_CHECK;
+void finder_free(struct finder *finder);
+
+/* The answer lasts until the next call. */
+const struct answer *finder_answer(struct finder *finder, struct query query);
