@@ -1,11 +1,15 @@
 # Each tests/fuzz/NAME_fuzz.c is a libFuzzer program. scripts/fuzz builds them with clang.
-FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_SOURCES := $(wildcard tests/fuzz/*_fuzz.c)
 
-$(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libsupport.a $(BUILD)/libcollect.a \
-		$(BUILD)/libgensyms.a $(BUILD)/libpostproc.a $(BUILD)/libformats.a
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $(PROJECT_LDFLAGS) $(LDFLAGS) $^ $(collect_LIBS) \
-		$(gensyms_LIBS) $(postproc_LIBS) $(formats_LIBS) $(LDLIBS) -o $@
+# The tools reuse each other's names, so a target links only the one whose headers it includes.
+fuzzed_part = $(firstword $(shell grep -ohE '"(collect|gensyms)/' $(1) | tr -d '"/') postproc)
 
-.PHONY: fuzzers
-fuzzers: $(FUZZERS)
+define fuzzer
+$(1:tests/%.c=$(BUILD)/%): $(1:%.c=$(BUILD)/obj/%.o) $(BUILD)/libsupport.a $(BUILD)/lib$(2).a $(BUILD)/libformats.a
+	@mkdir -p $$(@D)
+	$$(CC) $$(CFLAGS) -fsanitize=fuzzer $$(PROJECT_LDFLAGS) $$(LDFLAGS) $$^ $$($(2)_LIBS) \
+		$$(formats_LIBS) $$(LDLIBS) -o $$@
+endef
+ifneq ($(filter %_fuzz,$(MAKECMDGOALS)),)
+$(foreach source,$(FUZZ_SOURCES),$(eval $(call fuzzer,$(source),$(call fuzzed_part,$(source)))))
+endif
