@@ -14,6 +14,7 @@ struct capture {
     struct code_image image;
     VECTOR(struct code_part) functions;  /* by address */
     VECTOR(struct code_part) cold_parts; /* by owner */
+    u64_vector starts;                   /* of `functions` */
     struct map outlined;
     code_range_vector code, data;
 };
@@ -27,14 +28,7 @@ static size_t read_image(void *context, uint64_t address, size_t size, struct bu
 static bool find_function(void *context, uint64_t address, struct code_part *part)
 {
     const struct capture *capture = context;
-    size_t low = 0, high = capture->functions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (capture->functions.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = u64_count_at_most(capture->starts.items, capture->starts.count, address);
     if (!low || address >= capture->functions.items[low - 1].end)
         return false;
     *part = capture->functions.items[low - 1];
@@ -66,6 +60,8 @@ static void index_functions(struct capture *capture, const struct syms_builder *
             vector_push(&capture->cold_parts, part);
     }
     vector_sort(&capture->functions, compare_starts);
+    vector_each (function, &capture->functions)
+        vector_push(&capture->starts, function->start);
     vector_sort(&capture->cold_parts, compare_owners);
 }
 
@@ -252,6 +248,7 @@ void code_capture(const struct code_request *request, struct syms_builder *build
     }
     elf_memory_free(&capture.elf);
     vector_free(&capture.functions);
+    vector_free(&capture.starts);
     vector_free(&capture.cold_parts);
     map_free(&capture.outlined);
     vector_free(&capture.code);

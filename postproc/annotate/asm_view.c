@@ -179,8 +179,8 @@ static void count_rows(struct asm_builder *builder)
     aggregate_count_all(builder->counts);
 }
 
-void annotate_asm(struct profile *profile, const struct options *options,
-                  const u32_vector *functions, struct table *table)
+static void fill_table(struct profile *profile, const struct options *options,
+                       const u32_vector *functions, struct table *table)
 {
     struct asm_builder builder = {.table = table,
                                   .skid_events = options->skid ? skid_event_mask(profile) : 0};
@@ -211,7 +211,7 @@ struct error *view_asm(struct profile *profile, const struct options *options, s
     AUTO_VECTOR u32_vector functions = {0};
     selection_choose(profile, options, SELECT_HOLDERS, &functions);
     selection_keep_top(options, &functions);
-    annotate_asm(profile, options, &functions, table);
+    fill_table(profile, options, &functions, table);
     selection_explain_none(profile, options, &functions, table);
     return NULL;
 }

@@ -161,8 +161,8 @@ static void warn_incomplete(struct listings *listings)
                      count - CAVEATS_MAX);
 }
 
-void annotate_loops(struct profile *profile, const struct options *options,
-                    const u32_vector *functions, struct table *table)
+static void fill_table(struct profile *profile, const struct options *options,
+                       const u32_vector *functions, struct table *table)
 {
     struct loops_builder builder = {.table = table};
     struct listings *listings = &builder.listings;
@@ -242,7 +242,7 @@ struct error *view_loops(struct profile *profile, const struct options *options,
 {
     AUTO_VECTOR u32_vector functions = {0};
     selection_choose(profile, options, SELECT_HOLDERS, &functions);
-    annotate_loops(profile, options, &functions, table);
+    fill_table(profile, options, &functions, table);
     limit_rows(profile, options, table);
     selection_explain_none(profile, options, &functions, table);
     return NULL;

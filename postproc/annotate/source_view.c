@@ -215,8 +215,8 @@ static void warn_missing(struct source_builder *builder)
                  paths->items[0], paths->count > 1 ? more : "");
 }
 
-void annotate_source(struct profile *profile, const struct options *options,
-                     const u32_vector *functions, struct table *table)
+static void fill_table(struct profile *profile, const struct options *options,
+                       const u32_vector *functions, struct table *table)
 {
     struct source_builder builder = {profile, options, table,
                                      must_calloc(profile->functions.count, sizeof(uint32_t)),
@@ -250,7 +250,7 @@ struct error *view_source(struct profile *profile, const struct options *options
     AUTO_VECTOR u32_vector functions = {0};
     selection_choose(profile, options, SELECT_SOURCE_BODIES, &functions);
     selection_keep_top(options, &functions);
-    annotate_source(profile, options, &functions, table);
+    fill_table(profile, options, &functions, table);
     selection_explain_none(profile, options, &functions, table);
     return NULL;
 }

@@ -62,8 +62,7 @@ static void link_tables(const struct routine *routine, u32_vector *table_of, edg
     AUTO_VECTOR VECTOR(bool) used = {0};
     vector_resize(&used, routine->outline.tables.count);
     vector_resize(table_of, routine->instructions.count);
-    for (size_t i = 0; i < routine->outline.links.count; i++) {
-        const struct jump_link *link = &routine->outline.links.items[i];
+    vector_each (link, &routine->outline.links) {
         uint32_t jump = routine_find(routine, link->jump);
         if (jump == ROUTINE_NONE || routine->instructions.items[jump].flow != FLOW_INDIRECT ||
             table_of->items[jump] || (link->guessed && follows_epilogue(routine, jump)))

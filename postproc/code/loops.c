@@ -102,12 +102,12 @@ static void find_components(struct finder *finder, const u32_vector *nodes,
                             component_vector *components)
 {
     finder->clock = 0;
-    for (size_t i = 0; i < nodes->count; i++)
-        if (!finder->nest->is_header.items[nodes->items[i]])
-            finder->order[nodes->items[i]] = UNVISITED;
-    for (size_t i = 0; i < nodes->count; i++)
-        if (finder->order[nodes->items[i]] == UNVISITED)
-            search_from(finder, nodes->items[i], components);
+    vector_each (node, nodes)
+        if (!finder->nest->is_header.items[*node])
+            finder->order[*node] = UNVISITED;
+    vector_each (node, nodes)
+        if (finder->order[*node] == UNVISITED)
+            search_from(finder, *node, components);
     vector_sort(components, compare_components);
 }
 

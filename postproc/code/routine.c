@@ -52,8 +52,7 @@ static void find_data(const struct routine *routine, const struct code_source *s
         if (stored.flags & SYMS_CODE_DATA)
             vector_push(data, (struct code_range){stored.start, at});
     }
-    for (size_t i = 0; i < routine->outline.tables.count; i++) {
-        const struct jump_table *table = &routine->outline.tables.items[i];
+    vector_each (table, &routine->outline.tables) {
         /* A Thumb table of an odd size is padded. */
         uint64_t end = table->extent.end + (run->thumb && table->extent.end % 2);
         if (!table->is_code)
@@ -152,8 +151,7 @@ void routine_append_text(const struct routine *routine, struct disassembler *dis
 bool routine_matches(const struct routine *routine, const struct code_source *source)
 {
     AUTO_BUFFER struct buffer now = {0};
-    for (size_t i = 0; i < routine->runs.count; i++) {
-        const struct routine_run *run = &routine->runs.items[i];
+    vector_each (run, &routine->runs) {
         now.size = 0;
         if (code_source_read(source, run->start, run->end - run->start, &now) &&
             memcmp(now.data, routine->bytes.data + run->at, now.size) != 0)
