@@ -57,11 +57,11 @@ static struct error *open_scratch(struct drive *drive)
 
 struct error *scratch_path(struct drive *drive, const char *suffix, const char **path)
 {
-    if (!drive->scratch)
-        TRY(open_scratch(drive));
-    *path = arena_format(&drive->arena, "%s/%u%s", drive->scratch->directory,
-                         ++drive->scratch->names, suffix);
-    return NULL;
+    struct error *error = drive->scratch ? NULL : open_scratch(drive);
+    if (drive->scratch)
+        *path = arena_format(&drive->arena, "%s/%u%s", drive->scratch->directory,
+                             ++drive->scratch->names, suffix);
+    return error;
 }
 
 void drive_free(struct drive *drive)
@@ -76,7 +76,7 @@ void drive_free(struct drive *drive)
 
 static struct error *open_nameless(struct drive *drive, int *fd)
 {
-    const char *path;
+    const char *path = "";
     TRY(scratch_path(drive, "", &path));
     *fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (*fd < 0)
