@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "formats/base/hash.h"
 #include "formats/base/input_file.h"
 #include "formats/base/output_file.h"
 #include "formats/base/text.h"
@@ -119,6 +118,22 @@ static bool has_changed(const struct locator *locator, const struct record_mmap 
             (locator->written_at && status.st_mtime > locator->written_at));
 }
 
+/* Keeps gensyms from taking today's file by its path: only a file that the user gave will do. */
+static void disown_path(const struct locator *locator, struct wanted *wanted)
+{
+    struct elf_image image;
+    bool given =
+        wanted->fd >= 0 && !error_discard(elf_image_read(elf_source_file(wanted->fd, 0),
+                                                         ELF_IDENTIFY, wanted->storage, &image));
+    wanted->info->identity = given ? image.module.identity : (struct identity){IDENTITY_NONE};
+    session_warn(
+        locator->session,
+        "%s has changed since it was recorded, and the recording has no build id for it; %s",
+        wanted->info->path,
+        given ? "the file that was given for it is used unverified"
+              : "to name it, import again with -S and the directory of the old file");
+}
+
 static bool find_unverified(struct locator *locator, const struct record_mmap *mapped,
                             struct wanted *wanted)
 {
@@ -126,21 +141,15 @@ static bool find_unverified(struct locator *locator, const struct record_mmap *m
     if (strcmp(path, VDSO_PATH) == 0)
         return locator->same_kernel && (mapped->start > UINT32_MAX) == (sizeof(void *) == 8) &&
                offer(wanted, open_own_vdso());
-    if (offer(wanted, open_in_sysroot(locator, path)) ||
-        (locator->run->stacks != TRC_STACKS_NONE &&
-         offer(wanted, open_path(file_search_by_name(&locator->search, text_base_name(path))))))
-        return true;
-    if (!locator->same_host || path[0] != '/')
-        return false;
-    if (!has_changed(locator, mapped, path))
-        return offer(wanted, open_path(path));
-    /* As if from another host, so that gensyms does not take today's file by its path either. */
-    wanted->info->identity = identity_unverified("", path);
-    session_warn(locator->session,
-                 "%s has changed since it was recorded, and the recording has no build id for it; "
-                 "to name it, give the old file with -S",
-                 path);
-    return false;
+    bool is_here = locator->same_host && path[0] == '/';
+    bool changed = is_here && has_changed(locator, mapped, path);
+    bool named =
+        offer(wanted, open_in_sysroot(locator, path)) ||
+        ((changed || locator->run->stacks != TRC_STACKS_NONE) &&
+         offer(wanted, open_path(file_search_by_name(&locator->search, text_base_name(path)))));
+    if (changed)
+        disown_path(locator, wanted);
+    return named || (is_here && !changed && offer(wanted, open_path(path)));
 }
 
 /* perf marks the kernel's place with the address of a symbol, whose name ends the path. */
@@ -164,10 +173,6 @@ static void identify_kernel(const struct locator *locator, const struct record_m
     }
     info->identity = identity_make(IDENTITY_KERNEL, build_id.data, build_id.size);
     info->identity.load_address = kernel_text(locator, mapped);
-    /* Without this, any kernel that was loaded at the same address would pass for it. */
-    const char *release = locator->run->kernel;
-    if (!build_id.size && !locator->same_kernel)
-        info->identity.symbols_digest = hash_bytes(release, strlen(release), 0);
 }
 
 static int locate(void *context, const struct record_mmap *mapped, struct module_info *info,

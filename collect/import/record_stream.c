@@ -7,7 +7,7 @@
 
 #define WINDOW_SIZE (256 << 10)
 /* Stack copies, which are mostly zeros, shrink some hundred times. More than this is a bomb. */
-#define EXPANSION_MAX 8192
+#define EXPANSION_MAX 4096
 #define EXPANSION_FREE (64 << 20)
 
 /* Bytes [at, end) are yet to be used. */

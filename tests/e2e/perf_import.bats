@@ -132,12 +132,16 @@ agrees_with_perf() {
     import
     reaches_entry compare 'outer;in_qsort;.*;compare[; ]' run.trc
     contains "$(tprof run.trc 2>&1)" unverified
+    mkdir old
+    cp app old/
     compile new stack_shapes.c -pthread -O1
     mv new app
     run -0 tcollect --from-perf perf.data -o run.trc
     contains "$output" "$PWD/app has changed since it was recorded"
     gensyms -t run.trc
-    between 0 "$(stack_share 'compare|main' run.trc)" 0
+    between 0 "$(stack_share ';(compare|main)[; ]' run.trc)" 0
+    import -S old
+    reaches_entry compare 'outer;in_qsort;.*;compare[; ]' run.trc -S old
 }
 
 @test "another host's files are used by path only when the user names them" {
