@@ -51,9 +51,9 @@ static struct error *match_events(struct comparison *comparison)
             profile,
             "only one side sampled both user and kernel code, so their totals do not compare");
     /* A gate that passed for want of data would hide a broken recording. */
-    if (!event->total.samples || !other->total.samples)
+    if (!event->total.weight || !other->total.weight)
         return error_new("%s has no samples of %s to compare",
-                         event->total.samples ? "the base" : "the new profile", event->name);
+                         event->total.weight ? "the base" : "the new profile", event->name);
     return NULL;
 }
 
