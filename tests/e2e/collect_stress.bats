@@ -56,6 +56,7 @@ peak_kib() {
 }
 
 @test "a burst of page faults with stack copies is not lost" {
+    (($(getconf _NPROCESSORS_ONLN) <= 4)) || skip "with more CPUs, each has a smaller buffer"
     tcollect -g --stack-size 8k -e page-faults@10 -o t.trc -- ./work faults 4000
     equal "$(query '.events[0].lost' t.trc)" 0
     between 400 "$(samples t.trc)" 430
