@@ -51,7 +51,7 @@ export function textColumn(title, text, changes = {}) {
   return {
     id: title.toLowerCase(),
     title,
-    width: 'minmax(80px, 1fr)',
+    width: 'minmax(124px, 1fr)',
     key: (row) => text(row).toLowerCase(),
     cell: (row) => h('span', { class: 'muted', title: text(row) }, text(row)),
     ...changes,
@@ -93,7 +93,7 @@ export function shareColumn(title, weights, whole, changes = {}) {
       bar.style.setProperty('--share', String(whole ? weight / whole : 0));
       return h('span', weight ? 'share' : 'share faint', formatPercent(weight, whole), bar);
     },
-    { width: '112px', ...changes },
+    { width: '122px', ...changes },
   );
 }
 

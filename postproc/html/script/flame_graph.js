@@ -80,7 +80,11 @@ export class FlameGraph {
     const { scrollTop, clientHeight } = this.element;
     const top = box.depth * LEVEL_HEIGHT;
     this.cursor = box;
-    this.element.scrollTop = clamp(scrollTop, top + 3 * LEVEL_HEIGHT - clientHeight, top);
+    const margin = 3 * LEVEL_HEIGHT;
+    const far = top > scrollTop + clientHeight;
+    this.element.scrollTop = far
+      ? top - margin
+      : clamp(scrollTop, top + margin - clientHeight, top);
   }
 
   /**

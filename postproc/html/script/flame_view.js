@@ -33,7 +33,7 @@ function kindColours(profile) {
     const [hue, saturation, lightness] = shades.get(moduleOf(profile, fn).kind) || [];
     const noise = Math.imul(fn + 1, 0x9e3779b1) >>> 0;
     const [turn, lift] = [(noise >>> 24) / 255 - 0.5, ((noise >>> 16) & 255) / 255 - 0.5];
-    return `hsl(${hue + 18 * turn} ${saturation}% ${lightness + 7 * lift}%)`;
+    return `hsl(${hue + 10 * turn} ${saturation}% ${lightness + 7 * lift}%)`;
   };
 }
 

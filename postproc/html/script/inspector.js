@@ -84,7 +84,7 @@ export class Inspector {
       columns: [
         { ...functionColumn(profile), title },
         numberColumn('Samples', (fn) => edges.totalCount[fn], formatCount, { needs: 380 }),
-        shareColumn('Total', edges.total, slice.weight, { width: '100px' }),
+        shareColumn('Total', edges.total, slice.weight, { width: '112px' }),
       ],
     });
   }

@@ -32,6 +32,16 @@ function sourceHeading({ profile, slice }, fn) {
   ];
 }
 
+/**
+ * The hottest function, though one with source text is worth ten without.
+ * @param {import('./slice.js').Slice} slice
+ * @param {import('./types.js').Code} code
+ */
+function defaultFunction(slice, { excerpts }) {
+  const readable = new Set(excerpts.filter(({ lines }) => lines.length).map(({ fn }) => fn));
+  return indexOfLargest(slice.functions.self.map((self, fn) => self * (readable.has(fn) ? 10 : 1)));
+}
+
 export class SourceView {
   constructor() {
     /** @type {import('./types.js').Code|null} */
@@ -75,7 +85,7 @@ export class SourceView {
       fill(this.title, [h('span', 'muted', 'No samples.')]);
       return;
     }
-    const fn = state.fn < 0 ? indexOfLargest(slice.functions.self) : state.fn;
+    const fn = state.fn < 0 ? defaultFunction(slice, code) : state.fn;
     const fresh = fn !== this.fn;
     const rows = sourceRows(profile, code, fn);
     // The fragment keeps only the line's number, which several of the function's files may have.

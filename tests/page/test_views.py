@@ -1,0 +1,195 @@
+"""Clicks through the page of an ordinary profile, and checks its numbers against the JSON."""
+from selenium.webdriver.common.keys import Keys
+
+from browser import PageTest, make_page, number, percent, report, rows, run
+
+
+def named(function_rows):
+    return {row["function"]: row for row in function_rows if row["function"]}
+
+
+class Views(PageTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        run("shop_trace", "shop")
+        make_page("shop", "shop.trc")
+        cls.functions = named(rows("functions", "shop.trc"))
+
+    def check_functions(self, *filters, event=0):
+        expected = report("shop.trc", "--view", "functions", *filters)
+        whole = expected["events"][event]["samples"]
+        shown = self.table("Functions")
+        self.assertEqual(sum(number(row["samples"]) for row in shown), whole)
+        self.assertEqual(
+            {row["function"]: (number(row["samples"]), row["self"], row["total"])
+             for row in shown if not row["function"].startswith("[")},
+            {name: (row["self"][event], percent(row["self"][event], whole),
+                    percent(row["total"][event], whole))
+             for name, row in named(expected["rows"]).items() if row["total"][event]})
+
+    def test_summary_gives_events_losses_and_fixes(self):
+        self.open("shop")
+        unresolved = report("shop.trc", "--view", "unresolved")
+        unnamed = sum(row["self"][0] for row in unresolved["rows"])
+        self.assertEqual(self.browser.title, "./shop --orders 500 – tprof")
+        self.assertEqual(self.tile("CPU time"), ["4.00 s", "4,000 samples"])
+        self.assertEqual(self.tile("Lost"), ["0.6%", "25 samples"])
+        self.assertEqual(self.tile("Unresolved"), [percent(unnamed, 4000), f"{unnamed} samples"])
+        self.assertEqual(self.text(".problems code"), unresolved["rows"][0]["fix"])
+        self.assertEqual(self.text(".problems .badge"), unresolved["rows"][0]["reason"])
+        self.assertEqual(
+            [(row["event"], number(row["samples"]), number(row["lost"]))
+             for row in self.table("Events")],
+            [(event["name"], event["samples"], event["lost"]) for event in unresolved["events"]])
+        complete = self.functions["main"]["total"][0]
+        self.assertEqual(self.tile("Complete stacks"),
+                         [percent(complete, 4000), f"{4000 - complete} cut short"])
+
+    def test_functions_sort_and_filter(self):
+        self.open("shop")
+        self.click("Functions")
+        self.check_functions()
+        counts = [number(text) for text in self.column("Functions", "samples")]
+        self.assertEqual(counts, sorted(counts, reverse=True))
+        self.click("Total")
+        self.assertEqual(self.column("Functions", "function")[0], "main")
+        self.click("Function")
+        names = self.column("Functions", "function")
+        self.assertEqual(names, sorted(names))
+        self.one("#search").send_keys("SORT")
+        self.assertEqual(self.column("Functions", "function"), ["sort_items"])
+        self.press(Keys.ESCAPE, "/", "/^(scan|draw)$/")
+        self.assertEqual(self.column("Functions", "function"), ["draw", "scan"])
+
+    def test_modules_lead_to_their_functions(self):
+        self.open("shop", "#view=modules")
+        self.assertEqual(
+            [(row["module"], number(row["samples"]), row["total"])
+             for row in self.table("Modules")],
+            [(row["module"], row["self"][0], percent(row["total"][0], 4000))
+             for row in rows("modules", "shop.trc")])
+        self.row("Modules", "module", "libpaint.so").click()
+        self.assertEqual(set(self.column("Functions", "module")), {"libpaint.so"})
+
+    def test_callers_and_callees_count_recursion_once(self):
+        self.open("shop", "#view=functions")
+        self.row("Functions", "function", "sort_items").click()
+        edges = rows("callers", "shop.trc", "--function", "sort_items")
+        for label, near, far in ("Callers", "callee", "caller"), ("Callees", "caller", "callee"):
+            self.assertEqual(
+                {row["function"]: number(row["samples"]) for row in self.table(label)},
+                {edge[far]: edge["total"][0] for edge in edges if edge[near] == "sort_items"})
+        self.row("Callers", "function", "render").click()
+        self.assertEqual(self.text("#inspector h2"), "render")
+
+    def test_flame_graph_zooms_and_comes_back(self):
+        self.open("shop", "#view=flame")
+        total = {name: f"{row['total'][0]:,}" for name, row in self.functions.items()}
+        self.assertEqual(self.frame(0, 0.5)["Samples"], "4,000")
+        self.assertEqual(self.frame(2, 0.1), {"name": "render", "Share": "50.0%", "Time": "2.00 s",
+                                              "Samples": total["render"]})
+        self.assertEqual(self.frame(2, 0.8)["name"], "parse")
+        self.assertEqual(self.frame(1, 0.98)["name"], "[cut short]")
+        self.at_frame(2, 0.1).click().perform()
+        self.assertEqual(self.frame(2, 0.98)["name"], "render")
+        self.assertEqual(self.frame(3, 0.98)["Samples"], total["sort_items"])
+        self.browser.back()
+        self.assertEqual(self.frame(2, 0.8)["name"], "parse")
+        self.browser.forward()
+        self.click("Reset zoom")
+        self.assertEqual(self.frame(2, 0.8)["name"], "parse")
+
+    def test_flame_graph_search_marks_matches(self):
+        self.open("shop", "#view=flame")
+        before = [self.frame_colour(2, 0.3), self.frame_colour(2, 0.8)]
+        self.one("#search").send_keys("rend")
+        self.assertEqual(self.text("#view .status"), "1 function found, in 50.0% of the samples")
+        self.assertEqual(self.frame_colour(2, 0.3), before[0])
+        self.assertNotEqual(self.frame_colour(2, 0.8), before[1])
+
+    def test_inverted_flame_graph_starts_from_self(self):
+        self.open("shop", "#view=flame")
+        self.click("Inverted")
+        hottest = max(self.functions.values(), key=lambda row: row["self"][0])
+        first = self.frame(1, 0.01)
+        self.assertEqual((first["name"], number(first["Samples"])),
+                         (hottest["function"], hottest["self"][0]))
+        edge = max((row for row in rows("callers", "shop.trc") if row["callee"] == first["name"]),
+                   key=lambda row: row["self"][0])
+        second = self.frame(2, 0.01)
+        self.assertEqual((second["name"], number(second["Samples"])),
+                         (edge["caller"], edge["self"][0]))
+
+    def test_dragging_the_timeline_filters_like_the_time_option(self):
+        self.open("shop", "#view=functions")
+        drag = self.point_at(self.actions(), ".veil", 0.3, 40).click_and_hold()
+        self.point_at(drag, ".veil", 0.6, 40).release().perform()
+        time = self.fragment().split("time=")[1]
+        for got, wanted in zip(time.split(","), (1.2, 2.4)):
+            self.assertAlmostEqual(float(got), wanted, delta=0.02)
+        self.check_functions("--time", time)
+        self.click("Flame graph")
+        self.assertEqual(number(self.frame(0, 0.5)["Samples"]),
+                         report("shop.trc", "--time", time)["events"][0]["samples"])
+        self.one(".chip").click()
+        self.assertEqual(self.frame(0, 0.5)["Samples"], "4,000")
+
+    def test_a_thread_filters_the_rest(self):
+        self.open("shop")
+        self.assertEqual(self.column("Threads", "thread"),
+                         ["All threads", "shop", "worker", "worker"])
+        self.row("Threads", "thread", "shop").find_element("css selector", ".name").click()
+        thread = next(row for row in rows("threads", "shop.trc") if row["tid"] == 100)
+        self.assertEqual(self.tile("CPU time")[1], f"{thread['self'][0]:,} samples")
+
+    def test_event_switch(self):
+        self.open("shop", "#view=functions")
+        self.click("page-faults")
+        self.check_functions(event=1)
+        self.assertIn("event=page-faults", self.fragment())
+
+    def test_keyboard_alone(self):
+        self.open("shop")
+        self.press("2", Keys.DOWN, Keys.DOWN, Keys.RIGHT)
+        self.assertEqual(self.text("#inspector h2"), "parse")
+        self.press(Keys.ENTER)
+        self.assertEqual(self.frame(2, 0.02)["name"], "parse")
+        self.press(Keys.BACKSPACE)
+        self.assertEqual(self.frame(2, 0.02)["name"], "render")
+        self.press("3", Keys.HOME, Keys.DOWN)
+        second = self.column("Functions", "function")[1]
+        self.assertEqual(self.text("#inspector h2"), second)
+        self.press(Keys.ENTER)
+        self.assertEqual(self.text("#view .toolbar strong"), second)
+        self.one('[aria-label="To, in seconds"]').send_keys(Keys.CONTROL, "a", Keys.NULL, "2\n")
+        self.assertIn("time=0,2", self.fragment())
+        self.one("#tab-source").send_keys(Keys.RIGHT)
+        self.assertEqual(self.tile("CPU time")[1], "2,000 samples")
+        self.press("?")
+        self.assertTrue(self.one("#help").is_displayed())
+
+    def test_fragment_restores_the_view(self):
+        self.open("shop", "#view=functions&time=1,3&sort=-total")
+        self.row("Functions", "function", "scan").click()
+        self.press("e", "t", "/", "a")
+        before = self.table("Functions"), self.text("#inspector"), self.text("#filters")
+        theme = self.one("html").get_attribute("data-theme")
+        self.open("shop", self.fragment())
+        self.assertEqual(
+            (self.table("Functions"), self.text("#inspector"), self.text("#filters")), before)
+        self.assertEqual(self.one("html").get_attribute("data-theme"), theme)
+
+    def test_a_fragment_that_does_not_fit_is_ignored(self):
+        self.open("shop", "#view=x&fn=99999&zoom=1.x&time=9,z&event=no&thread=-4&rank=7&sort=%ff")
+        self.assertEqual(self.tile("CPU time")[1], "4,000 samples")
+
+    def test_theme_follows_the_system(self):
+        backgrounds = set()
+        for scheme in "dark", "light":
+            self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+                "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+            self.open("shop")
+            self.assertEqual(self.one("html").get_attribute("data-theme"), scheme)
+            backgrounds.add(self.one("body").value_of_css_property("background-color"))
+        self.assertEqual(len(backgrounds), 2)
