@@ -20,8 +20,8 @@ static inline bool machine_register(const struct machine_state *state, unsigned 
 }
 
 /* False when the word is outside the copy of the stack. */
-static inline bool machine_load(const struct machine_state *state, uint64_t address,
-                                uint64_t *value)
+__attribute__((always_inline)) static inline bool machine_load(const struct machine_state *state,
+                                                               uint64_t address, uint64_t *value)
 {
     const struct unwind_arch *arch = state->registers.arch;
     uint64_t at = address - state->stack_start;

@@ -210,10 +210,14 @@ const struct site *rule_cache_site(struct rule_cache *cache, const struct unwind
     if (mapping->module->info.kind == MODULE_GENERATED)
         return &generated_site;
     uint64_t offset = frame->address - mapping->start + mapping->offset;
+    uint64_t module = mapping->module->key, place = offset << 1 | frame->is_return;
+    struct recent_site *recent = &cache->recent[(offset ^ offset >> 10) % RECENT_SITES];
+    if (recent->site && recent->place == place && recent->module == module)
+        return recent->site;
     uint32_t next = (uint32_t)cache->sites.count;
-    uint32_t number = map_intern(&cache->site_numbers, mapping->module->key,
-                                 offset << 1 | frame->is_return, next);
+    uint32_t number = map_intern(&cache->site_numbers, module, place, next);
     if (number == next)
         vector_push(&cache->sites, make_site(cache, space, arch, frame, offset));
-    return cache->sites.items[number];
+    *recent = (struct recent_site){module, place, cache->sites.items[number]};
+    return recent->site;
 }

@@ -23,7 +23,14 @@ struct site {
     struct rule rule;
 };
 
+#define RECENT_SITES 1024
+
 struct rule_cache {
+    /* The callers of most stacks are the same few, and these stay in the processor's cache. */
+    struct recent_site {
+        uint64_t module, place;
+        const struct site *site;
+    } recent[RECENT_SITES];
     struct map site_numbers, module_numbers;
     VECTOR(const struct site *) sites;
     VECTOR(struct cached_module *) modules;

@@ -65,10 +65,13 @@ static inline bool value_of(const struct walk *walk, const struct rule_value *va
  * Tables may still place a register on the stack after an epilogue has popped it. That place is
  * below the stack pointer, outside the copy, and the register itself has the value.
  */
-static inline bool saved_value(const struct walk *walk, const struct rule_value *value,
-                               uint8_t slot, uint64_t *result)
+__attribute__((always_inline)) static inline bool
+saved_value(const struct walk *walk, const struct rule_value *value, uint8_t slot, uint64_t *result)
 {
-    if (!address_of(walk, value, result))
+    /* Nearly every register is saved at an offset from the CFA. */
+    if (value->base == SLOT_CFA)
+        *result = walk->state.registers.values[SLOT_CFA] + (uint64_t)value->offset;
+    else if (!address_of(walk, value, result))
         return false;
     if (!value->load || machine_load(&walk->state, *result, result))
         return true;

@@ -178,9 +178,9 @@ static void every_instruction_unwinds(void **state)
     assert_non_null(mkdtemp(directory));
     char app[64], build[256];
     snprintf(app, sizeof app, "%s/app", directory);
-    AUTO_FREE char *build =
-        must_format("APP=%s SOURCE='-O2 -pthread tests/programs/stack_shapes.c'; (%s) 2>/dev/null",
-                    app, (const char *)*state);
+    snprintf(build, sizeof build,
+             "APP=%s SOURCE='-O2 -pthread tests/programs/stack_shapes.c'; (%s) 2>/dev/null", app,
+             (const char *)*state);
     struct child *child = &(struct child){.lent = -1};
     int status = system(build);
     if (status == 0 && (child->pid = fork()) == 0) {
