@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# The two formats: files of every released version, and readers made from the documentation alone.
+
+load common
+
+GOLDEN=$ROOT/tests/golden/v1
+
+need_readers() {
+    /usr/bin/python3 -c 'import zstandard' 2>/dev/null || skip "python3-zstandard is not installed"
+}
+
+# agree FILE...: tprof --dump and the independent reader print the same.
+agree() {
+    local file
+    for file; do
+        tprof --dump "$file" >dumped 2>warnings
+        /usr/bin/python3 -B "$ROOT/tests/readers/${file##*.}.py" "$file" >independent
+        [ -s dumped ] && [ ! -s warnings ] && cmp dumped independent || { echo "in $file" && return 1; }
+    done
+}
+
+@test "files of version 1 open whole" {
+    local sum lines file
+    while read -r sum lines file; do
+        tprof --dump "$GOLDEN/$file" >dumped
+        equal "$(sha256sum <dumped | cut -c1-64) $(wc -l <dumped) $file" "$sum $lines $file"
+    done <"$GOLDEN/dumps"
+    for file in run stacks merged; do
+        query ".rows[] | [\"$file\", .function, .module, .path, .line, .self[], .total[]] | @tsv" \
+            "$GOLDEN/$file.trc" --view lines
+    done >lines.tsv
+    diff <(sort lines.tsv) <(sort "$GOLDEN/lines.tsv")
+}
+
+@test "the independent readers agree on every golden file" {
+    need_readers
+    mapfile -t files < <(find "$ROOT/tests/golden" -name '*.trc' -o -name '*.syms')
+    agree "${files[@]}"
+}
+
+@test "the independent readers agree on long, joined and merged files" {
+    need_readers
+    synthesize long samples=20000 frequency=100 depth=8 functions=5000 threads=3 generated=50
+    synthesize job ranks=3 samples=500 depth=4 generated=5
+    tprof job --format trc -o merged.trc
+    cat long.trc merged.trc >joined.trc
+    cat long.syms job/job.syms >joined.syms
+    agree joined.trc joined.syms
+    between 3 "$(tprof --dump long.trc | grep -c '^run ')" 5
+}
+
+@test "the independent readers agree on a fresh recording" {
+    need_readers
+    need_perf_events
+    compile $'r"y\\es \xff' ryes.c
+    tcollect -g -o run.trc -- $'./r"y\\es \xff' 0.2
+    gensyms -t run.trc --source
+    agree run.trc run.syms
+}
+
+@test "both files stream through pipes" {
+    equal "$(query '.rows[0].function' <(cat "$GOLDEN/run.trc") "$GOLDEN/run.syms" --view functions)" sum
+    # shellcheck disable=SC2002
+    equal "$(cat "$GOLDEN/run.trc" | query '.rows[0].function' - "$GOLDEN/run.syms" --view functions)" sum
+    equal "$(query '.rows[0].function' "$GOLDEN/merged.trc" <(cat "$GOLDEN/run.syms") --view functions)" "second kernel"
+}
