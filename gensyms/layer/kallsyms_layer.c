@@ -50,6 +50,15 @@ static bool is_unverified(const struct wanted_module *module)
            (module->info.kind == MODULE_KMOD || !identity->symbols_digest);
 }
 
+/* A module's stubs have sections of their own, and no symbols to end the function before them. */
+static struct symbol within_section(struct symbol function, const struct module_info *module)
+{
+    for (size_t i = 0; i < module->segment_count; i++)
+        if (module->segments[i].address > function.start)
+            function.size = MIN_OF(function.size, module->segments[i].address - function.start);
+    return function;
+}
+
 static void add_layer(const struct job *job, const struct wanted_module *module, const char *path,
                       const symbol_vector *functions, struct outcome *outcome)
 {
@@ -64,9 +73,11 @@ static void add_layer(const struct job *job, const struct wanted_module *module,
                                 : "kallsyms has no lines; add them with -S and the .ko's folder";
     /* All of a kernel's names would be most of a usual snapshot. */
     bool everything = layer_wants_everything(job->context, module);
-    vector_each (function, functions)
-        if (everything || is_sampled(module, function))
-            functions_add_symbol(function, 0, &builder);
+    vector_each (function, functions) {
+        struct symbol bounded = within_section(*function, &module->info);
+        if (everything || is_sampled(module, &bounded))
+            functions_add_symbol(&bounded, 0, &builder);
+    }
     families_link(&builder);
     outcome_add_layer(outcome, &builder);
 }

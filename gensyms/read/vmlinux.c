@@ -4,13 +4,13 @@
 
 /*
  * Without CONFIG_KALLSYMS_ALL, kallsyms has only what lies between _stext and _etext or in the init
- * text, so it has no more symbols than the code does.
+ * text, and a few bounds of sections, so it has about as many symbols as the code does.
  */
 static bool lists_everything(const struct elf_object *object, uint64_t count_at, size_t in_code)
 {
     struct cursor in = elf_object_loaded_at(object, count_at);
     uint64_t listed = cursor_u32(&in);
-    return in.failure || !listed || listed > in_code;
+    return in.failure || !listed || listed > in_code + in_code / 8;
 }
 
 bool vmlinux_read_anchors(const struct elf_object *object, struct vmlinux_anchors *anchors)

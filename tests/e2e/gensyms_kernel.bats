@@ -87,10 +87,23 @@ boot() {
 }
 
 @test "the slide is right when kallsyms has no _text" {
+    compile vmlinux toy_kernel.c -DTEXT_SYMBOLS=4 -nostdlib -static -fPIC -Wl,--build-id,-e,0 \
+        -T "$PROGRAMS/toy_kernel.ld"
     boot one 0x200000 _text
     trace_at run.trc host=card kernel=one "$(at vmlinux rare_work 0x200000)"
     gensyms -t run.trc -k vmlinux
     equal "$(names run.trc)" rare_work
+    gensyms -s -k vmlinux >run.syms
+    equal "$(names run.trc)" rare_work
+}
+
+@test "a module's last function does not run on into its stubs" {
+    boot one 0
+    echo 0xffffffffc0010200 >one/sys/module/toy_driver/sections/.plt
+    trace_at run.trc host=card kernel=one "$(at vmlinux handle_tick)" \
+        kmod=toy_driver 0xffffffffc00101ff 0xffffffffc0010200
+    gensyms -t run.trc -k one/proc/kallsyms
+    equal "$(names run.trc)" "null handle_tick rare_work"
 }
 
 @test "the vmlinux of another build is refused" {

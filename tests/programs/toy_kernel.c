@@ -19,3 +19,8 @@ KEEP __attribute__((section(".text.unlikely"))) void rare_work(void)
 {
     ticks = 0;
 }
+
+#ifdef TEXT_SYMBOLS
+/* A kernel whose kallsyms lists nothing but code. */
+const unsigned kallsyms_num_syms = TEXT_SYMBOLS;
+#endif
