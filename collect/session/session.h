@@ -27,7 +27,7 @@
 struct session;
 
 /* Forks the command, if there is one, and holds it just before its exec. */
-struct error *session_new(const struct options *options, struct session **session) MUST_CHECK;
+struct error *session_new(const struct options *options, struct session **made) MUST_CHECK;
 /*
  * Completes the trace, prints the closing line, waits for the command and frees the session.
  * Consumes `failure`, the source's result, and returns the run's. `*status` is the exit status.
