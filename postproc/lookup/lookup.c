@@ -121,6 +121,8 @@ static struct profile *gather_warnings(struct lookup *lookup)
         for (size_t i = 0; other != profile && i < other->warnings.strings.count; i++)
             profile_warn(profile, "%s", other->warnings.strings.items[i]);
     }
+    if (!lookup->queries.list.count)
+        profile_warn(profile, "--lookup was given no address");
     if (unnamed)
         profile_warn(profile,
                      "no name for %zu of %zu addresses; those of files are link-time addresses, as "

@@ -72,9 +72,11 @@ $(printf '%s\t' 0.300000 30.0000 30 0.400000 40.0000 40 dot app /src/dot.h)true"
             tprof hostile.trc --view $view --format $format -t >>all 2>&1
         done
     done
-    tprof hostile.trc --format emacs >>all
-    tprof hostile.trc --lookup 0x120 >>all
-    tprof hostile.trc --function "$(printf 'x\033[2J')" >>all 2>&1
+    {
+        tprof hostile.trc --format emacs
+        tprof hostile.trc --lookup 0x120
+        tprof hostile.trc --function "$(printf 'x\033[2J')"
+    } >>all 2>&1
     equal "$(LC_ALL=C tr -d ' -~\t\n' <all | wc -c)" 0
     lacks "$(tprof hostile.trc --view functions --format json)" "</script>"
     equal "$(query '.rows[1].function' hostile.trc --view functions)" "$(printf 'a\tb\nc\rd;e,"f"')"
@@ -196,6 +198,7 @@ END
     run --separate-stderr -1 tprof app.syms --lookup - <<<$'0x214\n\nsolve'
     equal "$output" ""
     contains "$stderr" "line 3: 'solve'"
+    contains "$(tprof app.syms --lookup - </dev/null 2>&1)" "no address"
 }
 
 @test "--lookup answers a long list in the order given" {
