@@ -220,10 +220,10 @@ void aggregate_count_all(struct aggregate *aggregate)
     count_adjacent(aggregate, 0, aggregate->profile->groups.count);
 }
 
-void aggregate_count_run(struct aggregate *aggregate, uint32_t index)
+void aggregate_count_run(struct aggregate *aggregate, uint32_t run)
 {
-    const struct profile_run *run = &aggregate->profile->runs.items[index];
-    count_adjacent(aggregate, run->first_group, run->group_count);
+    const struct profile_run *kept = &aggregate->profile->runs.items[run];
+    count_adjacent(aggregate, kept->first_group, kept->group_count);
 }
 
 void aggregate_count_groups(struct aggregate *aggregate, const uint32_t *groups, size_t count)

@@ -10,10 +10,10 @@ struct explanation {
     const char *fix;
 };
 
-/* For those of the module's addresses that have no name. */
-struct explanation explain_unnamed(struct profile *profile, uint32_t module);
+/* For those addresses of the module with that index that have no name. */
+struct explanation explain_unnamed(struct profile *profile, uint32_t index);
 /* Why the module has no lines; NULL when a snapshot gives it some. */
-const char *explain_no_lines(struct profile *profile, uint32_t module);
+const char *explain_no_lines(struct profile *profile, uint32_t index);
 /* The file that gave the module its names, or its lines; NULL when none did. */
 const char *explain_names_from(const struct profile_module *module);
 const char *explain_lines_from(const struct profile_module *module);

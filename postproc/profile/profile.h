@@ -233,7 +233,7 @@ struct profile {
  * are borrowed for the call only.
  */
 struct error *profile_load(const struct profile_request *request, const struct options *options,
-                           struct profile **profile) MUST_CHECK;
+                           struct profile **loaded) MUST_CHECK;
 void profile_free(struct profile *profile);
 DEFINE_AUTO(profile, profile_free)
 

@@ -179,8 +179,9 @@ static void put(struct line *line, const char *text, const struct grid_column *c
     size_t at = line->used + line->blanks, room = 0;
     if (terminal->width) {
         room = at < terminal->width ? MIN_OF(column->width, terminal->width - at) : 0;
-        /* Part of a number would be a wrong number. */
-        if (!room || (room < column->width && column->align == GRID_RIGHT))
+        /* Part of a number would be a wrong number, and a scrap of a name is no use. */
+        if (!room ||
+            (room < column->width && (column->align == GRID_RIGHT || room < SHRUNK_WIDTH_MIN)))
             text = "";
     }
     line->cell.size = 0;

@@ -102,13 +102,12 @@ void table_set_counts(struct table *table, size_t row, size_t column, const int6
     set_cell(table, row, column, true, (union cell){.counts = copy});
 }
 
-const union cell *table_cell(const struct table *table, size_t row, size_t index)
+const union cell *table_cell(const struct table *table, size_t row, size_t column)
 {
-    if (index == TABLE_NO_COLUMN)
+    if (column == TABLE_NO_COLUMN)
         return NULL;
-    const struct column *column = &table->columns.items[index];
-    return row < column->cells.count && column->present.items[row] ? &column->cells.items[row]
-                                                                   : NULL;
+    const struct column *cells = &table->columns.items[column];
+    return row < cells->cells.count && cells->present.items[row] ? &cells->cells.items[row] : NULL;
 }
 
 const char *table_text(const struct table *table, size_t row, size_t column)

@@ -110,7 +110,7 @@ size_t terminal_append_fitted(struct buffer *out, const char *text, size_t width
     for (kept = full; kept > room;)
         kept -= step(shown, size, &at);
     memmove(shown + dots, shown + at, size - at);
-    memcpy(shown, ELLIPSIS, dots);
+    memset(shown, '.', dots);
     out->size = start + dots + size - at;
     return kept + dots;
 }

@@ -29,30 +29,29 @@ static uint32_t owner_of(const struct profile *profile, size_t group, bool by_pr
 
 struct group_lists group_lists_of(const struct profile *profile, bool by_process)
 {
-    struct group_lists lists = {0};
-    vector_resize(&lists.groups, profile->groups.count + 1);
-    vector_resize(&lists.starts,
-                  (by_process ? profile->processes.count : profile->threads.count) + 2);
+    size_t owners = by_process ? profile->processes.count : profile->threads.count;
+    struct group_lists lists = {must_calloc(profile->groups.count + 1, sizeof(uint32_t)),
+                                must_calloc(owners + 2, sizeof(uint32_t)), owners};
     for (size_t i = 0; i < profile->groups.count; i++)
-        lists.starts.items[owner_of(profile, i, by_process) + 2]++;
-    for (size_t i = 2; i < lists.starts.count; i++)
-        lists.starts.items[i] += lists.starts.items[i - 1];
+        lists.starts[owner_of(profile, i, by_process) + 2]++;
+    for (size_t i = 2; i < owners + 2; i++)
+        lists.starts[i] += lists.starts[i - 1];
     for (uint32_t i = 0; i < profile->groups.count; i++)
-        lists.groups.items[lists.starts.items[owner_of(profile, i, by_process) + 1]++] = i;
-    lists.starts.count--;
+        lists.groups[lists.starts[owner_of(profile, i, by_process) + 1]++] = i;
+
     return lists;
 }
 
 void group_lists_free(struct group_lists *lists)
 {
-    vector_free(&lists->groups);
-    vector_free(&lists->starts);
+    free(lists->groups);
+    free(lists->starts);
 }
 
 void group_lists_count(const struct group_lists *lists, size_t owner, struct aggregate *aggregate)
 {
-    const uint32_t *starts = lists->starts.items + owner;
-    aggregate_count_groups(aggregate, lists->groups.items + starts[0], starts[1] - starts[0]);
+    const uint32_t *starts = lists->starts + owner;
+    aggregate_count_groups(aggregate, lists->groups + starts[0], starts[1] - starts[0]);
 }
 
 static void add_counted_rows(const struct row_source *source, struct table *table)
@@ -148,21 +147,21 @@ size_t view_add_function_columns(struct table *table)
 }
 
 void view_set_function(const struct profile *profile, struct table *table, size_t row,
-                       size_t first_column, uint32_t index)
+                       size_t first_column, uint32_t function)
 {
-    const struct profile_function *function = &profile->functions.items[index];
-    table_set_text(table, row, first_column, function->name);
-    table_set_text(table, row, first_column + 1, function->label);
-    table_set_text(table, row, first_column + 2, profile->modules.items[function->module].name);
+    const struct profile_function *entry = &profile->functions.items[function];
+    table_set_text(table, row, first_column, entry->name);
+    table_set_text(table, row, first_column + 1, entry->label);
+    table_set_text(table, row, first_column + 2, profile->modules.items[entry->module].name);
 }
 
 void rows_set_range(const struct profile *profile, struct table *table, size_t row,
-                    size_t start_column, uint32_t index)
+                    size_t start_column, uint32_t function)
 {
-    const struct profile_function *function = &profile->functions.items[index];
-    if (function->name)
+    const struct profile_function *entry = &profile->functions.items[function];
+    if (entry->name)
         return;
-    const struct profile_symbol *symbol = &profile->symbols.items[function->symbol];
+    const struct profile_symbol *symbol = &profile->symbols.items[entry->symbol];
     table_set_address(table, row, start_column, symbol->start);
     table_set_address(table, row, start_column + 1, symbol->end);
 }

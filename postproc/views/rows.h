@@ -27,8 +27,9 @@ bool rows_show_function(const struct profile *profile, const struct options *opt
 
 /* The profile's groups in the order of their threads, or with `by_process` of their processes. */
 struct group_lists {
-    u32_vector groups;
-    u32_vector starts; /* one for each thread or process, and one more */
+    uint32_t *groups;
+    uint32_t *starts; /* one for each thread or process, and one more */
+    size_t owner_count;
 };
 
 struct group_lists group_lists_of(const struct profile *profile, bool by_process);

@@ -139,7 +139,7 @@ static void print_subroutines(const struct scope *scope, uint32_t module)
         grid_add_column(&grid, "Bytes", GRID_RIGHT);
     }
     size_t first = subroutines_before(scope, module), end = subroutines_before(scope, module + 1);
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = first; i < end && i < scope->subroutines.count; i++) {
         uint32_t function = scope->subroutines.items[i].value;
         if (!summary_shows(to, i - first, aggregate_self(scope->functions, function)[event].weight))
             break;
@@ -211,12 +211,12 @@ static void repeat_for_each(struct scope *scope, bool by_process)
 {
     const struct profile *profile = scope->to->profile;
     AUTO_GROUP_LISTS struct group_lists lists = group_lists_of(profile, by_process);
-    size_t count = lists.starts.count - 1;
+    size_t count = lists.owner_count;
     AUTO_FREE struct sort_item *order = must_calloc(count + 1, sizeof *order);
     for (uint32_t owner = 0; owner < count; owner++) {
         order[owner] = (struct sort_item){UINT64_MAX, owner};
-        for (uint32_t i = lists.starts.items[owner]; i < lists.starts.items[owner + 1]; i++) {
-            const struct profile_group *group = &profile->groups.items[lists.groups.items[i]];
+        for (uint32_t i = lists.starts[owner]; i < lists.starts[owner + 1]; i++) {
+            const struct profile_group *group = &profile->groups.items[lists.groups[i]];
             order[owner].key -= group->event == profile->sort_event ? group->total.weight : 0;
         }
     }

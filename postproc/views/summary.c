@@ -92,7 +92,7 @@ static void count_threads(const struct profile *profile, struct arena *arena, sh
         if (!tallies_next(&each))
             continue;
         uint32_t next = (uint32_t)threads->count, at = map_intern(&index, group->thread, 0, next);
-        if (at == next)
+        if (at >= next)
             vector_push(threads, new_share(profile, group->thread, arena));
         struct share *share = &threads->items[at];
         do {
@@ -113,7 +113,7 @@ static void count_names(const struct profile *profile, const share_vector *threa
         const char *command = profile->processes.items[process].facts.command;
         uint32_t next = (uint32_t)names->count,
                  at = map_intern(&index, (uintptr_t)command, 0, next);
-        if (at == next)
+        if (at >= next)
             vector_push(names, new_share(profile, thread->thread, arena));
         add_share(profile, &names->items[at], thread);
         names->items[at].processes += !counted[process];
