@@ -310,6 +310,16 @@ static void append_strings(struct buffer *out, const char *key, const string_vec
     members_close(out, ']');
 }
 
+/* In microseconds: the run, or what --time keeps of it. */
+static uint64_t selected_time(const struct profile *profile, const struct filters *filters)
+{
+    uint64_t end = stacks_elapsed(profile);
+    if (!filters->time)
+        return end;
+    end = MIN_OF(end, filters->until);
+    return end - MIN_OF(end, filters->from);
+}
+
 void header_append(struct catalog *catalog, const struct rows *rows, const struct options *options,
                    struct buffer *out)
 {
@@ -317,7 +327,7 @@ void header_append(struct catalog *catalog, const struct rows *rows, const struc
     append_facts(catalog, options, out);
     append_events(profile, out);
     members_flag(out, "hasStacks", profile->has_stacks);
-    members_number(out, "elapsed", (double)stacks_elapsed(profile) / 1e6);
+    members_number(out, "elapsed", (double)selected_time(profile, &options->filters) / 1e6);
     members_integer(out, "tick", rows->tick);
     members_integer(out, "ticks", rows->ticks);
     append_modules(catalog, out);

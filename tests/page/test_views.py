@@ -135,6 +135,12 @@ class Views(PageTest):
         self.one(".chip").click()
         self.assertEqual(self.frame(0, 0.5)["Samples"], "4,000")
 
+    def test_a_page_of_part_of_the_run(self):
+        make_page("part", "shop.trc", "--time", "1,2.5")
+        self.open("part")
+        self.assertEqual(self.tile("Elapsed"), ["1.50 s", "1.00 CPUs busy"])
+        self.assertIn("--time 1,2.5", self.text("#subtitle"))
+
     def test_a_thread_filters_the_rest(self):
         self.open("shop")
         self.assertEqual(self.column("Threads", "thread"),

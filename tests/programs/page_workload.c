@@ -10,7 +10,8 @@ unsigned blend(int rows, int columns, unsigned sum);
 static inline __attribute__((always_inline)) unsigned mix(unsigned value, unsigned divisor)
 {
     value = value * 2654435761u + 1;
-    return value ^ value / divisor;
+    value += value / divisor;
+    return value ^ value % (divisor + 2);
 }
 
 __attribute__((noinline)) unsigned blend(int rows, int columns, unsigned sum)

@@ -66,7 +66,7 @@ function instructionColumns(instructions, paths) {
     { id: 'address', title: 'Address', width: `${16 + 7.4 * digits}px`, cell: address },
     { id: 'loops', title: '', width: `${Math.min(4 * deepest, 48)}px`, cell: bars },
     { id: 'text', title: 'Instruction', width: 'minmax(0, 1fr)', cell: text },
-    { id: 'origin', title: '', width: '160px', numeric: true, needs: 640, cell: origin },
+    { id: 'origin', title: '', width: '160px', numeric: true, needs: 700, cell: origin },
   ];
 }
 

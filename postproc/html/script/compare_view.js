@@ -135,7 +135,7 @@ export class CompareView {
             ),
         ),
         numberColumn(
-          'Ratio',
+          'Growth',
           (fn) => now[fn] / base[fn],
           (_, fn) => formatGrowth(now[fn], base[fn]),
           { needs: 440 },

@@ -72,7 +72,8 @@ export function formatChange(change, event) {
  * @param {number} before
  */
 export function formatGrowth(now, before) {
-  if (!before) return now ? 'new' : '0.0%';
+  if (now === before) return '0.0%';
+  if (!before) return 'new';
   return `${now < before ? '−' : '+'}${formatPercent(Math.abs(now - before), before)}`;
 }
 

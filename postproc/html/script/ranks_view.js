@@ -203,12 +203,8 @@ export class RanksView {
       const top = y(Math.max(...this.bars.slice(first, first + ranksPerBar)));
       pen.fillStyle = holds(slowest) ? hot : bar;
       if (holds(state.rank)) pen.fillStyle = accent;
-      pen.fillRect(
-        CHART.left + (first / ranksPerBar + 0.5) * step - drawn / 2,
-        top,
-        drawn,
-        floor - top,
-      );
+      const left = CHART.left + (first / ranksPerBar + 0.5) * step - drawn / 2;
+      pen.fillRect(Math.round(left), top, Math.round(left + drawn) - Math.round(left), floor - top);
     }
     pen.fillStyle = muted;
     pen.textAlign = 'center';

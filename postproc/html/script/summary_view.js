@@ -90,13 +90,16 @@ function eventList({ profile: { events }, state, update }) {
     selected: events.length > 1 ? state.event : undefined,
     onSelect: (event) => update({ event }),
     columns: [
-      textColumn('Event', (row) => events[row].name, { cell: (row) => events[row].name }),
+      textColumn('Event', (row) => events[row].name, {
+        width: 'minmax(60px, 1fr)',
+        cell: (row) => events[row].name,
+      }),
       numberColumn('Samples', (row) => events[row].samples, formatCount),
       numberColumn(
         'Total',
         (row) => events[row].weight,
         (weight, row) => formatWeight(weight, events[row]),
-        { needs: 420 },
+        { needs: 480 },
       ),
       numberColumn('Lost', (row) => events[row].lost, formatCount, { width: '64px' }),
       numberColumn('Throttled', (row) => events[row].throttled, formatCount),
