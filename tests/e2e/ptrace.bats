@@ -18,7 +18,13 @@ setup() {
 }
 
 traced() {
-    record run --backend=ptrace "$@"
+    record run --backend=ptrace -g "$@"
+}
+
+# On a loaded machine a thread is often found at the system call where it was preempted, so shares
+# are taken with what the function calls.
+total_share() {
+    stack_share ";$1[; ]" run.trc
 }
 
 state_of() {
@@ -31,10 +37,10 @@ is_stopped() {
 
 @test "it takes over by itself when perf events are absent or forbidden, and says so" {
     for errno in 38 1 13; do
-        run -0 ./refuse_call perf $errno tcollect -o run.trc -- ./ryes 0.3
+        run -0 ./refuse_call perf $errno tcollect -g -o run.trc -- ./ryes 0.3
         contains "$output" ptrace
         gensyms -t run.trc
-        between 35 "$(share first_half run.trc)" 65
+        between 35 "$(total_share first_half)" 65
     done
     run -125 ./refuse_call perf 1 tcollect --backend=perf -o run.trc -- ./ryes 0.1
 }
@@ -44,12 +50,13 @@ is_stopped() {
     need setpriv
     # The test's own directory is closed to other users, so the files go in as descriptors.
     setpriv --reuid 65534 --regid 65534 --clear-groups /dev/fd/7 perf 13 \
-        /dev/fd/8 -o - -- /dev/fd/9 0.3 7<refuse_call 8<"$BUILD_DIR/bin/tcollect" 9<ryes >run.trc
+        /dev/fd/8 -g -o - -- /dev/fd/9 0.3 7<refuse_call 8<"$BUILD_DIR/bin/tcollect" 9<ryes >run.trc
     gensyms -t run.trc
-    between 35 "$(share first_half run.trc)" 65
+    between 35 "$(total_share first_half)" 65
 }
 
 @test "with ptrace forbidden too, the command does not start and the cause is named" {
+    export ASAN_OPTIONS=detect_leaks=0 # the leak checker needs ptrace too
     run -125 ./refuse_call perf 1 ./refuse_call ptrace 1 tcollect -o run.trc -- touch started
     contains "$output" "cannot trace"
     [ ! -e started ]
@@ -64,16 +71,16 @@ is_stopped() {
 
 @test "samples follow each thread's CPU time, and sleeping threads get none" {
     traced -- ./work threads 3
-    between 65 "$(share steady run.trc)" 85
-    between 15 "$(share fitful run.trc)" 35
-    between 0 "$(share asleep run.trc)" 0
+    between 65 "$(total_share steady)" 85
+    between 15 "$(total_share fitful)" 35
+    between 0 "$(total_share asleep)" 0
     between 520 "$(query '.events[0] | .samples + .lost' run.trc)" 720
     equal "$(query '.rows[0].thread' run.trc --view threads)" "steady one"
 }
 
 @test "2,000 sleeping threads and few descriptors do not hide the busy ones" {
     (ulimit -n 48 && traced -- ./work threads 2000)
-    between 250 "$(query '.rows[] | select(.function == "steady") | .self[0]' run.trc --view functions)" 520
+    between 250 "$(query '.rows[] | select(.function == "steady") | .total[0]' run.trc --view functions)" 520
 }
 
 @test "forks and execs are followed, also an exec by a second thread" {
@@ -82,7 +89,7 @@ is_stopped() {
     for name in ryes other; do
         between 150 "$(query "[.rows[] | select(.command == \"$name\") | .self[0]] | add" run.trc --view processes)" 280
     done
-    between 35 "$(share first_half run.trc)" 65
+    between 35 "$(total_share first_half)" 65
 }
 
 @test "a library that takes another's place gets its own samples" {
@@ -103,8 +110,8 @@ END
             gcc -O2 -include "$PROGRAMS/spin.h" -shared -fPIC -x c - -o $name.so
     done
     traced -- ./host ./early.so ./late.so
-    between 40 "$(share early run.trc)" 60
-    between 40 "$(share late run.trc)" 60
+    between 40 "$(total_share early)" 60
+    between 40 "$(total_share late)" 60
 }
 
 @test "an epoll server sees no EINTR" {
@@ -168,11 +175,11 @@ END
     cp ryes other
     traced --paused -- sh -c './other 0.2; tcollect --control on run.trc; ./ryes 0.2'
     equal "$(query '[.rows[] | select(.command == "other")] | length' run.trc --view processes)" 0
-    between 35 "$(share first_half run.trc)" 65
+    between 35 "$(total_share first_half)" 65
 }
 
 @test "-g gives whole stacks" {
     compile app stack_shapes.c -pthread -fomit-frame-pointer
-    traced -g -- ./app qsort 0.4
+    traced -- ./app qsort 0.4
     reaches_entry compare 'outer;in_qsort;.*;compare[; ]' run.trc
 }
