@@ -199,10 +199,9 @@ static struct error *settle_rate(struct event *event, uint32_t frequency)
     uint64_t config = first->config[0];
     event->is_time =
         is_software && (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
-    event->only_in_kernel =
-        is_software && (config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                        config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-                        config == PERF_COUNT_SW_CGROUP_SWITCHES);
+    event->only_in_kernel = is_software && (config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                            config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+                                            config == PERF_COUNT_SW_CGROUP_SWITCHES);
     if (event->is_time && event->period && event->period < CLOCK_PERIOD_MIN)
         return error_usage("a clock's period is in nanoseconds, and at least %d", CLOCK_PERIOD_MIN);
     if (first->type == PERF_TYPE_TRACEPOINT && !event->period)

@@ -17,10 +17,10 @@ struct event_code {
 };
 
 struct event {
-    const char *name; /* as typed, without its period */
+    const char *name;                /* as typed, without its period */
     VECTOR(struct event_code) codes; /* one for each kind of core */
-    uint64_t period;    /* 0 when the kernel is to adjust it to the frequency */
-    uint64_t frequency; /* 0 when a period was given */
+    uint64_t period;                 /* 0 when the kernel is to adjust it to the frequency */
+    uint64_t frequency;              /* 0 when a period was given */
     unsigned least_precision;
     bool exclude_user, exclude_kernel;
     bool is_time, only_in_kernel;

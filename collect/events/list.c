@@ -61,7 +61,8 @@ static bool can_sample(const struct perf_system *system, const struct perf_plan 
                        const char *name)
 {
     CLEANUP(event_list_free) struct event_list list = {0};
-    if (error_discard(event_list_parse(&list, system, &(string_vector){&name, 1}, DEFAULT_FREQUENCY)))
+    if (error_discard(
+            event_list_parse(&list, system, &(string_vector){&name, 1}, DEFAULT_FREQUENCY)))
         return false;
     struct event *event = &list.items[0];
     if (event->only_in_kernel && !(plan->features & PERF_HAS_KERNEL))
@@ -120,7 +121,8 @@ static bool shares_a_word(const char *typed, const char *candidate)
     return false;
 }
 
-/* Appends "; did you mean A, B or C?": a slip of the finger, or else names with a word in common. */
+/* Appends "; did you mean A, B or C?": a slip of the finger, or else names with a word in common.
+ */
 static bool append_suggestions(struct buffer *out, const char *typed, const string_vector *names)
 {
     const char *chosen[SUGGESTIONS_MAX] = {text_nearest(typed, names->items, names->count)};

@@ -5,10 +5,14 @@
 #include "collect/source/perf_abi.h"
 
 /* A cache event's config is the cache, the operation and whether it missed, a byte each. */
-#define CACHE(name, id, operation, missed) {name, PERF_TYPE_HW_CACHE, (id) | (operation) << 8 | (missed) << 16}
+#define CACHE(name, id, operation, missed)                                                         \
+    {                                                                                              \
+        name, PERF_TYPE_HW_CACHE, (id) | (operation) << 8 | (missed) << 16                         \
+    }
 #define LOADS(cache, id) CACHE(cache "-loads", id, 0, 0), CACHE(cache "-load-misses", id, 0, 1)
 #define STORES(cache, id) CACHE(cache "-stores", id, 1, 0), CACHE(cache "-store-misses", id, 1, 1)
-#define PREFETCHES(cache, id) CACHE(cache "-prefetches", id, 2, 0), CACHE(cache "-prefetch-misses", id, 2, 1)
+#define PREFETCHES(cache, id)                                                                      \
+    CACHE(cache "-prefetches", id, 2, 0), CACHE(cache "-prefetch-misses", id, 2, 1)
 #define ACCESSES(cache, id) LOADS(cache, id), STORES(cache, id), PREFETCHES(cache, id)
 
 const struct generic_event GENERIC_EVENTS[] = {

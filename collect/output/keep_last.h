@@ -13,6 +13,6 @@ struct keep_last *keep_last_new(struct output_file *file, uint64_t limit) NEVER_
 /* Accepts NULL. */
 void keep_last_free(struct keep_last *kept);
 
-struct error *keep_last_write(struct keep_last *kept, enum trc_role role,
-                              struct bytes chunk) MUST_CHECK;
+struct error *keep_last_write(struct keep_last *kept, enum trc_role role, struct bytes chunk)
+    MUST_CHECK;
 uint64_t keep_last_size(const struct keep_last *kept);

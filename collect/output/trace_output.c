@@ -207,9 +207,8 @@ bool trace_output_may_attach(struct trace_output *output, uint64_t size, const c
     const char *limit = NULL;
     if (size > options->save_limit - output->attached)
         limit = "--save-limit";
-    else if (options->size_limit &&
-             (output->attached_bytes + bound > options->size_limit / 2 ||
-              (!output->kept && !fits(output, bound))))
+    else if (options->size_limit && (output->attached_bytes + bound > options->size_limit / 2 ||
+                                     (!output->kept && !fits(output, bound))))
         limit = "-L";
     if (limit)
         trace_output_warn_of_file(output, "%s was not saved in full; raise %s", what, limit);
@@ -237,10 +236,10 @@ static bool is_news(struct trace_output *output, const char *text)
 static void warn(struct trace_output *output, const char *text)
 {
     report_warning("%s", text);
-    bool has_room = !output->options->size_limit || output->kept || !output->writer ||
-                    output->totals.bytes + trc_writer_pending_bound(output->writer) +
-                            2 * strlen(text) <
-                        output->options->size_limit;
+    bool has_room =
+        !output->options->size_limit || output->kept || !output->writer ||
+        output->totals.bytes + trc_writer_pending_bound(output->writer) + 2 * strlen(text) <
+            output->options->size_limit;
     if (!output->writer)
         vector_push(&output->early_warnings, must_strdup(text));
     else if (!output->broken && has_room)

@@ -26,16 +26,16 @@ struct error *trace_output_publish(struct trace_output *output) MUST_CHECK;
 struct error *trace_output_flush(struct trace_output *output) MUST_CHECK;
 struct error *trace_output_end(struct trace_output *output, const struct trc_end *end) MUST_CHECK;
 
-struct error *trace_output_add_sample(struct trace_output *output,
-                                      const struct trc_sample *sample) MUST_CHECK;
+struct error *trace_output_add_sample(struct trace_output *output, const struct trc_sample *sample)
+    MUST_CHECK;
 void trace_output_add_loss(struct trace_output *output, const struct trc_loss *loss);
 
 /* Asks for room for a page or a file. A refusal warns that `what` was not saved. */
 bool trace_output_may_attach(struct trace_output *output, uint64_t size, const char *what);
-struct error *trace_output_add_page(struct trace_output *output,
-                                    const struct trc_page *page) MUST_CHECK;
-struct error *trace_output_add_file(struct trace_output *output,
-                                    const struct trc_file *file) MUST_CHECK;
+struct error *trace_output_add_page(struct trace_output *output, const struct trc_page *page)
+    MUST_CHECK;
+struct error *trace_output_add_file(struct trace_output *output, const struct trc_file *file)
+    MUST_CHECK;
 
 /* To standard error and into the trace, once for each text. */
 void trace_output_warn(struct trace_output *output, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -267,7 +267,8 @@ static void check_targets(struct session *session, uint64_t now)
     session->stopped |= !session->targets.count;
 }
 
-/* Only pipes and sockets report errors here, and they do so even while there is nothing to write. */
+/* Only pipes and sockets report errors here, and they do so even while there is nothing to write.
+ */
 static struct error *sleep_on(struct session *session, struct pollfd *fds, size_t count,
                               uint64_t timeout_ns)
 {

@@ -17,7 +17,8 @@ struct error *signals_take_over(struct signals *signals)
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         sigaddset(&set, taken[i]);
-    /* nohup is respected. A shell's background job ignores SIGINT too, but only for the keyboard. */
+    /* nohup is respected. A shell's background job ignores SIGINT too, but only for the keyboard.
+     */
     if (!is_ignored(SIGHUP))
         sigaddset(&set, SIGHUP);
     signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);

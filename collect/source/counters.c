@@ -111,8 +111,9 @@ static struct error *attach_on_cpu(struct counters *counters, pid_t target, size
         if (!code)
             continue;
         bool needs_kernel = event->exclude_user && !(counters->plan->features & PERF_HAS_KERNEL);
-        fd = needs_kernel ? -EACCES : counter_open_sampling(system, counters->plan, event, code, target, (int)cpu,
-                                   start.sample_at_exec);
+        fd = needs_kernel ? -EACCES
+                          : counter_open_sampling(system, counters->plan, event, code, target,
+                                                  (int)cpu, start.sample_at_exec);
         if (fd == -ESRCH || fd == -EMFILE)
             return explain_target(counters, -fd, target);
         if (fd < 0)

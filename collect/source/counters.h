@@ -43,8 +43,8 @@ void counters_close(struct counters *counters);
  * Opens every counter of a thread, or of the machine when `target` is -1. They start disabled. The
  * error's errnum is ESRCH when the thread is gone.
  */
-struct error *counters_attach(struct counters *counters, pid_t target,
-                              struct counter_start start) MUST_CHECK;
+struct error *counters_attach(struct counters *counters, pid_t target, struct counter_start start)
+    MUST_CHECK;
 /* Switches the tracking counters, or else the sampling ones. */
 void counters_switch(const struct counters *counters, bool tracking, bool on);
 

@@ -149,8 +149,8 @@ static struct error *add_record(struct drain *drain, struct cpu_ring *source, st
         return add_loss(drain, drain->newest, sampling ? counter->event : COUNTER_TRACKING, 1);
     if (type_of(bytes) == PERF_RECORD_LOST)
         return add_lost_record(drain, source, counter, &record);
-    if (!counter || (record.type == RECORD_SAMPLE && drain->may_repeat &&
-                     is_repeat(drain, counter, &record))) {
+    if (!counter ||
+        (record.type == RECORD_SAMPLE && drain->may_repeat && is_repeat(drain, counter, &record))) {
         module_release(module);
         return NULL;
     }

@@ -93,8 +93,8 @@ static void read_identity(struct cursor *in, uint64_t fields, struct record *rec
     }
     if (fields & PERF_SAMPLE_TIME)
         record->time = cursor_u64(in);
-    cursor_skip(in,
-                size_of_fields(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
+    cursor_skip(
+        in, size_of_fields(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
     if (fields & PERF_SAMPLE_CPU) {
         record->cpu = cursor_u32(in);
         cursor_skip(in, sizeof(uint32_t));

@@ -9,15 +9,15 @@
 
 /* From the newest to the oldest. */
 enum perf_feature {
-    PERF_HAS_LOST_COUNT = 1 << 0,    /* 6.0 */
-    PERF_HAS_BUILD_ID = 1 << 1,      /* 5.12 */
-    PERF_HAS_CLOCK = 1 << 2,         /* 4.1 */
-    PERF_HAS_EXEC_FLAG = 1 << 3,     /* 3.16 */
-    PERF_HAS_INODE = 1 << 4,         /* 3.16 */
-    PERF_HAS_DUMMY = 1 << 5,         /* 3.12 */
-    PERF_HAS_STACK_COPY = 1 << 6,    /* 3.7, on some architectures */
-    PERF_HAS_CHAIN_FILTER = 1 << 7,  /* 3.7 */
-    PERF_HAS_KERNEL = 1 << 8,        /* not a matter of age: kernel samples are permitted */
+    PERF_HAS_LOST_COUNT = 1 << 0,   /* 6.0 */
+    PERF_HAS_BUILD_ID = 1 << 1,     /* 5.12 */
+    PERF_HAS_CLOCK = 1 << 2,        /* 4.1 */
+    PERF_HAS_EXEC_FLAG = 1 << 3,    /* 3.16 */
+    PERF_HAS_INODE = 1 << 4,        /* 3.16 */
+    PERF_HAS_DUMMY = 1 << 5,        /* 3.12 */
+    PERF_HAS_STACK_COPY = 1 << 6,   /* 3.7, on some architectures */
+    PERF_HAS_CHAIN_FILTER = 1 << 7, /* 3.7 */
+    PERF_HAS_KERNEL = 1 << 8,       /* not a matter of age: kernel samples are permitted */
     PERF_HAS_ALL = (1 << 9) - 1,
 };
 

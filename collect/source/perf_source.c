@@ -35,9 +35,9 @@ struct perf_source {
     struct counters counters;
     struct drain drain;
     struct trc_run run;
-    uint32_t rate; /* -F, or less if that is all that the kernel allows */
+    uint32_t rate;              /* -F, or less if that is all that the kernel allows */
     uint64_t kernel_clock_lead; /* over CLOCK_MONOTONIC, where it cannot be asked for that one */
-    bool repeats;  /* threads appeared while attaching */
+    bool repeats;               /* threads appeared while attaching */
     bool sampling;
 };
 
@@ -189,8 +189,8 @@ static void warn_of_events(struct perf_source *source)
                          event->name);
     }
     if (wants_kernel && !has(source, PERF_HAS_KERNEL)) {
-        AUTO(error) struct error *why =
-            perf_system_explain(source->system, EACCES, PERF_SCOPE_KERNEL);
+        AUTO(error)
+        struct error *why = perf_system_explain(source->system, EACCES, PERF_SCOPE_KERNEL);
         session_warn(session, "sampling user code only: %s", why->message);
     }
     if (uses_rate && source->rate < source->options->frequency)
@@ -253,7 +253,8 @@ static struct error *begin(struct perf_source *source)
     run.event_count = source->events.count;
     if (!has(source, PERF_HAS_CLOCK)) {
         uint64_t now;
-        source->kernel_clock_lead = drain_read_clock(&source->drain, &now) ? now - monotonic_ns() : 0;
+        source->kernel_clock_lead =
+            drain_read_clock(&source->drain, &now) ? now - monotonic_ns() : 0;
         run.clock = TRC_CLOCK_PERF;
         run.start_time = (monotonic_ns() + source->kernel_clock_lead) / 1000;
     }

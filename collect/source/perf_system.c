@@ -76,8 +76,8 @@ void perf_system_online_cpus(const struct perf_system *system, u32_vector *cpus)
 static struct error *explain_denial(const struct perf_system *system, int errnum,
                                     enum perf_scope scope, bool filtered)
 {
-    static const char *const needs[] = {"recording the whole machine needs",
-                                        "kernel samples need", "perf events need"};
+    static const char *const needs[] = {"recording the whole machine needs", "kernel samples need",
+                                        "perf events need"};
     long paranoid = perf_system_setting(system, "perf_event_paranoid", LONG_MIN);
     if (paranoid > (long)scope && !(filtered && (errnum == EPERM || !geteuid())))
         return error_new("kernel.perf_event_paranoid is %ld, and %s at most %d, or CAP_PERFMON "

@@ -7,7 +7,7 @@
 struct ring {
     struct perf_ring_page *page;
     const uint8_t *data;
-    size_t size; /* a power of two */
+    size_t size;         /* a power of two */
     uint64_t head, tail; /* as last read, and how far the records have been consumed */
 };
 

@@ -13,8 +13,8 @@ struct cpu_ring {
     struct ring ring;
     int fd;
     uint32_t cpu;
-    bool tracking;    /* it holds no samples */
-    bool overflowed;  /* it has been seen full, and the kernel may still owe the count */
+    bool tracking;   /* it holds no samples */
+    bool overflowed; /* it has been seen full, and the kernel may still owe the count */
 };
 
 struct ring_demand {

@@ -38,5 +38,5 @@ struct code_visit {
 
 void code_pages_free(struct code_pages *pages);
 struct error *code_pages_visit(struct code_pages *pages, const struct code_visit *visit,
-                               struct process_memory *memory,
-                               struct trace_output *output) MUST_CHECK;
+                               struct process_memory *memory, struct trace_output *output)
+    MUST_CHECK;

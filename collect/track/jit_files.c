@@ -45,7 +45,8 @@ static void add(struct jit_files *files, enum trc_file_kind kind, const char *pa
 {
     int copy = files->files.count < FILES_MAX ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy >= 0)
-        vector_push(&files->files, (struct jit_file){kind, copy, must_strdup(path), .limit = limit});
+        vector_push(&files->files,
+                    (struct jit_file){kind, copy, must_strdup(path), .limit = limit});
 }
 
 /* A second link could be one that somebody made to a file of root's. */
@@ -100,7 +101,8 @@ void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *own
     const char *name = files->folder < 0 ? path : text_base_name(path);
     struct stat status;
     if (fstatat(files->folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        (files->has_map && status.st_ino == files->map_inode) || status.st_mtime < owner->started || !is_trusted(&status, owner, path, output))
+        (files->has_map && status.st_ino == files->map_inode) || status.st_mtime < owner->started ||
+        !is_trusted(&status, owner, path, output))
         return;
     AUTO_CLOSE int fd =
         openat(files->folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
@@ -174,8 +176,8 @@ static uint64_t hash_tail(const struct jit_file *file)
 }
 
 /* In a perf map the later entry wins, so a rewritten one is appended. A jitdump starts anew. */
-static struct error *attach(struct jit_file *file, const struct identity *module, struct bytes bytes,
-                            struct trace_output *output)
+static struct error *attach(struct jit_file *file, const struct identity *module,
+                            struct bytes bytes, struct trace_output *output)
 {
     if (!file->copied && file->kind == TRC_FILE_JITDUMP)
         file->attached = 0;

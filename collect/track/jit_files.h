@@ -17,9 +17,9 @@ struct jit_file {
     int fd;
     char *path;
     uint64_t copied;
-    uint64_t attached; /* its size in the trace, where a rewritten map follows the earlier one */
+    uint64_t attached;  /* its size in the trace, where a rewritten map follows the earlier one */
     uint64_t tail_hash; /* of the last bytes copied: a JVM writes its map afresh each time */
-    uint64_t limit; /* a parent's file applies only as far as it went at the fork */
+    uint64_t limit;     /* a parent's file applies only as far as it went at the fork */
 };
 
 struct jit_files {

@@ -4,7 +4,7 @@
 #include "collect/track/module_table.h"
 
 struct kernel_space {
-    struct address_space kernel;  /* one mapping, for every address outside the modules */
+    struct address_space kernel; /* one mapping, for every address outside the modules */
     struct address_space modules;
     uint64_t listed_at; /* when /proc/modules was last read, on the run's clock */
 };

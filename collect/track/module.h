@@ -20,9 +20,9 @@ struct module {
     struct mapped_file file;
     uint64_t elf_offset, elf_size; /* the offset is not 0 inside an archive */
 
-    bool off_path;  /* gensyms would not find it by its path */
-    bool settled;   /* it has been saved in the trace, or never will be */
-    uint64_t used;  /* the module table's clock when it was last mapped or read */
+    bool off_path; /* gensyms would not find it by its path */
+    bool settled;  /* it has been saved in the trace, or never will be */
+    uint64_t used; /* the module table's clock when it was last mapped or read */
     char *own_path;
     struct arena storage;
 };

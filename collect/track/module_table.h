@@ -16,11 +16,11 @@ struct module_entry {
 struct module_table {
     const struct tracker_config *config;
     VECTOR(struct module_entry) entries;
-    struct map index;       /* (name, ELF offset) to entry */
-    uint64_t keys, clock;   /* module keys given out; counts uses */
-    uint64_t swept_clock;   /* `clock` at the last sweep */
-    size_t swept_count;     /* entries left by the last sweep */
-    size_t held, held_max;  /* descriptors, at most */
+    struct map index;      /* (name, ELF offset) to entry */
+    uint64_t keys, clock;  /* module keys given out; counts uses */
+    uint64_t swept_clock;  /* `clock` at the last sweep */
+    size_t swept_count;    /* entries left by the last sweep */
+    size_t held, held_max; /* descriptors, at most */
 };
 
 void module_table_init(struct module_table *table, const struct tracker_config *config);

@@ -24,7 +24,7 @@ static const char *const LOCAL_SIZES[] = {"OMPI_COMM_WORLD_LOCAL_SIZE",
                                           "SLURM_STEP_TASKS_PER_NODE",
                                           "SLURM_TASKS_PER_NODE",
                                           NULL};
-static const char *const NAMES[] = {"PMIX_NAMESPACE", "PMI_KVSNAME",  "PMI_JOBID", "PALS_APID",
+static const char *const NAMES[] = {"PMIX_NAMESPACE", "PMI_KVSNAME", "PMI_JOBID", "PALS_APID",
                                     "SLURM_JOB_ID",   "SLURM_JOBID", NULL};
 
 /* The entry of the first of `names` that has a value. */

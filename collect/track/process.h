@@ -19,19 +19,19 @@ struct process {
     struct trc_process traced;
     char command[TASK_NAME_SIZE];
     VECTOR(struct thread) threads;
-    size_t running;     /* threads that have not ended */
+    size_t running; /* threads that have not ended */
     bool leader_ended;
     uint64_t last_seen; /* of an ended process: it may be sampled on its way out */
 
     struct address_space space;
     const struct module *program; /* only compared, never followed */
-    uint64_t trusted_at;  /* no record about it had been lost by then */
-    uint64_t searched_at; /* when /proc was last asked about an address in no mapping */
-    uint64_t unsure_exec_at; /* of a COMM_EITHER that may still prove to be an exec, or 0 */
+    uint64_t trusted_at;          /* no record about it had been lost by then */
+    uint64_t searched_at;         /* when /proc was last asked about an address in no mapping */
+    uint64_t unsure_exec_at;      /* of a COMM_EITHER that may still prove to be an exec, or 0 */
 
-    uint64_t created;  /* CLOCK_MONOTONIC, when the collector learnt of it */
-    bool inspected;    /* /proc has been asked for its owner, inner pid and rank */
-    bool sampled;      /* so `traced` is in the trace and must not change */
+    uint64_t created; /* CLOCK_MONOTONIC, when the collector learnt of it */
+    bool inspected;   /* /proc has been asked for its owner, inner pid and rank */
+    bool sampled;     /* so `traced` is in the trace and must not change */
     struct jit_owner owner;
 
     struct module *generated; /* or NULL */
@@ -50,14 +50,14 @@ struct process_table {
 void process_table_free(struct process_table *table);
 struct process *process_table_find(const struct process_table *table, uint32_t pid);
 /* The pid must not be in the table. */
-struct process *process_table_add(struct process_table *table, uint32_t pid,
-                                  const char *command) NEVER_NULL;
+struct process *process_table_add(struct process_table *table, uint32_t pid, const char *command)
+    NEVER_NULL;
 /* Frees the process. The last of `all` takes its place. */
 void process_table_remove(struct process_table *table, struct process *process);
 
 /* Threads move when one is added or forgotten. */
-struct thread *process_find_thread(const struct process_table *table,
-                                   const struct process *process, uint32_t tid);
+struct thread *process_find_thread(const struct process_table *table, const struct process *process,
+                                   uint32_t tid);
 /* Finds the thread, or adds it under the process's name. */
 struct thread *process_get_thread(struct process_table *table, struct process *process,
                                   uint32_t tid) NEVER_NULL;

@@ -17,7 +17,8 @@ static struct error *save_image(struct trace_output *output, const struct module
     AUTO_FREE uint8_t *room = must_malloc(PIECE_SIZE);
     for (; piece.offset < size; piece.offset += piece.bytes.size) {
         piece.bytes = (struct bytes){room, (size_t)MIN_OF(size - piece.offset, PIECE_SIZE)};
-        AUTO(error) struct error *failure =
+        AUTO(error)
+        struct error *failure =
             input_read_at(source.fd, source.offset + piece.offset, room, piece.bytes.size);
         if (failure) {
             trace_output_warn_of_file(output, "%s could not be saved: %s", info->path,

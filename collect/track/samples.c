@@ -56,7 +56,8 @@ static bool add_user_frame(struct walk *walk, uint64_t address)
     return true;
 }
 
-/* Adds the frames that follow `context`'s marker in the kernel's chain, without repeating the ip. */
+/* Adds the frames that follow `context`'s marker in the kernel's chain, without repeating the ip.
+ */
 static void add_chain(struct walk *walk, const struct record_sample *sample, uint64_t context)
 {
     uint64_t current = sample->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
@@ -90,9 +91,10 @@ static bool unwind_user(struct walk *walk, const struct record_sample *sample,
                                     &registers))
         return false;
     struct trc_frame leaf = walk->frames[0];
-    walk->count = walk->first_user + unwind_stack(tracker->unwinder, space, &registers, user->stack,
-                                                  walk->frames + walk->first_user,
-                                                  TRC_DEPTH_MAX - walk->first_user, &walk->complete);
+    walk->count =
+        walk->first_user + unwind_stack(tracker->unwinder, space, &registers, user->stack,
+                                        walk->frames + walk->first_user,
+                                        TRC_DEPTH_MAX - walk->first_user, &walk->complete);
     walk->frames[0] = leaf;
     /* In the middle of an exec or an exit the registers belong to no image. */
     if (sample->in_kernel && !walk->frames[walk->first_user].mapping) {
@@ -111,10 +113,10 @@ static void add_callers(struct walk *walk, const struct record_sample *sample)
         return;
     add_chain(walk, sample, PERF_CONTEXT_USER);
     bool is_kernel_thread = sample->in_kernel && !walk->process->space.mappings.count;
-    walk->complete = walk->count == walk->first_user
-                         ? is_kernel_thread && sample->chain_count
-                         : unwind_is_outermost(walk->tracker->unwinder, &space,
-                                               &walk->frames[walk->count - 1]);
+    walk->complete =
+        walk->count == walk->first_user
+            ? is_kernel_thread && sample->chain_count
+            : unwind_is_outermost(walk->tracker->unwinder, &space, &walk->frames[walk->count - 1]);
 }
 
 static void build_stack(struct walk *walk, const struct record *record)
@@ -146,7 +148,8 @@ static struct error *save_generated_code(const struct walk *walk, uint64_t time)
         return NULL;
     const struct trc_keyed_module *generated = &process->generated->traced;
     for (size_t i = walk->first_user; i < walk->count && !process->ran_generated; i++)
-        process->ran_generated = walk->frames[i].mapping && walk->frames[i].mapping->module == generated;
+        process->ran_generated =
+            walk->frames[i].mapping && walk->frames[i].mapping->module == generated;
 
     const struct trc_frame *leaf = &walk->frames[0];
     if (!leaf->mapping || leaf->mapping->module != generated)

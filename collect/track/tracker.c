@@ -150,8 +150,8 @@ static struct error *settle_unsure_exec(struct tracker *tracker, struct process 
     const char *path = record->mmap.path;
     if (!process->unsure_exec_at || record->tid != record->pid || path[0] != '/' || path[1] == '/')
         return NULL;
-    bool is_exec = record->time - process->unsure_exec_at < EXEC_MAPS_WITHIN &&
-                   !module_path_is_library(path);
+    bool is_exec =
+        record->time - process->unsure_exec_at < EXEC_MAPS_WITHIN && !module_path_is_library(path);
     process->unsure_exec_at = 0;
     if (!is_exec)
         return NULL;

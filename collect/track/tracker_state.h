@@ -18,10 +18,10 @@ struct tracker {
     uint64_t mapping_keys;
 
     /* On the run's clock. */
-    uint64_t time;      /* of the latest record */
+    uint64_t time;          /* of the latest record */
     uint64_t doubted_until; /* records were lost up to here */
     uint64_t buried_at;
-    size_t exits;       /* since then */
+    size_t exits;                            /* since then */
     VECTOR(struct exiting_thread) last_exit; /* by CPU */
 
     /* On CLOCK_MONOTONIC. */
@@ -40,8 +40,8 @@ struct tracker {
 /* tracker.c */
 /* Finds the process, or learns what it can about a new one. */
 struct process *tracker_get_process(struct tracker *tracker, uint32_t pid) NEVER_NULL;
-struct process *tracker_add_process(struct tracker *tracker, uint32_t pid,
-                                    const char *command) NEVER_NULL;
+struct process *tracker_add_process(struct tracker *tracker, uint32_t pid, const char *command)
+    NEVER_NULL;
 
 /* mappings.c */
 /* Applies a user mapping record, and takes over its module. */
