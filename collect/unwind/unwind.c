@@ -79,21 +79,6 @@ saved_value(const struct walk *walk, const struct rule_value *value, uint8_t slo
            machine_register(&walk->state, slot, result);
 }
 
-/*
- * PowerPC's vDSO pushes two frames that its tables leave out. The back chain leads past them, to
- * the frame whose size is the one that the rule expects.
- */
-static void pass_hidden_frames(struct walk *walk, const struct rule *rule)
-{
-    uint64_t *sp = &walk->state.registers.values[walk->arch->sp], at = *sp, next;
-    for (int hops = 0; hops <= 2 && machine_load(&walk->state, at, &next); hops++, at = next) {
-        if (next == at + (uint64_t)rule->cfa.offset) {
-            *sp = at;
-            return;
-        }
-    }
-}
-
 static bool find_cfa(const struct walk *walk, const struct rule *rule, uint64_t *cfa)
 {
     const struct unwind_arch *arch = walk->arch;
@@ -174,8 +159,10 @@ static enum step follow(struct walk *walk, const struct rule *rule, uint8_t refu
     if (pc == 0)
         return rule->kind == RULE_EXACT ? STEP_END : STEP_FAILED;
     uint64_t sp = cfa - arch->cfa_above_sp;
-    /* A frame that made a call takes up stack. A signal handler may have a stack of its own. */
-    if (rule->kind != RULE_SIGNAL && sp < registers->values[arch->sp] + walk->frame.is_return)
+    /* A caller takes up stack, except that PowerPC's C library calls the vDSO with no frame. */
+    bool must_rise = walk->frame.is_return && (arch->isa != ISA_PPC || pc == registers->pc);
+    /* A signal handler may have a stack of its own. */
+    if (rule->kind != RULE_SIGNAL && sp < registers->values[arch->sp] + must_rise)
         return STEP_FAILED;
     struct trc_frame frame = frame_at(walk, pc, rule->kind != RULE_SIGNAL);
     if (!frame.mapping)
@@ -294,9 +281,6 @@ static enum step step_out(struct walk *walk)
     const struct rule *rule = &walk->site->rule;
     walk->guessed =
         walk->sp_is_bound && rule->kind != RULE_MISSING && rule->cfa.base == walk->arch->sp;
-    if (walk->arch->isa == ISA_PPC && walk->frame.is_return && rule->kind == RULE_EXACT &&
-        rule->cfa.base == walk->arch->sp && !rule->cfa.load)
-        pass_hidden_frames(walk, rule);
     switch (rule->kind) {
     case RULE_UNREADABLE:
         return STEP_FAILED;

@@ -148,6 +148,20 @@ static void arm64_finds_its_stack_pointer_after_a_frame_record(void **state)
     expect(program, 0x208, TEXT + 0x108, "cut");
 }
 
+static void ppc64_crosses_a_caller_with_no_frame(void **state)
+{
+    struct program *program = *state;
+    need_compiler("powerpc64le-linux-gnu");
+    assemble(program, "powerpc64le-linux-gnu", "ppc64le",
+             ".abiversion 2; .globl _start\n"
+             "_start: .cfi_startproc; .cfi_undefined lr; bl wrapper; .cfi_endproc\n"
+             ".org 0x100; wrapper: .cfi_startproc; mflr 0; std 0, 16(1); .cfi_offset lr, 16\n"
+             "bctrl; nop; .cfi_endproc\n"
+             ".org 0x200; .cfi_startproc; blr; .cfi_endproc\n");
+    SET_STACK(program, 0, 7, TEXT + 4, 7);
+    expect(program, 0x200, TEXT + 0x10c, "10c 4 entry");
+}
+
 #define THUMB_PROGRAM(table)                                                                       \
     ".syntax unified; .thumb; .globl _start, __aeabi_unwind_cpp_pr0\n"                             \
     "__aeabi_unwind_cpp_pr0 = 0\n"                                                                 \
@@ -216,6 +230,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(arm64_strips_authentication_codes, start, finish),
         cmocka_unit_test_setup_teardown(arm64_finds_its_stack_pointer_after_a_frame_record, start,
                                         finish),
+        cmocka_unit_test_setup_teardown(ppc64_crosses_a_caller_with_no_frame, start, finish),
         cmocka_unit_test_setup_teardown(thumb_with_a_table, start, finish),
         cmocka_unit_test_setup_teardown(thumb_without_a_table, start, finish),
         cmocka_unit_test_setup_teardown(k1om_unwinds_and_an_unknown_machine_does_not, start,
