@@ -1,7 +1,5 @@
 #include "postproc/profile/profile.h"
 
-#include <stdarg.h>
-
 #include "postproc/profile/focus.h"
 #include "postproc/profile/intern.h"
 #include "postproc/profile/resolve.h"
@@ -57,14 +55,8 @@ void profile_free(struct profile *profile)
 
 void profile_warn(struct profile *profile, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
-    va_end(arguments);
-    string_pool_add(&profile->warnings, text ? text : format);
-    free(text);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+    string_pool_add(&profile->warnings, text);
 }
 
 void profile_collect_warnings(struct profile *profile)

@@ -1,7 +1,5 @@
 #include "postproc/render/grid.h"
 
-#include <stdarg.h>
-
 #include "formats/base/text.h"
 #include "postproc/render/numbers.h"
 
@@ -275,14 +273,9 @@ static size_t wrap_point(const char *text, size_t width)
 
 void print_line(const struct rendering *to, enum style style, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *raw = NULL;
-    if (vasprintf(&raw, format, arguments) < 0)
-        raw = NULL;
-    va_end(arguments);
+    AUTO_FREE char *raw = FORMAT_ARGUMENTS(format);
     AUTO_BUFFER struct buffer printable = {0};
-    text_append_printable(&printable, raw ? raw : format);
+    text_append_printable(&printable, raw);
     const char *text = buffer_text(&printable);
     struct terminal terminal = {.colour = to->terminal.colour && style != STYLE_PLAIN};
     int indent = 0, hanging = (int)strspn(text, " ") + 2;

@@ -1,7 +1,6 @@
 #include "postproc/render/table.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 #include "formats/base/text.h"
 #include "postproc/profile/sort.h"
@@ -118,14 +117,8 @@ const char *table_text(const struct table *table, size_t row, size_t column)
 
 void table_note(struct table *table, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
-    va_end(arguments);
-    vector_push(&table->notes, arena_string(&table->arena, text ? text : format));
-    free(text);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+    vector_push(&table->notes, arena_string(&table->arena, text));
 }
 
 static void keep_cells(struct column *column, const uint32_t *rows, size_t count)
