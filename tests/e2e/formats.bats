@@ -15,7 +15,10 @@ agree() {
     for file; do
         tprof --dump "$file" >dumped 2>warnings
         /usr/bin/python3 -B "$ROOT/tests/readers/${file##*.}.py" "$file" >independent
-        [ -s dumped ] && [ ! -s warnings ] && cmp dumped independent || { echo "in $file" && return 1; }
+        echo "$file"
+        [ -s dumped ]
+        equal "$(cat warnings)" ""
+        cmp dumped independent
     done
 }
 

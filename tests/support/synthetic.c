@@ -1,5 +1,6 @@
 #include "tests/support/synthetic.h"
 
+#include <assert.h>
 #include <elf.h>
 #include <inttypes.h>
 
@@ -86,6 +87,7 @@ static size_t draw_stack(struct tracing *tracing, uint64_t process, bool extra)
     const struct synthetic *shape = &tracing->shape;
     size_t depth = 1 + random_below(&tracing->random, shape->depth);
     uint64_t function = 0;
+    assert(shape->functions && shape->modules);
     for (size_t level = depth; level--;) {
         if (!level)
             function =
