@@ -72,6 +72,17 @@ has_samples() {
     [ "$(query '.events[0].samples >= 100' "$1" 2>/dev/null)" = true ]
 }
 
+# start_long_run PREFIX: returns once samples are arriving. TPROF is tprof's pid and process group.
+start_long_run() {
+    set -m
+    tprof --via "$1" -A -r run -- sh -c 'echo $$ >pid; exec ./ryes 60' >report 2>errors </dev/null 3>&- &
+    set +m
+    TPROF=$!
+    started $TPROF
+    wait_for has_samples run.trc
+    started "$(cat "$TARGET/pid")"
+}
+
 is_gone() {
     ! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
@@ -105,13 +116,9 @@ is_gone() {
 @test "ssh: a dropped connection leaves a readable partial trace, and the command is hung up on" {
     start_sshd
     script client "echo \$\$ >client.pid; exec $SSH \"\$@\""
-    tprof --via ./client -A -r run -- sh -c 'echo $$ >pid; exec ./ryes 60' >report 2>errors 3>&- &
-    local tprof=$!
-    started $tprof
-    wait_for has_samples run.trc
-    started "$(cat "$TARGET/pid")"
+    start_long_run ./client
     kill -KILL "$(cat client.pid)"
-    wait $tprof
+    wait "$TPROF"
     contains "$(cat report)" first_half
     contains "$(query '.warnings[]' run.trc)" "cut short"
     wait_for is_gone "$(cat "$TARGET/pid")"
@@ -119,14 +126,10 @@ is_gone() {
 
 @test "a target that never answers again still leaves the partial trace, and says how to name it" {
     script flaky '[ ! -e down ] || exit 255; echo $$ >client.pid; exec ./direct "$@"'
-    tprof --via ./flaky -A -r run -- sh -c 'echo $$ >pid; exec ./ryes 60' >report 2>errors 3>&- &
-    local tprof=$!
-    started $tprof
-    wait_for has_samples run.trc
-    started "$(cat "$TARGET/pid")"
+    start_long_run ./flaky
     touch down
     kill -KILL "$(cat client.pid)"
-    wait $tprof
+    wait "$TPROF"
     contains "$(cat errors)" 'run `gensyms -t run.trc` on the target'
     contains "$(cat report)" ryes
     [ ! -e run.syms ]
@@ -134,15 +137,9 @@ is_gone() {
 
 @test "ssh: Ctrl-C stops the collector over there and ends with a complete trace" {
     start_sshd
-    set -m
-    tprof --via "$SSH" -A -r run -- sh -c 'echo $$ >pid; exec ./ryes 60' >report 2>errors </dev/null 3>&- &
-    set +m
-    local tprof=$!
-    started $tprof
-    wait_for has_samples run.trc
-    started "$(cat "$TARGET/pid")"
-    kill -INT -- -$tprof
-    wait $tprof
+    start_long_run "$SSH"
+    kill -INT -- "-$TPROF"
+    wait "$TPROF"
     contains "$(cat report)" first_half
     lacks "$(query '.warnings[]' run.trc)" "cut short"
     wait_for is_gone "$(cat "$TARGET/pid")"
