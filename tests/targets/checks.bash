@@ -28,7 +28,10 @@ ryes_has_right_lines() {
 
 # Everything but the dynamic linker's start-up runs below the program's own entry.
 sort_stacks_reach_the_entry() {
-    between 99 "$(query '100 * ([.rows[] | select(.function == "_start" and .module == "sort") | .total[0]] | add // 0)
+    local entry='.function == "_start" and .module == "sort"'
+    # PowerPC's _start jumps to libc instead of calling it, and so has no frame.
+    [[ $(tprof sort.trc --view functions) != *"(ppc64le)"* ]] || entry='.function == "__libc_start_main"'
+    between 99 "$(query '100 * ([.rows[] | select('"$entry"') | .total[0]] | add // 0)
         / ([.rows[] | select(.module | startswith("ld") | not) | .self[0]] | add)' sort.trc --view functions)" 101
     equal "$(query '[.rows[] | select(.callee == "scramble") | .caller] | unique | join(" ")' \
         sort.trc --view callers)" compare_keys
