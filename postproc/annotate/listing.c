@@ -40,7 +40,7 @@ static u32_vector list_at(const struct builder *builder, const struct map *map, 
                           uint64_t b)
 {
     uint32_t list = map_get(map, a, b);
-    return list == MAP_NONE ? (u32_vector){0} : builder->lists.items[list];
+    return list < builder->lists.count ? builder->lists.items[list] : (u32_vector){0};
 }
 
 /* A kernel has other addresses in each boot, so only files share listings between modules. */
@@ -252,6 +252,9 @@ struct aggregate *location_aggregate(const struct profile *profile)
 static void index_locations(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
+    vector_reserve(&builder->by_symbol, 1);
+    vector_reserve(&builder->by_holder, 1);
+    vector_reserve(&builder->lists, 1);
     vector_resize(&builder->by_symbol, profile->symbols.count);
     vector_resize(&builder->by_holder, profile->functions.count);
     vector_each (index, aggregate_rows(builder->listings->by_location)) {

@@ -131,7 +131,7 @@ static void try_places(struct search *search, const struct options *options)
             try_in(search, map->to, path + length);
     }
     /* Ever shorter ends of the path, so that the most exact match comes first. */
-    for (const char *rest = path; rest; rest = strchr(rest + 1, '/'))
+    for (const char *rest = path; *rest; rest = strchrnul(rest + 1, '/'))
         vector_each (directory, &options->source_directories)
             if (!is_settled(search))
                 try_in(search, *directory, rest);

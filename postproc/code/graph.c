@@ -61,6 +61,7 @@ static void link_tables(const struct routine *routine, u32_vector *table_of, edg
 {
     AUTO_VECTOR VECTOR(bool) used = {0};
     vector_resize(&used, routine->outline.tables.count);
+    vector_reserve(table_of, 1);
     vector_resize(table_of, routine->instructions.count);
     vector_each (link, &routine->outline.links) {
         uint32_t jump = routine_find(routine, link->jump);

@@ -181,11 +181,11 @@ KEEP static void multiply_by_rows(int n, const double *restrict a, const double 
 int main(int argc, char **argv)
 {
     const unsigned char *code = (const unsigned char *)argv[0];
-    const long values[] = {argc}, *const rows[] = {values};
+    const long values[] = {argc};
     if (argc < 100)
         return 0;
     multiply_by_rows(0, NULL, NULL, NULL);
     return (int)(switch_in_loop(code, argc) + computed_goto(code, argc) + unknown_jump(code, argc) +
                  tail_call(opaque, argc) + two_ways_in(argc, 1) + cold_in_loop(values, 1) +
-                 no_loop(argc, 2) + holds_inlined(rows, 1));
+                 no_loop(argc, 2) + holds_inlined((const long *const *)argv, 1));
 }
