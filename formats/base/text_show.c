@@ -32,10 +32,23 @@ static bool is_printable(uint32_t code)
     return !control && !reorders;
 }
 
+/* Whether the next eight bytes are all printable ASCII. */
+static bool is_plain_word(const char *text)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return !((word | (word + ones) | (word - ' ' * ones)) & 0x80 * ones);
+}
+
 void text_append_printable(struct buffer *out, const char *text)
 {
     size_t size = strlen(text), clean = 0;
     for (size_t at = 0; at < size;) {
+        if (size - at >= 8 && is_plain_word(text + at)) {
+            at += 8;
+            continue;
+        }
         if (text[at] >= ' ' && text[at] <= '~') {
             at++;
             continue;

@@ -73,37 +73,72 @@ size_t table_read_rows(struct cursor *in)
     return cursor_count(in, TABLE_ROWS_MAX);
 }
 
+/*
+ * These loops run in strides of a fixed length, which compilers turn into vector code at -O2. So
+ * `out` has room for a stride more than its rows.
+ */
+enum {
+    STRIDE = 16
+};
+
+static void fill(uint64_t *restrict out, size_t rows, uint64_t value)
+{
+    for (size_t i = 0; i < rows; i += STRIDE)
+        for (size_t j = 0; j < STRIDE; j++)
+            out[i + j] = value;
+}
+
+static void add_plane(uint64_t *restrict out, const uint8_t *restrict plane, size_t rows,
+                      unsigned shift)
+{
+    size_t i = 0;
+    for (; i + STRIDE <= rows; i += STRIDE)
+        for (size_t j = 0; j < STRIDE; j++)
+            out[i + j] |= (uint64_t)plane[i + j] << shift;
+    for (; i < rows; i++)
+        out[i] |= (uint64_t)plane[i] << shift;
+}
+
 static void read_planes(struct cursor *in, size_t rows, unsigned width, uint64_t *out)
 {
-    const uint8_t *plane = cursor_bytes(in, (uint64_t)rows * width).data;
-    if (in->failure)
-        return;
-    for (size_t i = 0; i < rows; i++)
-        out[i] = plane[i];
-    for (unsigned shift = 8; shift < 8 * width; shift += 8) {
-        plane += rows;
-        for (size_t i = 0; i < rows; i++)
-            out[i] |= (uint64_t)plane[i] << shift;
+    const uint8_t *planes = cursor_bytes(in, (uint64_t)rows * width).data;
+    fill(out, rows, 0);
+    for (unsigned i = 0; i < width && !in->failure; i++)
+        add_plane(out, planes + i * rows, rows, 8 * i);
+}
+
+/* Lengths are as good as random, so numbers of up to three bytes are read without a branch. */
+static void read_uvars(struct cursor *in, size_t rows, uint64_t *restrict out)
+{
+    const uint8_t *data = in->data;
+    size_t at = in->at, size = in->size;
+    for (size_t i = 0; i < rows; i++) {
+        if (size - at < 3 || data[at] & data[at + 1] & data[at + 2] & 0x80) {
+            in->at = at;
+            out[i] = cursor_long_uvar(in);
+            at = in->at;
+            continue;
+        }
+        uint32_t first = data[at], second = data[at + 1], third = data[at + 2];
+        uint32_t two = first >> 7, three = two & second >> 7;
+        out[i] = (first & 0x7f) | ((second & 0x7f) << 7 & (0 - two)) | (third << 14 & (0 - three));
+        at += 1 + two + three;
     }
+    in->at = at;
 }
 
 void column_read(struct cursor *in, size_t rows, u64_vector *values)
 {
     values->count = 0;
-    vector_reserve(values, rows);
+    vector_reserve(values, rows + STRIDE);
     values->count = rows;
-    uint64_t *restrict out = values->items;
     unsigned form = (unsigned)cursor_uvar_max(in, FORM_LAST);
-    if (form == FORM_CONSTANT) {
-        uint64_t value = cursor_uvar(in);
-        for (size_t i = 0; i < rows; i++)
-            out[i] = value;
-    } else if (form == FORM_UVARS) {
-        for (size_t i = 0; i < rows; i++)
-            out[i] = cursor_uvar(in);
-    } else {
-        read_planes(in, rows, form - FORM_UVARS, out);
-    }
+    if (form == FORM_CONSTANT)
+        fill(values->items, rows, cursor_uvar(in));
+    else if (form == FORM_UVARS)
+        read_uvars(in, rows, values->items);
+    else
+        read_planes(in, rows, form - FORM_UVARS, values->items);
     if (in->failure)
-        memset(out, 0, rows * sizeof *out);
+        fill(values->items, rows, 0);
 }

@@ -124,6 +124,19 @@ TEST(numbers_parse_whole_or_not_at_all)
     assert_false(text_parse_size("-1", &value) || text_parse_size("3x", &value));
 }
 
+TEST(each_byte_is_judged_at_any_place_in_a_name)
+{
+    for (unsigned byte = 1; byte < 256; byte++) {
+        for (size_t at = 0; at < 17; at++) {
+            char name[] = "~ a long name ~~~";
+            AUTO_BUFFER struct buffer out = {0};
+            name[at] = (char)byte;
+            text_append_printable(&out, name);
+            assert_int_equal(out.size, byte < ' ' || byte > '~' ? 20 : 17);
+        }
+    }
+}
+
 TEST(text_is_made_safe_to_show)
 {
     AUTO_BUFFER struct buffer out = {0};
@@ -198,6 +211,7 @@ int main(void)
         cmocka_unit_test(numbers_survive_encoding),
         cmocka_unit_test(lines_read_as_people_save_them),
         cmocka_unit_test(numbers_parse_whole_or_not_at_all),
+        cmocka_unit_test(each_byte_is_judged_at_any_place_in_a_name),
         cmocka_unit_test(text_is_made_safe_to_show),
         cmocka_unit_test(command_lines_parse),
         cmocka_unit_test(each_parallel_job_runs_once),
