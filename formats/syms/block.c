@@ -206,3 +206,24 @@ bool block_load(struct syms_layer *layer, enum block_kind kind, struct block *bl
     }
     return block->state == BLOCK_LOADED;
 }
+
+bool syms_set_read_ahead(struct syms_set *set, struct syms_read_ahead *at)
+{
+    static const enum block_kind kinds[] = {BLOCK_LINES, BLOCK_FUNCTIONS, BLOCK_STRINGS};
+    for (; at->layer < set->layers.count; at->layer++, at->kind = 0) {
+        struct syms_layer *layer = set->layers.items[at->layer];
+        if (layer->header.covers_all || !layer->blocks[BLOCK_COVERS].count)
+            continue;
+        for (; at->kind < COUNT_OF(kinds); at->kind++, at->block = 0) {
+            const struct block_list *list = &layer->blocks[kinds[at->kind]];
+            if (at->block == list->count)
+                continue;
+            struct block *block = &list->items[at->block++];
+            if (block->state == BLOCK_STORED &&
+                !error_discard(decode(layer, kinds[at->kind], block)))
+                block->state = BLOCK_LOADED;
+            return true;
+        }
+    }
+    return false;
+}

@@ -29,6 +29,17 @@ struct syms_layer *syms_set_layer(const struct syms_set *set, size_t index);
 /* Lookups may add to these, so read them last. */
 const string_vector *syms_set_warnings(const struct syms_set *set);
 
+/* How far syms_set_read_ahead() has come. It starts zeroed. */
+struct syms_read_ahead {
+    size_t layer, kind, block;
+};
+
+/*
+ * For a spare core: decompresses one more block of the names and lines that were captured for a
+ * trace, which a report of it will need. False when there is none. It changes no answer or warning.
+ */
+bool syms_set_read_ahead(struct syms_set *set, struct syms_read_ahead *at);
+
 const struct syms_header *syms_layer_header(const struct syms_layer *layer);
 /* Equal for layers that differ in nothing but `created`. */
 uint64_t syms_layer_digest(const struct syms_layer *layer);

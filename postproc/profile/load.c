@@ -67,15 +67,13 @@ struct reading {
     const struct filters *filters;
     struct shared_syms syms;
     struct profile **slices;
-    size_t slice_count;
+    size_t slice_count, slices_done;
     struct error *only_error; /* of the only trace */
     struct progress progress;
 };
 
-static void read_slice(void *context, size_t slice, unsigned worker)
+static void read_slice(struct reading *reading, size_t slice)
 {
-    (void)worker;
-    struct reading *reading = context;
     struct profile *profile = reading->slices[slice];
     size_t count = reading->inputs->traces.count;
     AUTO(ingest)
@@ -89,6 +87,30 @@ static void read_slice(void *context, size_t slice, unsigned worker)
             profile_warn(profile, "%s; the report is of the other traces", error->message);
         progress_step(&reading->progress);
     }
+    __atomic_add_fetch(&reading->slices_done, 1, __ATOMIC_RELAXED);
+}
+
+static void read_snapshots_ahead(struct reading *reading)
+{
+    struct syms_read_ahead at = {0};
+    bool more = true;
+    while (more &&
+           __atomic_load_n(&reading->slices_done, __ATOMIC_RELAXED) < reading->slice_count) {
+        pthread_mutex_lock(&reading->syms.lock);
+        more = syms_set_read_ahead(reading->syms.set, &at);
+        pthread_mutex_unlock(&reading->syms.lock);
+    }
+}
+
+/* The job after the last slice is for a core that has no trace to read. */
+static void read_job(void *context, size_t job, unsigned worker)
+{
+    (void)worker;
+    struct reading *reading = context;
+    if (job < reading->slice_count)
+        read_slice(reading, job);
+    else
+        read_snapshots_ahead(reading);
 }
 
 static struct error *read_traces(struct profile *profile, const struct inputs *inputs,
@@ -107,7 +129,8 @@ static struct error *read_traces(struct profile *profile, const struct inputs *i
     for (size_t i = 0; i < reading.slice_count; i++)
         slices[i] = i ? profile_new() : profile;
     progress_start(&reading.progress, "reading traces", count);
-    parallel_for(reading.slice_count, (unsigned)reading.slice_count, read_slice, &reading);
+    size_t jobs = MIN_OF(workers, count + 1);
+    parallel_for(jobs, (unsigned)jobs, read_job, &reading);
     progress_finish(&reading.progress);
     for (size_t i = 1; i < reading.slice_count; i++) {
         profile_join(profile, slices[i]);

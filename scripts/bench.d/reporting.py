@@ -70,8 +70,8 @@ def unwinding() -> Iterator[Row]:
     entries = report(f"{root}.trc", "--view", "functions", "--function", "_start")["rows"]
     reached = sum(row["total"][0] for row in entries)
     peer_stacks = output(*script).split("\n\n\n")
-    yield Row("CPython stacks that stop short of `_start`", "%", 100 - 100 * reached / count, 1,
-              "perf script", max(incomplete_share(peer_stacks), 1e-9))
+    yield Row("CPython stacks that stop short of `_start`", "%", 100 * (count - reached) / count,
+              1, "perf script", max(incomplete_share(peer_stacks), 1e-9))
 
 
 def tree() -> Iterator[Row]:
