@@ -22,7 +22,7 @@ boot_and_collect() {
 
     [ -n "${RECORD_GOLDEN:-}" ] || return 0
     for name in "${@:2}"; do
-        install -D -m 644 -t "$golden" "$name.trc" "$name.syms"
+        [ -e "$golden/$name.trc" ] || install -D -m 644 -t "$golden" "$name.trc" "$name.syms"
     done
 }
 
