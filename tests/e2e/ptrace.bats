@@ -173,7 +173,8 @@ END
 
 @test "--paused records nothing of the time before it is switched on" {
     cp ryes other
-    traced --paused -- sh -c './other 0.2; tcollect --control on run.trc; ./ryes 0.2'
+    # The leak checker cannot run in a process that is traced.
+    traced --paused -- sh -c './other 0.2; ASAN_OPTIONS=detect_leaks=0 tcollect --control on run.trc; ./ryes 0.2'
     equal "$(query '[.rows[] | select(.command == "other")] | length' run.trc --view processes)" 0
     between 35 "$(total_share first_half)" 65
 }

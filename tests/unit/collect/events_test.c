@@ -191,8 +191,10 @@ TEST(only_what_opens_is_listed)
 
 TEST(vendors_names_come_from_libpfm)
 {
-    if (!vendor_is_available())
+    if (!vendor_is_available()) {
+        print_message("libpfm4 is not built in, or cannot be loaded\n");
         skip();
+    }
     AUTO_EVENTS struct event_list list = {0};
     assert_int_equal(parse(state, "CPU_CLK_UNHALTED", &list)->codes.items->config[0] & 0xffff,
                      0x2a);

@@ -172,8 +172,10 @@ static bool has_perf_events(void)
 
 TEST(the_oldest_attributes_still_record)
 {
-    if (!has_perf_events())
+    if (!has_perf_events()) {
+        print_message("perf events are not permitted here\n");
         skip();
+    }
     struct tally tally = record_on(LINUX(2, 38), "-g", BUSY_SHELL);
     assert_true(tally.in_shell > 20);
     assert_true(tally.warned_of_stacks);
@@ -184,8 +186,10 @@ TEST(the_oldest_attributes_still_record)
 
 TEST(a_loss_at_the_very_end_is_counted_without_the_kernels_help)
 {
-    if (!has_perf_events())
+    if (!has_perf_events()) {
+        print_message("perf events are not permitted here\n");
         skip();
+    }
 
     struct tally tally =
         record_on(LINUX(5, 10), "-T1", "kill -STOP $PPID; " BUSY_SHELL "; kill -CONT $PPID");

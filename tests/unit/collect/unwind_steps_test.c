@@ -173,8 +173,10 @@ static void step_through(struct child *child)
 static void every_instruction_unwinds(void **state)
 {
     char directory[] = "/tmp/unwind-test-XXXXXX";
-    if (strcmp(host_facts_read("").architecture, "x86_64") != 0)
+    if (strcmp(host_facts_read("").architecture, "x86_64") != 0) {
+        print_message("needs an x86-64 machine\n");
         skip();
+    }
     assert_non_null(mkdtemp(directory));
     char app[64], build[256];
     snprintf(app, sizeof app, "%s/app", directory);

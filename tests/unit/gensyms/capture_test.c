@@ -32,6 +32,7 @@ static void capture(const char *flags, struct code_request request, uint64_t tex
                     struct syms_builder *builder)
 {
 #ifndef __x86_64__
+    print_message("the samples are x86-64 code\n");
     skip();
 #endif
     char path[] = "/tmp/tprof-capture-XXXXXX";

@@ -144,8 +144,10 @@ static void root_copies_no_private_file_on_another_users_word(void **state)
     const char *module = scene->builder.header.lines_from = make_file(scene, "module", "x", 1);
     const char *secret = make_file(scene, "secret", "root's", 6);
     const char *own = make_file(scene, "own.c", "own", 3);
-    if (geteuid() || chown(module, OTHER_USER, -1) || chown(own, OTHER_USER, -1))
+    if (geteuid() || chown(module, OTHER_USER, -1) || chown(own, OTHER_USER, -1)) {
+        print_message("needs root\n");
         skip();
+    }
     assert_int_equal(chmod(secret, 0600) | chmod(own, 0600), 0);
     name_in_a_line(scene, secret, NULL);
     name_in_a_line(scene, own, NULL);

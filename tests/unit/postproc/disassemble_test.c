@@ -91,6 +91,7 @@ static void avx512_and_knights_corner(void **state)
 {
     (void)state;
 #ifndef HAVE_ZYDIS
+    print_message("built without Zydis\n");
     skip();
 #endif
     const struct example examples[] = {
