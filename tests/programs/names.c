@@ -38,7 +38,7 @@ KEEP int with_cold_part(const char *text)
 {
     if (!text) {
         complain("no text");
-        text = getenv("HOME");
+        text = getenv("HOME") ? "set" : "unset";
     }
     return (int)strlen(text) + 1;
 }
