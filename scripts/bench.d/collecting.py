@@ -36,8 +36,8 @@ def own_cost() -> Iterator[Row]:
                                               (", -g", "-g", "--call-graph dwarf", 32)]:
         mib = measure.own_cost(tcollect(*ours_flags.split(), *run)).mib
         peer_mib = measure.own_cost(quiet_perf("-z", *peer_flags.split(), *run)).mib
-        yield Row(f"collector's peak memory{job} (goal {goal} MiB)", "MiB", mib, goal / peer_mib,
-                  "perf record -z", peer_mib)
+        yield Row(f"collector's peak memory{job}", "MiB", mib, goal, "perf record -z", peer_mib,
+                  absolute=True)
 
 
 def slowdown() -> Iterator[Row]:

@@ -23,7 +23,7 @@ class Unavailable(Exception):
 
 @dataclasses.dataclass
 class Row:
-    """Less is better. `goal` caps the ratio to `peer`, or the value where there is no peer."""
+    """Less is better. `goal` caps the ratio to `peer`, or the value if `absolute` or alone."""
 
     job: str
     unit: str
@@ -31,13 +31,15 @@ class Row:
     goal: float
     peer: str = ""
     peer_value: float = 0
+    absolute: bool = False
 
     def markdown(self) -> str:
         judged, beside, ratio, goal = self.value, "", "", f"{figure(self.goal)} {self.unit}"
         if self.peer:
-            judged = self.value / self.peer_value
             beside = f"{self.peer}: {figure(self.peer_value)} {self.unit}"
-            ratio, goal = fraction(judged), fraction(self.goal)
+            ratio = fraction(self.value / self.peer_value)
+        if self.peer and not self.absolute:
+            judged, goal = self.value / self.peer_value, fraction(self.goal)
         met = "yes" if judged <= self.goal else "**no**"
         value = f"{figure(self.value)} {self.unit}"
         return f"| {self.job} | {value} | {beside} | {ratio} | ≤ {goal} | {met} |"
