@@ -10,6 +10,9 @@
 #define IDLE_LOOKS_PER_TICK 4
 /* Reading the mappings of processes may take one part in this many of the time. */
 #define SCAN_SHARE 10
+#define SCAN_GAP_MAX_NS 20000000
+/* Unused time is saved up to this much, since mappings come in bursts, as when a program starts. */
+#define SCAN_CREDIT_NS 400000000
 
 void sampler_init(struct sampler *sampler, struct session *session, uint64_t period,
                   size_t stack_size)
@@ -135,7 +138,9 @@ static void refresh_mappings(struct sampler *sampler, pid_t pid)
         return;
     *seen = stat.faults & INT32_MAX;
     tracker_scan_mappings(session_tracker(sampler->session), (uint32_t)pid, start);
-    sampler->next_scan = start + MIN_OF(SCAN_SHARE * (monotonic_ns() - start), 20000000);
+    uint64_t cost = SCAN_SHARE * (monotonic_ns() - start);
+    uint64_t earliest = start - MIN_OF(start, SCAN_CREDIT_NS);
+    sampler->next_scan = MAX_OF(sampler->next_scan, earliest) + MIN_OF(cost, SCAN_GAP_MAX_NS);
 }
 
 struct error *sampler_sample(struct sampler *sampler, struct tracee *tracee,

@@ -179,6 +179,17 @@ END
     between 35 "$(total_share first_half)" 65
 }
 
+@test "libraries that are mapped just after the first sample are known by the next" {
+    compile app stack_shapes.c -pthread -fomit-frame-pointer
+    for i in {1..30}; do
+        tcollect -q --backend=ptrace -g -F 10000 -o "$i.trc" -- ./app qsort 0.005
+    done
+    cat {1..30}.trc >run.trc
+    gensyms -t run.trc
+    between 0 "$(stack_share 'cut short.;(compare|clock_gettime) ' run.trc)" 0.2
+    between 1 "$(stack_share ';main;' run.trc)" 100
+}
+
 @test "-g gives whole stacks" {
     compile app stack_shapes.c -pthread -fomit-frame-pointer
     traced -- ./app qsort 0.4
