@@ -119,7 +119,7 @@ agrees_with_perf() {
     compile app stack_shapes.c -pthread -O1
     run -0 import
     contains "$output" "stacks are cut at $PWD/app"
-    between 0 "$(stack_share ';main;' run.trc)" 0
+    between 0 "$(stack_share ';main;outer' run.trc)" 0
     import -S build
     reaches_entry compare 'outer;in_qsort;.*;compare[; ]' run.trc -S build
     import --sysroot root
