@@ -13,27 +13,16 @@ void outcome_free(struct outcome *outcome)
 
 void outcome_warn(struct outcome *outcome, const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
-    va_end(arguments);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
     string_pool_add(&outcome->warnings, text);
 }
 
 void outcome_fail(struct outcome *outcome, enum syms_problem problem, const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
-    va_end(arguments);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
     if (!outcome->problem)
         outcome->problem = problem;
-    if (text)
-        buffer_printf(&outcome->problem_text, "%s%s", outcome->problem_text.size ? "; " : "", text);
+    buffer_printf(&outcome->problem_text, "%s%s", outcome->problem_text.size ? "; " : "", text);
 }
 
 void outcome_start_layer(const struct layer_context *context, const struct wanted_module *module,

@@ -57,13 +57,8 @@ void margin_put(struct margin *margin, enum style style, const char *text, size_
 
 void margin_printf(struct margin *margin, enum style style, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
-    va_end(arguments);
-    margin_put(margin, style, text ? text : "", 0);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+    margin_put(margin, style, text, 0);
 }
 
 void margin_end_line(struct margin *margin)
