@@ -83,8 +83,7 @@ static void describe_edge(const struct comparison *comparison, struct table *tab
     if (edge_has_caller(edge))
         set_subject(comparison, table, row, 0, edge.caller);
     else
-        table_set_text(table, row, 1,
-                       edge.caller == EDGE_FROM_CUT ? VIEW_CUT_LABEL : "[no caller]");
+        table_set_text(table, row, 1, view_no_caller_label(edge));
     set_subject(comparison, table, row, SUBJECT_COLUMNS, edge.callee);
 }
 

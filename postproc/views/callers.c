@@ -61,11 +61,10 @@ static void set_side(const struct profile *profile, struct table *table, size_t 
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
     struct edge edge = ((const struct edges *)source->context)->list.items[table->keys.items[row]];
-    if (edge.caller < EDGE_FROM_CUT)
+    if (edge_has_caller(edge))
         set_side(source->profile, table, row, 0, edge.caller);
     else
-        table_set_text(table, row, LABEL,
-                       edge.caller == EDGE_FROM_CUT ? VIEW_CUT_LABEL : "[no caller]");
+        table_set_text(table, row, LABEL, view_no_caller_label(edge));
     set_side(source->profile, table, row, SIDE_COLUMNS, edge.callee);
     table_set_flag(table, row, CUT, edge.caller == EDGE_FROM_CUT);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "postproc/profile/aggregate.h"
+#include "postproc/profile/edges.h"
 #include "postproc/render/render.h"
 
 /* Fills an empty table from table_for(), in the order to show. It may add warnings and notes. */
@@ -49,6 +50,12 @@ const char *view_why_empty(const struct profile *profile);
 void view_warn_without_stacks(struct profile *profile);
 /* Stands for the frames that are missing from a stack that was cut short. */
 #define VIEW_CUT_LABEL "[cut short]"
+
+/* What stands in for the caller of an edge that has none. */
+static inline const char *view_no_caller_label(struct edge edge)
+{
+    return edge.caller == EDGE_FROM_CUT ? VIEW_CUT_LABEL : "[no caller]";
+}
 
 view_builder view_summary, view_processes, view_threads, view_cpus, view_ranks, view_modules,
     view_functions, view_lines, view_addresses, view_unresolved, view_callers, view_tree;
