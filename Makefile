@@ -15,7 +15,7 @@ BUILD ?= build/$(TARGET_ARCH_NAME)
 CFLAGS ?= -O2
 PKG_CONFIG ?= false
 STATIC ?= 1
-TARGET_CFLAGS := -include formats/base/old_system.h
+TARGET_CFLAGS := -include common/base/old_system.h
 endif
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -34,8 +34,8 @@ PROJECT_LDFLAGS := -pthread -Wl,--gc-sections -Wl,--as-needed $(SYSROOT_FLAG) \
 library_flags = $(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null)
 library_links = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null || echo $(2))
 
-formats_CFLAGS := $(call library_flags,libzstd zlib)
-formats_LIBS := $(call library_links,libzstd zlib,-lzstd -lz) -lm
+shared_CFLAGS := $(call library_flags,libzstd zlib)
+shared_LIBS := $(call library_links,libzstd zlib,-lzstd -lz) -lm
 collect_CFLAGS := $(call library_flags,libdw libelf)
 collect_LIBS := $(call library_links,libdw libelf,-ldw -lelf)
 gensyms_CFLAGS := $(call library_flags,libdw libelf liblzma)
@@ -43,7 +43,7 @@ gensyms_LIBS := $(call library_links,libdw libelf liblzma,-ldw -lelf -llzma)
 # What the static libraries need in turn depends on their age and how they were configured.
 ifeq ($(STATIC),1)
 static_link = $(if $(findstring /,$(shell $(CC) $(SYSROOT_FLAG) $(LDFLAGS) -print-file-name=lib$(1).a)),-l$(1))
-formats_LIBS += $(foreach name,ebl elf lzma bz2 zstd z dl rt,$(call static_link,$(name)))
+shared_LIBS += $(foreach name,ebl elf lzma bz2 zstd z dl rt,$(call static_link,$(name)))
 endif
 # Some distributions have no Zydis, or one before version 4; Capstone then decodes x86 too.
 ifndef ZYDIS
@@ -54,7 +54,8 @@ postproc_CFLAGS := $(patsubst -I%,-isystem %,$(call library_flags,capstone)) \
 	$(if $(filter 1,$(ZYDIS)),-DHAVE_ZYDIS)
 postproc_LIBS := $(call library_links,capstone,-lcapstone) $(if $(filter 1,$(ZYDIS)),-lZydis) -liberty
 
-PARTS := formats collect gensyms postproc
+PARTS := common formats collect gensyms postproc
+SHARED := $(BUILD)/libformats.a $(BUILD)/libcommon.a
 sources_of = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(1)/main.c,$(call sources_of,$(1))))
 
@@ -67,7 +68,7 @@ include $(wildcard collect/*.mk gensyms/*.mk postproc/*.mk tests/*.mk scripts/*.
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(formats_CFLAGS) $($(firstword $(subst /, ,$<))_CFLAGS) \
+	$(CC) $(PROJECT_CFLAGS) $(shared_CFLAGS) $($(firstword $(subst /, ,$<))_CFLAGS) \
 		$(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 define library
@@ -78,9 +79,9 @@ endef
 $(foreach part,$(PARTS),$(eval $(call library,$(part))))
 
 define program
-$(BUILD)/bin/$(1): $(BUILD)/obj/$(2)/main.o $(BUILD)/lib$(2).a $(BUILD)/libformats.a
+$(BUILD)/bin/$(1): $(BUILD)/obj/$(2)/main.o $(BUILD)/lib$(2).a $(SHARED)
 	@mkdir -p $$(@D)
-	$$(CC) $$(CFLAGS) $$(PROJECT_LDFLAGS) $$(LDFLAGS) $$^ $$($(2)_LIBS) $$(formats_LIBS) $$(LDLIBS) -o $$@
+	$$(CC) $$(CFLAGS) $$(PROJECT_LDFLAGS) $$(LDFLAGS) $$^ $$($(2)_LIBS) $$(shared_LIBS) $$(LDLIBS) -o $$@
 endef
 $(eval $(call program,tcollect,collect))
 $(eval $(call program,gensyms,gensyms))

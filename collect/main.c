@@ -8,8 +8,8 @@
 #include "collect/session/control.h"
 #include "collect/session/session.h"
 #include "collect/source/perf_source.h"
-#include "formats/base/cli.h"
-#include "formats/base/report.h"
+#include "common/base/cli.h"
+#include "common/base/report.h"
 
 enum {
     EXIT_USAGE = 2

@@ -1,8 +1,8 @@
 #include "collect/options.h"
 
 #include "collect/unwind/unwind.h"
-#include "formats/base/cli.h"
-#include "formats/base/text.h"
+#include "common/base/cli.h"
+#include "common/base/text.h"
 
 enum {
     OPTION_OR_COMMAND = CLI_FIRST_LONG,

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "formats/base/arena.h"
-#include "formats/base/error.h"
-#include "formats/base/vector.h"
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/vector.h"
 #include "formats/trc/trc.h"
 
 #define DEFAULT_FREQUENCY 997

@@ -2,8 +2,8 @@
 #include <libelf.h>
 #include <signal.h>
 
-#include "formats/base/cli.h"
-#include "formats/base/report.h"
+#include "common/base/cli.h"
+#include "common/base/report.h"
 #include "gensyms/snapshot.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "formats/base/cli.h"
-#include "formats/base/text.h"
+#include "common/base/cli.h"
+#include "common/base/text.h"
 
 enum {
     OPTION_SYSROOT = CLI_FIRST_LONG,

@@ -2,8 +2,8 @@
 
 #include <sys/time.h>
 
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "gensyms/layer/layers.h"
 #include "gensyms/output/destination.h"
 #include "gensyms/plan/from_kernel.h"

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
+#include "common/base/input_file.h"
 #include "formats/container/kind.h"
 
 #define STREAM_BUFFER_SIZE (64 << 10)

@@ -1,7 +1,7 @@
 /* Where a report goes. A file that is already there is replaced only by a complete report. */
 #pragma once
 
-#include "formats/base/output_file.h"
+#include "common/base/output_file.h"
 #include "postproc/options.h"
 
 /* A zeroed one is closed. */

@@ -1,8 +1,8 @@
 /* tprof: reports on traces and their snapshots. Only here are errors printed and statuses chosen.
  */
-#include "formats/base/cli.h"
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
+#include "common/base/cli.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
 #include "formats/dump/dump.h"
 #include "postproc/destination.h"
 #include "postproc/lookup/lookup.h"

@@ -1,7 +1,7 @@
 /* tprof's options, as the parser and --help share them. */
 #pragma once
 
-#include "formats/base/cli.h"
+#include "common/base/cli.h"
 
 enum long_option {
     OPTION_VIEW = CLI_FIRST_LONG,

@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/option_table.h"
 
 #define CONTEXT_LINES 3

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "formats/base/arena.h"
-#include "formats/base/vector.h"
+#include "common/base/arena.h"
+#include "common/base/vector.h"
 #include "postproc/drive/drive.h"
 
 enum action {

@@ -1,6 +1,6 @@
 #include "postproc/report.h"
 
-#include "formats/base/report.h"
+#include "common/base/report.h"
 #include "postproc/annotate/annotate.h"
 #include "postproc/compare/compare.h"
 #include "postproc/destination.h"

@@ -1,7 +1,7 @@
 # Manual pages, installation and the source archive. docs/installing.md describes the targets.
 PREFIX ?= /usr/local
 INSTALL ?= install
-VERSION := $(shell sed -n 's/.*define TPROF_VERSION "\(.*\)"/\1/p' formats/base/cli.h)
+VERSION := $(shell sed -n 's/.*define TPROF_VERSION "\(.*\)"/\1/p' common/base/cli.h)
 
 MANUALS := tcollect.1 gensyms.1 tprof.1 tprof-trc.5 tprof-syms.5
 # Static tools that scripts/build-target has made, for `tprof --via` to copy over.

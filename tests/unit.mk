@@ -8,9 +8,9 @@ $(BUILD)/libsupport.a: $(call objects_of,tests/support)
 	$(AR) qcs $@ $^
 
 define unit_tests
-$(BUILD)/unit/$(1)/%: $(BUILD)/obj/tests/unit/$(1)/%.o $(BUILD)/libsupport.a $(BUILD)/lib$(1).a $(BUILD)/libformats.a
+$(BUILD)/unit/$(1)/%: $(BUILD)/obj/tests/unit/$(1)/%.o $(BUILD)/libsupport.a $(filter-out $(SHARED),$(BUILD)/lib$(1).a) $(SHARED)
 	@mkdir -p $$(@D)
-	$$(CC) $$(CFLAGS) $$(PROJECT_LDFLAGS) $$(LDFLAGS) $$^ $$($(1)_LIBS) $$(formats_LIBS) \
+	$$(CC) $$(CFLAGS) $$(PROJECT_LDFLAGS) $$(LDFLAGS) $$^ $$($(1)_LIBS) $$(shared_LIBS) \
 		$$(call library_links,cmocka,-lcmocka) $$(LDLIBS) -o $$@
 endef
 $(foreach part,$(PARTS),$(eval $(call unit_tests,$(part))))
@@ -18,9 +18,9 @@ $(foreach part,$(PARTS),$(eval $(call unit_tests,$(part))))
 # Each tests/tools/NAME.c is a program that tests and benchmarks use, such as a trace generator.
 TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
-$(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(BUILD)/libsupport.a $(BUILD)/libformats.a
+$(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(BUILD)/libsupport.a $(SHARED)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) $^ $(formats_LIBS) $(LDLIBS) -o $@
+	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) $^ $(shared_LIBS) $(LDLIBS) -o $@
 
 .PHONY: test-programs test-tools test check
 test-programs: $(UNIT_TESTS) $(TEST_TOOLS)

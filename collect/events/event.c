@@ -6,7 +6,7 @@
 #include "collect/events/names.h"
 #include "collect/events/pmu.h"
 #include "collect/events/vendor.h"
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 /* The kernel's timer goes no faster. */
 #define CLOCK_PERIOD_MIN 10000

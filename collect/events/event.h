@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/source/perf_system.h"
-#include "formats/base/arena.h"
+#include "common/base/arena.h"
 
 #define EVENT_CONFIGS 4
 #define EVENT_PRECISION_MAX 3

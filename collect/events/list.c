@@ -8,8 +8,8 @@
 #include "collect/events/vendor.h"
 #include "collect/options.h"
 #include "collect/source/counters.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 
 enum {
     SUGGESTIONS_MAX = 3,

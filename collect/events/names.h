@@ -1,7 +1,7 @@
 /* The events that have the same names on every machine: software, hardware and cache events. */
 #pragma once
 
-#include "formats/base/memory.h"
+#include "common/base/memory.h"
 
 struct generic_event {
     const char *name;

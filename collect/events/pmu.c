@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 static const char *const CONFIG_NAMES[EVENT_CONFIGS] = {"config", "config1", "config2", "config3"};
 

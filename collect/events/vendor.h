@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "formats/base/arena.h"
-#include "formats/base/vector.h"
+#include "common/base/arena.h"
+#include "common/base/vector.h"
 
 struct vendor_event {
     uint32_t type;

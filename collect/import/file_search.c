@@ -1,9 +1,9 @@
 #include "collect/import/file_search.h"
 
-#include "formats/base/hash.h"
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
-#include "formats/target/elf_image.h"
+#include "common/base/hash.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
+#include "common/target/elf_image.h"
 
 #define DEPTH_MAX 64
 #define AMBIGUOUS (MAP_NONE - 1)

@@ -1,10 +1,10 @@
 /* The ELF files under the directories of -S, listed when they are first needed. */
 #pragma once
 
-#include "formats/base/arena.h"
-#include "formats/base/buffer.h"
-#include "formats/base/map.h"
-#include "formats/base/vector.h"
+#include "common/base/arena.h"
+#include "common/base/buffer.h"
+#include "common/base/map.h"
+#include "common/base/vector.h"
 
 /* Zeroed but for `directories`, it is ready. */
 struct file_search {

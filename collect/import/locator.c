@@ -4,14 +4,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/output_file.h"
-#include "formats/base/text.h"
-#include "formats/target/elf_image.h"
-#include "formats/target/host.h"
-#include "formats/target/kernel.h"
-#include "formats/target/proc_maps.h"
-#include "formats/target/sysroot.h"
+#include "common/base/input_file.h"
+#include "common/base/output_file.h"
+#include "common/base/text.h"
+#include "common/target/elf_image.h"
+#include "common/target/host.h"
+#include "common/target/kernel.h"
+#include "common/target/proc_maps.h"
+#include "common/target/sysroot.h"
 
 #define VDSO_PATH "[vdso]"
 #define X86_TEXT_ALIGNMENT 0x100000

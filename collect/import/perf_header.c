@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/output_file.h"
+#include "common/base/input_file.h"
+#include "common/base/output_file.h"
 
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16

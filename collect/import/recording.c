@@ -1,7 +1,7 @@
 #include "collect/import/recording.h"
 
-#include "formats/base/hash.h"
-#include "formats/base/text.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
 
 #define ATTRIBUTES_SIZE_MIN 64
 #define BUILD_ID_FIELD_SIZE 24

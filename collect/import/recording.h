@@ -5,8 +5,8 @@
 #pragma once
 
 #include "collect/source/perf_decode.h"
-#include "formats/base/cursor.h"
-#include "formats/base/map.h"
+#include "common/base/cursor.h"
+#include "common/base/map.h"
 
 #define RECORDING_EVENTS_MAX 4096
 

@@ -1,6 +1,6 @@
 #include "collect/output/keep_last.h"
 
-#include "formats/base/input_file.h"
+#include "common/base/input_file.h"
 
 #define NO_SEGMENT 0
 

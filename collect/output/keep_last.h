@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "formats/base/output_file.h"
+#include "common/base/output_file.h"
 #include "formats/trc/writer.h"
 
 /* `file` outlives it, and gets a new descriptor at each rewrite. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "collect/track/proc_status.h"
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 static void append_component(struct buffer *path, const char *text)
 {

@@ -1,10 +1,10 @@
 #include "collect/output/trace_output.h"
 
 #include "collect/output/keep_last.h"
-#include "formats/base/hash.h"
-#include "formats/base/map.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/hash.h"
+#include "common/base/map.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 
 enum {
     FILE_WARNINGS_SHOWN = 10,

@@ -6,8 +6,8 @@
 #include "collect/ptrace/ptrace_abi.h"
 #include "collect/ptrace/tracer.h"
 #include "collect/unwind/arch.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 
 #define NS_PER_SECOND 1000000000
 /* Faster than this, the threads would spend most of their time stopped. */

@@ -1,7 +1,7 @@
 #include "collect/ptrace/sampler.h"
 
 #include "collect/ptrace/ptrace_abi.h"
-#include "formats/base/report.h"
+#include "common/base/report.h"
 
 /* One stop says too little about more CPU time than this, so the excess counts as lost. */
 #define STANDS_FOR_MAX_NS 100000000

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "formats/base/memory.h"
+#include "common/base/memory.h"
 
 #define TASK_NAME_SIZE 64
 

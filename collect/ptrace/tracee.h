@@ -3,8 +3,8 @@
 
 #include "collect/ptrace/repair.h"
 #include "collect/ptrace/task.h"
-#include "formats/base/map.h"
-#include "formats/base/vector.h"
+#include "common/base/map.h"
+#include "common/base/vector.h"
 
 struct tracee {
     pid_t pid, tid;

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 
 #include "collect/ptrace/ptrace_abi.h"
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
 
 #define TRACE_OPTIONS                                                                              \
     (TRACE_OPTION_MARK_CALLS | 1 << TRACE_EVENT_FORK | 1 << TRACE_EVENT_VFORK |                    \

@@ -7,9 +7,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "formats/base/hash.h"
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/hash.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 enum {
     BACKLOG = 64,

@@ -5,11 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "formats/base/hash.h"
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
-#include "formats/target/host.h"
+#include "common/base/hash.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
+#include "common/target/host.h"
 
 enum {
     COMMAND_LINE_MAX = 1 << 21

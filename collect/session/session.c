@@ -13,8 +13,8 @@
 #include "collect/session/control.h"
 #include "collect/session/run_facts.h"
 #include "collect/track/proc_status.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 
 #define SECOND UINT64_C(1000000000)
 /* With the sources' own delay, nothing waits for more than a second. */

@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "formats/base/error.h"
+#include "common/base/error.h"
 
 struct signals {
     int fd;

@@ -3,7 +3,7 @@
 
 #include "collect/source/perf_decode.h"
 #include "collect/source/ring_set.h"
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 /* In place of an event's index, for the counters that report mappings, forks and exits. */
 #define COUNTER_TRACKING UINT32_MAX

@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "formats/base/report.h"
+#include "common/base/report.h"
 
 /* A record is published this soon after it is stamped. */
 #define SETTLING_TIME UINT64_C(500000)

@@ -6,7 +6,7 @@
 
 #include "collect/source/perf_abi.h"
 #include "collect/track/record.h"
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 /* The parts of an event's attributes that shape its records. */
 struct perf_layout {

@@ -8,8 +8,8 @@
 #include "collect/source/drain.h"
 #include "collect/track/proc_status.h"
 #include "collect/unwind/arch.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 
 #define TICK UINT64_C(100000000)
 #define HASTY_TICK UINT64_C(10000000)

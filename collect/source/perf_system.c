@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "formats/base/arena.h"
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/arena.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 enum {
     LIST_NUMBER_MAX = 1 << 16

@@ -4,8 +4,8 @@
 #include <sys/types.h>
 
 #include "collect/source/perf_abi.h"
-#include "formats/base/error.h"
-#include "formats/base/vector.h"
+#include "common/base/error.h"
+#include "common/base/vector.h"
 
 struct perf_system {
     /* perf_event_open(): a close-on-exec descriptor, or a negated errno. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/source/perf_abi.h"
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 struct ring {
     struct perf_ring_page *page;

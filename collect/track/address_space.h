@@ -5,7 +5,7 @@
 #pragma once
 
 #include "collect/track/module.h"
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 struct mapping {
     struct trc_keyed_mapping traced; /* `traced.key` is never reused */

@@ -1,7 +1,7 @@
 #include "collect/track/code_pages.h"
 
 #include "collect/output/trace_output.h"
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 
 enum {
     BLOCK_SIZE = CODE_PAGE_SIZE / CODE_PAGE_BLOCKS,

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "collect/track/process_memory.h"
-#include "formats/base/map.h"
-#include "formats/base/vector.h"
+#include "common/base/map.h"
+#include "common/base/vector.h"
 #include "formats/trc/trc.h"
 
 /* Every real page size is a multiple of it. */

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "collect/output/trace_output.h"
-#include "formats/base/hash.h"
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/hash.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 #define JITDUMP_MAGIC 0x4a695444u
 

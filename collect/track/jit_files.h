@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 #include "formats/trc/trc.h"
 
 struct trace_output;

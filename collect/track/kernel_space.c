@@ -1,7 +1,7 @@
 #include "collect/track/kernel_space.h"
 
-#include "formats/base/text.h"
-#include "formats/target/kernel.h"
+#include "common/base/text.h"
+#include "common/target/kernel.h"
 
 #define LIST_INTERVAL UINT64_C(500000000)
 #define LIST_INTERVAL_WHEN_LOST UINT64_C(20000000)

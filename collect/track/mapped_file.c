@@ -8,9 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
-#include "formats/target/elf_image.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
+#include "common/target/elf_image.h"
 
 #define BTRFS_MAGIC 0x9123683eu
 #define OVERLAY_MAGIC 0x794c7630u

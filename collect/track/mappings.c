@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "collect/track/tracker_state.h"
-#include "formats/target/host.h"
+#include "common/target/host.h"
 
 enum {
     COMPARED_SIZE = 256

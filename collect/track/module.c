@@ -1,6 +1,6 @@
 #include "collect/track/module.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 struct module *module_new(uint64_t key, enum module_kind kind, const char *path,
                           const struct record_mmap *mapped)

@@ -6,9 +6,9 @@
 
 #include "collect/output/trace_output.h"
 #include "collect/track/process_memory.h"
-#include "formats/base/hash.h"
-#include "formats/base/text.h"
-#include "formats/target/proc_maps.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+#include "common/target/proc_maps.h"
 
 enum {
     HELD_MAX = 1024,

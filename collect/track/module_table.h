@@ -5,8 +5,8 @@
 #pragma once
 
 #include "collect/track/tracker.h"
-#include "formats/base/map.h"
-#include "formats/target/elf_image.h"
+#include "common/base/map.h"
+#include "common/target/elf_image.h"
 
 struct module_entry {
     uint64_t name; /* a hash of the path and of the inode or build id */

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 enum {
     ENVIRONMENT_MAX = 2 << 20

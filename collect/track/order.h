@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/vector.h"
+#include "common/base/buffer.h"
+#include "common/base/vector.h"
 
 struct order_item {
     uint64_t time, sequence;

@@ -6,8 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 enum {
     PROC_FILE_MAX = 1 << 20,

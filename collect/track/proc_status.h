@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 #define TASK_NAME_SIZE 64
 

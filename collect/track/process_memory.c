@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "formats/target/elf_image.h"
-#include "formats/target/proc_maps.h"
+#include "common/target/elf_image.h"
+#include "common/target/proc_maps.h"
 
 bool process_memory_read(struct process_memory *memory, uint32_t pid, uint64_t address, void *out,
                          size_t size)

@@ -1,8 +1,8 @@
 /* Reading the code of running processes. */
 #pragma once
 
-#include "formats/base/arena.h"
-#include "formats/base/buffer.h"
+#include "common/base/arena.h"
+#include "common/base/buffer.h"
 
 /* Keeps the last process's memory open between reads. A zeroed one is closed. */
 struct process_memory {

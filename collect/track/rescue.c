@@ -1,7 +1,7 @@
 #include "collect/track/rescue.h"
 
 #include "collect/output/trace_output.h"
-#include "formats/base/input_file.h"
+#include "common/base/input_file.h"
 
 enum {
     PIECE_SIZE = 256 << 10

@@ -3,7 +3,7 @@
 
 #include "collect/track/mpi_job.h"
 #include "collect/track/tracker_state.h"
-#include "formats/target/proc_maps.h"
+#include "common/target/proc_maps.h"
 
 #define SEARCH_INTERVAL UINT64_C(100000000)
 

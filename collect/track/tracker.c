@@ -6,7 +6,7 @@
 
 #include "collect/output/trace_output.h"
 #include "collect/track/tracker_state.h"
-#include "formats/base/report.h"
+#include "common/base/report.h"
 
 /* How soon after its COMM record an exec maps the new program, with room for a busy machine. */
 #define EXEC_MAPS_WITHIN UINT64_C(2000000000)

@@ -4,7 +4,7 @@
 
 #include "collect/track/rescue.h"
 #include "collect/track/tracker_state.h"
-#include "formats/base/report.h"
+#include "common/base/report.h"
 
 #define MILLISECOND UINT64_C(1000000)
 #define SAVE_INTERVAL (1000 * MILLISECOND)

@@ -1,7 +1,7 @@
 /* The architectures that can be unwound, and their registers as perf events deliver them. */
 #pragma once
 
-#include "formats/base/memory.h"
+#include "common/base/memory.h"
 
 #define UNWIND_REGISTER_COUNT 34
 

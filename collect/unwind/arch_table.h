@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/unwind/arch.h"
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 #define SLOT_NONE 255
 #define SLOT_PC 254

@@ -1,7 +1,7 @@
 /* The ARM and Thumb instructions that move the stack or the flow of control. */
 #pragma once
 
-#include "formats/base/memory.h"
+#include "common/base/memory.h"
 
 #define ARM_SP 13
 #define ARM_LR 14

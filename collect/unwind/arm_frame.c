@@ -1,6 +1,6 @@
 #include "collect/unwind/arm_frame.h"
 
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 
 #define EXIDX_CANNOT_UNWIND 1
 #define EXIDX_INLINE 0x80000000U

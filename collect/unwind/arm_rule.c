@@ -1,8 +1,8 @@
 #include "collect/unwind/arm_rule.h"
 
 #include "collect/unwind/arm_frame.h"
-#include "formats/base/cursor.h"
-#include "formats/base/map.h"
+#include "common/base/cursor.h"
+#include "common/base/map.h"
 
 #define STEPS_MAX 4096
 #define FORKS_MAX 1024

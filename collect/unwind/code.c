@@ -1,6 +1,6 @@
 #include "collect/unwind/code.h"
 
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 
 void code_window_read(struct code_window *window, const struct layout *layout,
                       const struct unwind_file *file, uint64_t address)

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 #define SEGMENT_ARM_EXIDX 0x70000001
 #define SECTION_COMPRESSED 0x800

@@ -7,7 +7,7 @@
 
 #include "collect/unwind/arch_table.h"
 #include "collect/unwind/unwind.h"
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 /* Absent when its size is 0. */
 struct extent {

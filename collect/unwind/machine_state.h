@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/unwind/rule.h"
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 
 struct machine_state {
     struct unwind_registers registers;

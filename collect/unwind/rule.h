@@ -5,7 +5,7 @@
 #pragma once
 
 #include "collect/unwind/arch_table.h"
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 /* As a base, the canonical frame address. */
 #define SLOT_CFA (UNWIND_REGISTER_COUNT - 1)

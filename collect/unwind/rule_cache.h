@@ -6,7 +6,7 @@
 
 #include "collect/unwind/layout.h"
 #include "collect/unwind/rule.h"
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 enum site_flags {
     SITE_FOLLOWS_CALL = 1,

@@ -1,7 +1,7 @@
 /* Columns of integers, as docs/container.md defines them. A zeroed column is empty. */
 #pragma once
 
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 #include "formats/container/packer.h"
 
 struct column {

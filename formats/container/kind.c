@@ -1,6 +1,6 @@
 #include "formats/container/kind.h"
 
-#include "formats/base/input_file.h"
+#include "common/base/input_file.h"
 #include "formats/container/layout.h"
 
 enum container_kind container_kind_of(struct bytes start)

@@ -1,7 +1,7 @@
 /* Telling a trace from a snapshot by its first bytes. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 #define CONTAINER_HEADER_SIZE 20
 

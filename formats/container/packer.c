@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <zstd.h>
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 
 enum {
     LEVEL = 3,

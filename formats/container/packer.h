@@ -1,7 +1,7 @@
 /* Turns payloads into chunks. A zeroed packer is ready; build a payload in it, then pack it. */
 #pragma once
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 #include "formats/container/layout.h"
 
 struct packer {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <zstd.h>
 
-#include "formats/base/cursor.h"
-#include "formats/base/hash.h"
-#include "formats/base/input_file.h"
+#include "common/base/cursor.h"
+#include "common/base/hash.h"
+#include "common/base/input_file.h"
 
 enum {
     READ_STEP = 64 << 10,

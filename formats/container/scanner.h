@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/base/error.h"
+#include "common/base/error.h"
 #include "formats/container/layout.h"
 
 struct chunk {

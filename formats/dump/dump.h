@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "formats/base/error.h"
+#include "common/base/error.h"
 
 /* Each reads `fd` to its end, and prints damage as warnings. `name` is for messages. */
 struct error *dump_trc(int fd, const char *name, FILE *out) MUST_CHECK;

@@ -1,4 +1,4 @@
-#include "formats/base/report.h"
+#include "common/base/report.h"
 #include "formats/dump/dump.h"
 #include "formats/dump/line.h"
 #include "formats/syms/layer.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 
 void dump_number(FILE *out, const char *name, uint64_t value)
 {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "formats/identity/identity.h"
+#include "common/module/identity.h"
 
 void dump_number(FILE *out, const char *name, uint64_t value);
 void dump_signed(FILE *out, const char *name, int64_t value);

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "formats/base/string_pool.h"
+#include "common/base/string_pool.h"
 #include "formats/syms/syms.h"
 
 struct syms_function_row {

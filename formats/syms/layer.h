@@ -1,8 +1,8 @@
 /* A snapshot's layers and blocks as the reader holds them. For formats/ only. */
 #pragma once
 
-#include "formats/base/map.h"
-#include "formats/base/string_pool.h"
+#include "common/base/map.h"
+#include "common/base/string_pool.h"
 #include "formats/container/scanner.h"
 #include "formats/syms/builder.h"
 #include "formats/syms/layout.h"

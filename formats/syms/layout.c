@@ -1,6 +1,7 @@
 #include "formats/syms/layout.h"
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
+#include "formats/identity/encoding.h"
 
 enum {
     WARNINGS_MAX = 200,

@@ -1,7 +1,7 @@
 /* The constants and records of docs/syms-format.md that the encoder and the reader share. */
 #pragma once
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 #include "formats/container/layout.h"
 #include "formats/syms/syms.h"
 

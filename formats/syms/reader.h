@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 #include "formats/syms/syms.h"
 
 struct syms_set;

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "formats/base/hash.h"
-#include "formats/base/input_file.h"
+#include "common/base/hash.h"
+#include "common/base/input_file.h"
 #include "formats/syms/layer.h"
 
 enum {

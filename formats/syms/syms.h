@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "formats/identity/identity.h"
+#include "common/module/identity.h"
 
 #define SYMS_INLINE_DEPTH_MAX 1024
 /* As a time: whatever was there last. */

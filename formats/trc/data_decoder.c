@@ -1,6 +1,7 @@
 #include "formats/trc/data_decoder.h"
 
 #include "formats/container/column.h"
+#include "formats/identity/encoding.h"
 
 static const char dangling[] = "a row refers to one that does not exist";
 

@@ -1,7 +1,7 @@
 /* Decodes and checks the sections of DATA chunks, for the reader. A zeroed one needs a reset. */
 #pragma once
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 #include "formats/trc/layout.h"
 #include "formats/trc/reader.h"
 

@@ -1,6 +1,7 @@
 #include "formats/trc/data_encoder.h"
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
+#include "formats/identity/encoding.h"
 #include "formats/trc/reader.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Interns samples and builds the sections of DATA chunks, for the writer. A zeroed one is empty. */
 #pragma once
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 #include "formats/container/column.h"
 #include "formats/trc/layout.h"
 #include "formats/trc/pair_table.h"

@@ -1,6 +1,6 @@
 #include "formats/trc/pair_table.h"
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 void pair_table_free(struct pair_table *table)
 {

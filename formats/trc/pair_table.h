@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 struct pair_table {
     u64_vector pairs; /* as map_pair() makes them */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/container/scanner.h"
+#include "formats/identity/encoding.h"
 #include "formats/trc/data_decoder.h"
 
 enum {

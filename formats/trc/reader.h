@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 #include "formats/trc/trc.h"
 
 struct trc_mapping {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/identity/identity.h"
+#include "common/module/identity.h"
 
 #define TRC_EVENTS_MAX 64
 #define TRC_DEPTH_MAX 4096

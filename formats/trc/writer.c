@@ -2,7 +2,8 @@
 
 #include <assert.h>
 
-#include "formats/base/string_pool.h"
+#include "common/base/string_pool.h"
+#include "formats/identity/encoding.h"
 #include "formats/trc/data_encoder.h"
 #include "formats/trc/reader.h"
 

@@ -1,6 +1,6 @@
 #include "gensyms/code/capture.h"
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 #include "gensyms/code/memory.h"
 
 enum {

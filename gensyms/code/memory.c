@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
-#include "formats/base/cursor.h"
-#include "formats/base/text.h"
+#include "common/base/cursor.h"
+#include "common/base/text.h"
 
 static bool place_section(const struct elf_memory *memory, const GElf_Shdr *header, uint64_t *start)
 {

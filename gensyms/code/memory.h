@@ -3,7 +3,7 @@
 
 #include <gelf.h>
 
-#include "formats/jumps/jumps.h"
+#include "common/jumps/jumps.h"
 #include "gensyms/code/capture.h"
 
 struct memory_section {

@@ -1,6 +1,6 @@
 #include "gensyms/dwarf/abbrev.h"
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 #define ATTRIBUTES_MAX 256
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/base/arena.h"
+#include "common/base/arena.h"
 #include "gensyms/dwarf/form.h"
 
 /* The attributes that are kept. */

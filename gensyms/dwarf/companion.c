@@ -3,8 +3,8 @@
 #include <elfutils/libdwelf.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 #include "gensyms/dwarf/path.h"
 
 void debug_part_close(struct debug_part *part)

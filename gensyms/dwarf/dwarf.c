@@ -1,6 +1,6 @@
 #include "gensyms/dwarf/dwarf.h"
 
-#include "formats/base/parallel.h"
+#include "common/base/parallel.h"
 #include "gensyms/dwarf/companion.h"
 #include "gensyms/dwarf/flatten.h"
 #include "gensyms/dwarf/lines.h"

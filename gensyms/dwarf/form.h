@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 
 /* What the sizes of forms depend on. */
 struct debug_encoding {

@@ -1,6 +1,6 @@
 #include "gensyms/dwarf/functions.h"
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 #define WINDOW 256
 

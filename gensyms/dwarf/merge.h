@@ -1,7 +1,7 @@
 /* Moves what one unit gave into the module's layer. */
 #pragma once
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 #include "gensyms/dwarf/functions.h"
 #include "gensyms/dwarf/result.h"
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 /* Damaged references can go round in a circle. */
 #define LINKS_MAX 16

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 #include "gensyms/dwarf/functions.h"
 #include "gensyms/dwarf/lines.h"
 #include "gensyms/dwarf/result.h"

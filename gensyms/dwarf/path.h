@@ -1,7 +1,7 @@
 /* Source paths, handled as text: the files that they name are on another machine. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 /*
  * Joins `part` to the path in `path`, which an absolute part replaces. Repeated slashes, "." and

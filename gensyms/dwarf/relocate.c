@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "gensyms/dwarf/sections.h"
 
 #define MACHINE_K1OM 181

@@ -3,7 +3,7 @@
 
 #include <gelf.h>
 
-#include "formats/identity/identity.h"
+#include "common/module/identity.h"
 
 /*
  * Applies the relocations of section `target` to `bytes`, a copy of it. A loaded section is at its

@@ -9,8 +9,8 @@
 #include <zlib.h>
 #endif
 
-#include "formats/base/parallel.h"
-#include "formats/base/text.h"
+#include "common/base/parallel.h"
+#include "common/base/text.h"
 #include "gensyms/dwarf/relocate.h"
 
 /* ELF's numbers; older headers lack zstd's. */

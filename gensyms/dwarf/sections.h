@@ -3,7 +3,7 @@
 
 #include <gelf.h>
 
-#include "formats/identity/identity.h"
+#include "common/module/identity.h"
 
 enum debug_section {
     DEBUG_INFO,

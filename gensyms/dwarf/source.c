@@ -3,8 +3,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/map.h"
+#include "common/base/input_file.h"
+#include "common/base/map.h"
 #include "gensyms/dwarf/companion.h"
 #include "gensyms/dwarf/md5.h"
 

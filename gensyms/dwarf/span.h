@@ -1,7 +1,7 @@
 /* Sets of address ranges. A set is "flat" when its spans are sorted, disjoint and not empty. */
 #pragma once
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 
 struct span {
     uint64_t start, end;

@@ -1,6 +1,6 @@
 #include "gensyms/dwarf/unit.h"
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 struct cursor debug_unit_cursor(const struct debug_unit *unit, size_t offset)
 {

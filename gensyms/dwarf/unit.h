@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "formats/base/vector.h"
+#include "common/base/vector.h"
 #include "gensyms/dwarf/abbrev.h"
 #include "gensyms/dwarf/sections.h"
 

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdarg.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 #include "gensyms/read/decompress.h"
 
 #define MODULE_LIST_MAX (64u << 20)

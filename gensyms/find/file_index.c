@@ -3,12 +3,12 @@
 #include <elf.h>
 #include <sys/vfs.h>
 
-#include "formats/base/hash.h"
-#include "formats/base/input_file.h"
-#include "formats/base/parallel.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
-#include "formats/target/elf_image.h"
+#include "common/base/hash.h"
+#include "common/base/input_file.h"
+#include "common/base/parallel.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
+#include "common/target/elf_image.h"
 #include "gensyms/read/decompress.h"
 
 #define PROC_MAGIC 0x9fa0

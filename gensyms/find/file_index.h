@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "formats/base/map.h"
-#include "formats/base/vector.h"
-#include "formats/identity/identity.h"
+#include "common/base/map.h"
+#include "common/base/vector.h"
+#include "common/module/identity.h"
 
 struct indexed_file {
     const char *path;

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/string_pool.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/string_pool.h"
+#include "common/base/text.h"
 #include "gensyms/find/candidates.h"
 #include "gensyms/find/vdso.h"
 #include "gensyms/find/verify.h"

@@ -1,9 +1,9 @@
 #include "gensyms/find/search.h"
 
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
-#include "formats/target/sysroot.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
+#include "common/target/sysroot.h"
 #include "gensyms/read/decompress.h"
 #include "gensyms/read/vmlinux.h"
 

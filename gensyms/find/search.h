@@ -1,7 +1,7 @@
 /* Every place that the user offered for finding files. Once opened, threads may share it. */
 #pragma once
 
-#include "formats/target/host.h"
+#include "common/target/host.h"
 #include "gensyms/dwarf/dwarf.h"
 #include "gensyms/find/file_index.h"
 #include "gensyms/options.h"

@@ -1,7 +1,7 @@
 #include "gensyms/find/vdso.h"
 
-#include "formats/base/input_file.h"
-#include "formats/target/proc_maps.h"
+#include "common/base/input_file.h"
+#include "common/target/proc_maps.h"
 
 #define VDSO_SIZE_MAX (1u << 20)
 

@@ -1,6 +1,6 @@
 #include "gensyms/find/verify.h"
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 
 bool verify_debuglink(const struct identity *wanted, const struct elf_object *object)
 {

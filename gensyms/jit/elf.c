@@ -1,4 +1,4 @@
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "gensyms/dwarf/dwarf.h"
 #include "gensyms/jit/readers.h"
 #include "gensyms/read/functions.h"

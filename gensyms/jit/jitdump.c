@@ -1,4 +1,4 @@
-#include "formats/base/map.h"
+#include "common/base/map.h"
 #include "gensyms/dwarf/span.h"
 #include "gensyms/jit/jitdump_file.h"
 #include "gensyms/jit/readers.h"

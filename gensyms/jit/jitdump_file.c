@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 #define MAGIC 0x4A695444u
 #define HEADER_SIZE 40

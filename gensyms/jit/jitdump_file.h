@@ -1,7 +1,7 @@
 /* The records of a jitdump, decoded. Everything points into the file's bytes. */
 #pragma once
 
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 
 /*
  * V8 and LLVM add this to the address of each line, to suit the ELF files that `perf inject` once

@@ -1,4 +1,4 @@
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "gensyms/dwarf/span.h"
 #include "gensyms/jit/readers.h"
 

@@ -1,8 +1,8 @@
 /* Which code was at which addresses when, replayed from loads and moves. */
 #pragma once
 
-#include "formats/base/arena.h"
-#include "formats/base/vector.h"
+#include "common/base/arena.h"
+#include "common/base/vector.h"
 #include "formats/syms/syms.h"
 
 enum jit_stay_kind {

@@ -1,7 +1,7 @@
 #include "gensyms/layer/file_layer.h"
 
-#include "formats/base/text.h"
-#include "formats/target/kernel.h"
+#include "common/base/text.h"
+#include "common/target/kernel.h"
 #include "gensyms/code/capture.h"
 #include "gensyms/find/locate.h"
 #include "gensyms/read/families.h"

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
 #include "gensyms/jit/jit.h"
 
 /* File times come from a coarser clock than the start of a run. */

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/target/kernel.h"
+#include "common/base/input_file.h"
+#include "common/target/kernel.h"
 #include "gensyms/read/families.h"
 #include "gensyms/read/functions.h"
 

@@ -1,8 +1,8 @@
 #include "gensyms/layer/layers.h"
 
-#include "formats/base/parallel.h"
-#include "formats/base/report.h"
-#include "formats/target/kernel.h"
+#include "common/base/parallel.h"
+#include "common/base/report.h"
+#include "common/target/kernel.h"
 #include "gensyms/layer/file_layer.h"
 #include "gensyms/layer/generated_layer.h"
 #include "gensyms/layer/kallsyms_layer.h"

@@ -6,11 +6,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
+#include "common/target/host.h"
 #include "formats/container/kind.h"
-#include "formats/target/host.h"
 #include "gensyms/output/merge.h"
 
 #define LOCK_PAUSE_MS 10

@@ -1,7 +1,7 @@
 /* Where the snapshot goes, and writing it there without losing what is there already. */
 #pragma once
 
-#include "formats/base/output_file.h"
+#include "common/base/output_file.h"
 #include "gensyms/options.h"
 #include "gensyms/plan/plan.h"
 

@@ -1,7 +1,7 @@
 #include "gensyms/output/merge.h"
 
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "formats/syms/builder.h"
 
 struct layer_state {

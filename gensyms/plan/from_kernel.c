@@ -1,6 +1,6 @@
 #include "gensyms/plan/from_kernel.h"
 
-#include "formats/target/kernel.h"
+#include "common/target/kernel.h"
 
 static void add_whole(struct plan *plan, const struct module_info *info)
 {

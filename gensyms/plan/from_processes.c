@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/report.h"
-#include "formats/base/string_pool.h"
-#include "formats/base/text.h"
-#include "formats/target/elf_image.h"
-#include "formats/target/proc_maps.h"
+#include "common/base/input_file.h"
+#include "common/base/report.h"
+#include "common/base/string_pool.h"
+#include "common/base/text.h"
+#include "common/target/elf_image.h"
+#include "common/target/proc_maps.h"
 #include "gensyms/find/vdso.h"
 
 struct known_image {

@@ -1,8 +1,8 @@
 #include "gensyms/plan/from_traces.h"
 
-#include "formats/base/input_file.h"
-#include "formats/base/parallel.h"
-#include "formats/base/report.h"
+#include "common/base/input_file.h"
+#include "common/base/parallel.h"
+#include "common/base/report.h"
 #include "formats/trc/reader.h"
 #include "gensyms/jit/jit.h"
 

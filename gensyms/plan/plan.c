@@ -1,7 +1,7 @@
 #include "gensyms/plan/plan.h"
 
-#include "formats/base/hash.h"
-#include "formats/base/text.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
 
 /* More would only lengthen the search for a module that is gone. */
 #define OTHER_PATHS_MAX 8

@@ -1,8 +1,8 @@
 /* The modules that a snapshot should cover, each once, with everything known about them so far. */
 #pragma once
 
-#include "formats/base/map.h"
-#include "formats/base/vector.h"
+#include "common/base/map.h"
+#include "common/base/vector.h"
 #include "formats/syms/syms.h"
 #include "formats/trc/trc.h"
 

@@ -5,7 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 #define STEP (256u << 10)
 #define XZ_MEMORY_MAX (256u << 20)

@@ -1,8 +1,8 @@
 /* xz, zstd and gzip, as kernel modules and MiniDebugInfo use them. */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/error.h"
+#include "common/base/buffer.h"
+#include "common/base/error.h"
 
 #define DECOMPRESS_MAGIC_SIZE 6
 

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "formats/base/input_file.h"
+#include "common/base/input_file.h"
 #include "gensyms/read/decompress.h"
 
 static struct elf_object *object_new(const char *path)

@@ -3,8 +3,8 @@
 
 #include <gelf.h>
 
-#include "formats/base/vector.h"
-#include "formats/target/elf_image.h"
+#include "common/base/vector.h"
+#include "common/target/elf_image.h"
 
 /* The largest image that is held in memory: unpacked, or taken out of an archive. */
 #define ELF_OBJECT_MEMORY_MAX ((size_t)1 << 30)

@@ -1,6 +1,6 @@
 #include "gensyms/read/elf_symbols.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 #define PPC64_OLD_DESCRIPTOR_SIZE 24
 

@@ -1,7 +1,7 @@
 #include "gensyms/read/families.h"
 
-#include "formats/base/hash.h"
-#include "formats/base/map.h"
+#include "common/base/hash.h"
+#include "common/base/map.h"
 
 #define SEVERAL (MAP_NONE - 1)
 

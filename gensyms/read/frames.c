@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 #define FORMAT_MASK 0x0f
 #define BASE_MASK 0xf0

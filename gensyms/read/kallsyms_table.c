@@ -1,6 +1,6 @@
 #include "gensyms/read/kallsyms_table.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 /* No page is smaller, so a module owns at least the rest of this much after its last symbol. */
 #define SMALLEST_PAGE 4096

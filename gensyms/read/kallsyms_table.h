@@ -1,8 +1,8 @@
 /* The functions of a whole kallsyms file: the running kernel's, a copy, or a System.map. */
 #pragma once
 
-#include "formats/base/string_pool.h"
-#include "formats/target/kallsyms.h"
+#include "common/base/string_pool.h"
+#include "common/target/kallsyms.h"
 #include "gensyms/read/symbols.h"
 
 #define KALLSYMS_FILE_MAX ((size_t)1 << 29)

@@ -1,7 +1,7 @@
 #include "gensyms/read/plt.h"
 
-#include "formats/base/map.h"
-#include "formats/base/text.h"
+#include "common/base/map.h"
+#include "common/base/text.h"
 #include "gensyms/read/plt_stub.h"
 #include "gensyms/read/symbol_table.h"
 

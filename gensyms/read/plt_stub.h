@@ -1,7 +1,7 @@
 /* Recognises the stubs that linkers write for calls through the GOT, on each architecture. */
 #pragma once
 
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 
 struct plt_stub {
     size_t size;

@@ -1,7 +1,7 @@
 /* The asm view as a text report. */
 #include <inttypes.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/annotate/annotate.h"
 #include "postproc/annotate/asm_view.h"
 #include "postproc/annotate/margin.h"

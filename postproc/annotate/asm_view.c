@@ -1,6 +1,6 @@
 #include "postproc/annotate/asm_view.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/annotate/annotate.h"
 #include "postproc/annotate/listing.h"
 #include "postproc/annotate/selection.h"

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/annotate/annotate.h"
 #include "postproc/annotate/loop_source.h"
 #include "postproc/annotate/margin.h"

@@ -1,7 +1,7 @@
 #include "postproc/annotate/source_file.h"
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 /* From libiberty, whose md5.h Debian does not install. */
 void *md5_buffer(const char *buffer, size_t size, void *digest);

@@ -1,6 +1,6 @@
 #include "postproc/code/classify.h"
 
-#include "formats/jumps/bits.h"
+#include "common/jumps/bits.h"
 
 static void branch(struct instruction *instruction, enum flow flow, uint64_t distance,
                    bool conditional)

@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <inttypes.h>
 
-#include "formats/jumps/jumps.h"
+#include "common/jumps/jumps.h"
 #include "postproc/code/capstone.h"
 #include "postproc/code/x86.h"
 

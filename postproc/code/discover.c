@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 enum {
     REACH = 1 << 16, /* how far from the anchors a jump is followed */

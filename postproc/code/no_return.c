@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "formats/base/map.h"
+#include "common/base/map.h"
 
 enum {
     CALLEE_SIZE_MAX = 1024

@@ -1,7 +1,7 @@
 #include "postproc/code/routine.h"
 
-#include "formats/base/map.h"
-#include "formats/base/text.h"
+#include "common/base/map.h"
+#include "common/base/text.h"
 #include "postproc/code/no_return.h"
 
 enum {

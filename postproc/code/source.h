@@ -1,7 +1,7 @@
 /* A module's code and functions as they were at one moment. Everything in it is borrowed. */
 #pragma once
 
-#include "formats/jumps/jumps.h"
+#include "common/jumps/jumps.h"
 #include "postproc/code/disassemble.h"
 
 struct code_source {

@@ -4,8 +4,8 @@
 
 #include <elf.h>
 
-#include "formats/base/text.h"
-#include "formats/jumps/jumps.h"
+#include "common/base/text.h"
+#include "common/jumps/jumps.h"
 #include "postproc/code/capstone.h"
 
 struct x86_decoder {

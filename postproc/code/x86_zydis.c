@@ -5,7 +5,7 @@
 #include <Zydis/Zydis.h>
 #include <elf.h>
 
-#include "formats/jumps/jumps.h"
+#include "common/jumps/jumps.h"
 
 enum {
     OPCODE_FWAIT = 0x9b,

@@ -1,6 +1,6 @@
 #include "postproc/compare/match.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 /* Pairing by path is quadratic in the functions that share a name and a module. */
 enum {

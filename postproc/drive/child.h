@@ -7,8 +7,8 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "formats/base/error.h"
-#include "formats/base/vector.h"
+#include "common/base/error.h"
+#include "common/base/vector.h"
 
 /* The descriptors that the child gets as 0, 1 and 2. */
 struct child_streams {

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "formats/base/arena.h"
-#include "formats/base/error.h"
-#include "formats/base/vector.h"
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/vector.h"
 
 /* A zeroed one is ready for use. */
 struct drive {

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 
 #define MAX_PARSES 4
 #define UPLOAD_LIMIT ((size_t)1 << 30)

@@ -1,8 +1,8 @@
 /* One recording, here or through --via: choose the scope and the files, collect, then snapshot. */
 #include <sys/stat.h>
 
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "postproc/drive/child.h"
 #include "postproc/drive/remote.h"
 #include "postproc/drive/tools.h"

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/output_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/output_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "formats/container/kind.h"
 #include "postproc/drive/child.h"
 #include "postproc/drive/tools.h"

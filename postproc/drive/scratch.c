@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/output_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/output_file.h"
+#include "common/base/text.h"
 #include "postproc/drive/child.h"
 
 #define CAPTURE_LIMIT (16 << 20)

@@ -1,7 +1,7 @@
 /* A drive's temporary files, which go when tprof does, however it ends. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 #include "postproc/drive/drive.h"
 
 /* A new path that ends in `suffix`, in a directory that only this user can enter. */

@@ -1,5 +1,5 @@
 /* -S, --sysroot, --jit and --save-syms: gensyms run on behalf of a report. */
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/drive/child.h"
 #include "postproc/drive/scratch.h"
 #include "postproc/drive/tools.h"

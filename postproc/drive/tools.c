@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 /* The directory that really holds tprof, through any symbolic link; or NULL. */
 static const char *own_directory(struct drive *drive)

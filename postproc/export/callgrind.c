@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
 #include "postproc/profile/tallies.h"

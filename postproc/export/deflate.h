@@ -1,7 +1,7 @@
 /* Compresses a stream of bytes with zlib, into a buffer. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 enum deflate_wrapper {
     DEFLATE_ZLIB,

@@ -1,5 +1,5 @@
 /* Folded stacks: "process;outer;inner COUNT", the input of flamegraph.pl and its successors. */
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
 #include "postproc/profile/tallies.h"

@@ -1,5 +1,5 @@
 /* pprof's profile.proto. The enums give its field numbers. */
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/export/deflate.h"
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/export/stacks.h"
 #include "postproc/html/members.h"
 #include "postproc/profile/explain.h"

@@ -1,6 +1,6 @@
 #include "postproc/html/members.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/render/json.h"
 
 void members_key(struct buffer *out, const char *key)

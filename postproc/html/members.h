@@ -1,7 +1,7 @@
 /* Writing JSON for the page, with the commas put in as they are needed. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 /* In each of these, a NULL key makes an element of an array. `bracket` is '{' or '['. */
 void members_open(struct buffer *out, const char *key, char bracket);

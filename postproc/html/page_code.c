@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/annotate/loop_source.h"
 #include "postproc/html/excerpts.h"
 #include "postproc/html/members.h"

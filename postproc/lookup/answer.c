@@ -1,6 +1,6 @@
 #include "postproc/lookup/answer.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/render/delimited.h"
 #include "postproc/render/json.h"
 #include "postproc/render/numbers.h"

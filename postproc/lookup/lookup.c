@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/parallel.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/parallel.h"
+#include "common/base/text.h"
 #include "postproc/lookup/finder.h"
 #include "postproc/profile/sort.h"
 #include "postproc/report.h"

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 #define SHOWN_MAX 80
 

@@ -1,9 +1,9 @@
 /* The addresses to look up, as people type and save them. A zeroed list is empty. */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/error.h"
-#include "formats/base/string_pool.h"
+#include "common/base/buffer.h"
+#include "common/base/error.h"
+#include "common/base/string_pool.h"
 
 struct query {
     uint64_t address;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 const char *unnamed_reason_name(enum unnamed_reason reason)
 {

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/profile/names.h"
 
 /* A looser way is tried only when the stricter ones match nothing. */

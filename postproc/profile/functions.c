@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 void function_maker_free(struct function_maker *maker)
 {

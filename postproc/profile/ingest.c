@@ -1,7 +1,7 @@
 #include "postproc/profile/ingest.h"
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 #include "postproc/profile/counter.h"
 #include "postproc/profile/intern.h"
 #include "postproc/profile/pages.h"

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 #include "formats/container/kind.h"
 
 void inputs_free(struct inputs *inputs)

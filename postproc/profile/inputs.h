@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "formats/base/error.h"
-#include "formats/base/string_pool.h"
+#include "common/base/error.h"
+#include "common/base/string_pool.h"
 
 struct input_trace {
     const char *path;

@@ -1,7 +1,7 @@
 #include "postproc/profile/intern.h"
 
-#include "formats/base/hash.h"
-#include "formats/base/text.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
 #include "postproc/profile/pages.h"
 
 uint32_t intern_location(struct profile *profile, const struct profile_location *location)

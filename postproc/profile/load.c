@@ -1,8 +1,8 @@
 /* profile_load(): snapshots first, then the traces on all cores, then the steps that join them. */
-#include "formats/base/input_file.h"
-#include "formats/base/parallel.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/parallel.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "postproc/profile/focus.h"
 #include "postproc/profile/ingest.h"
 #include "postproc/profile/intern.h"

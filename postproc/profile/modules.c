@@ -1,6 +1,6 @@
 /* The half of resolve.h that is about modules. */
-#include "formats/base/hash.h"
-#include "formats/base/text.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
 #include "postproc/profile/intern.h"
 #include "postproc/profile/resolve.h"
 

@@ -6,7 +6,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 /* The demangler takes stack in proportion to its input, and by itself stops at 1,024 bytes. */
 #define MANGLED_MAX 4096

@@ -1,9 +1,9 @@
 /* Symbols as people read them. A zeroed `struct names` with a pool is ready for use. */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/map.h"
-#include "formats/base/string_pool.h"
+#include "common/base/buffer.h"
+#include "common/base/map.h"
+#include "common/base/string_pool.h"
 
 /* Remembers symbols by address, so each must stay unchanged for as long as this is used. */
 struct names {

@@ -1,6 +1,6 @@
 #include "postproc/profile/pages.h"
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 #include "postproc/profile/intern.h"
 
 /* Pages are listed under every block that they touch, so their own size does not matter. */

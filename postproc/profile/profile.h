@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "formats/base/map.h"
-#include "formats/base/string_pool.h"
+#include "common/base/map.h"
+#include "common/base/string_pool.h"
 #include "formats/syms/reader.h"
 #include "formats/trc/trc.h"
 #include "postproc/options.h"

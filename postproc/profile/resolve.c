@@ -1,6 +1,6 @@
 #include "postproc/profile/resolve.h"
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 #include "postproc/profile/explain.h"
 #include "postproc/profile/functions.h"
 #include "postproc/profile/sort.h"

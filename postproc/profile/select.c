@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/profile/focus.h"
 #include "postproc/profile/runs.h"
 

@@ -1,7 +1,7 @@
 /* A stable radix sort, for the places where qsort() would be most of a report's time. */
 #pragma once
 
-#include "formats/base/memory.h"
+#include "common/base/memory.h"
 
 struct sort_item {
     uint64_t key;

@@ -1,7 +1,7 @@
 /* CSV and TSV: a line of headings, then a line for each row. */
 #include "postproc/render/delimited.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/render/numbers.h"
 #include "postproc/render/render.h"
 

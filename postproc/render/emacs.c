@@ -1,4 +1,4 @@
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/render/numbers.h"
 #include "postproc/render/render.h"
 

@@ -1,6 +1,6 @@
 #include "postproc/render/grid.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/render/numbers.h"
 
 #define GAP 2

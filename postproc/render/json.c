@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/render/numbers.h"
 #include "postproc/render/render.h"
 

@@ -1,7 +1,7 @@
 /* JSON that is valid whatever bytes went in, and safe inside an HTML script element. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 #define JSON_SCHEMA 1
 

@@ -1,7 +1,7 @@
 /* Numbers as text, several times as fast as printf, since reports are mostly numbers. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 void number_append_unsigned(struct buffer *out, uint64_t value);
 void number_append_signed(struct buffer *out, int64_t value);

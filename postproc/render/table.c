@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/profile/sort.h"
 
 void table_free(struct table *table)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 
 #define WIDTH_MAX 10000
 #define ELLIPSIS "..."

@@ -1,7 +1,7 @@
 /* How text reports look where they are going: colour for heat, and a width to fit. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 #include "postproc/options.h"
 
 /* A zeroed one is a file: no colour, and lines of any length. */

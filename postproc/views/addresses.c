@@ -1,5 +1,5 @@
 /* The addresses view: a row for each sampled address, and for each return address on a stack. */
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/render/numbers.h"
 #include "postproc/views/rows.h"
 

@@ -1,5 +1,5 @@
 /* The functions view: a row for each function, inlined ones included, and each unnamed range. */
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/views/rows.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The classic report's second half: for each kind of code, its modules and their subroutines. */
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "postproc/profile/sort.h"
 #include "postproc/render/numbers.h"
 #include "postproc/views/rows.h"

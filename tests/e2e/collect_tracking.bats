@@ -217,8 +217,8 @@ agrees_with_perf() {
     perf record -o probe.data -- true 2>/dev/null || skip "perf does not work here"
     agrees_with_perf 3 python3 /usr/bin/python3 -c 'print(sum(len(str({i: i * i})) for i in range(600000)))'
     local source objects=()
-    for source in "$ROOT"/formats/base/*.c; do
-        objects+=("$PWD/made/obj/formats/base/$(basename "$source" .c).o")
+    for source in "$ROOT"/common/base/*.c; do
+        objects+=("$PWD/made/obj/common/base/$(basename "$source" .c).o")
     done
     agrees_with_perf 4 cc1 env -u MAKEFLAGS make -s -j2 -C "$ROOT" BUILD="$PWD/made" CC=gcc CFLAGS=-O0 \
         "${objects[@]}"

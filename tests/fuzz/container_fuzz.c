@@ -1,5 +1,5 @@
 /* Mutates a file's own bytes, and makes its checksums right again three times in four. */
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 #include "tests/fuzz/payloads.h"
 
 static void reseal(uint8_t *data, size_t size)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "collect/import/import.h"
-#include "formats/base/output_file.h"
+#include "common/base/output_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "formats/target/proc_maps.h"
+#include "common/target/proc_maps.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

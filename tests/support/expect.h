@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "formats/base/error.h"
+#include "common/base/error.h"
 
 static inline void assert_ok(struct error *error)
 {

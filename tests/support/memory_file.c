@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/base/output_file.h"
+#include "common/base/output_file.h"
 
 struct memory_file memory_file_of(struct bytes contents)
 {

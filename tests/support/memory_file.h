@@ -1,7 +1,7 @@
 /* Files that exist only in memory, for handing bytes to code that takes a descriptor or a path. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 #include "formats/trc/writer.h"
 
 struct memory_file {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/text.h"
 #include "postproc/lookup/lookup.h"
 #include "postproc/report.h"
 #include "tests/support/memory_file.h"

@@ -1,8 +1,8 @@
 /* Runs tprof's reports inside a test, from a command line. Link with the postproc library. */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/error.h"
+#include "common/base/buffer.h"
+#include "common/base/error.h"
 
 /*
  * `words` is tprof's arguments, separated by spaces; any --base is the trace itself. The report is

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "formats/base/memory.h"
+#include "common/base/memory.h"
 
 struct scratch_tree scratch_tree_new(void)
 {

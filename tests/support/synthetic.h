@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "common/base/buffer.h"
 
 /* A count of 0 means 1. */
 struct synthetic {

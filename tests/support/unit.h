@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "formats/base/error.h"
+#include "common/base/error.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -6,10 +6,10 @@
  */
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/output_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/output_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "formats/syms/reader.h"
 #include "formats/trc/writer.h"
 

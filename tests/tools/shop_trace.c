@@ -11,9 +11,9 @@
 #include <elf.h>
 #include <stdio.h>
 
-#include "formats/base/output_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/output_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "formats/syms/builder.h"
 #include "formats/trc/writer.h"
 

@@ -17,10 +17,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/output_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
+#include "common/base/input_file.h"
+#include "common/base/output_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
 #include "formats/syms/builder.h"
 #include "tests/support/memory_file.h"
 

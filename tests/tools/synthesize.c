@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "formats/base/cli.h"
-#include "formats/base/output_file.h"
-#include "formats/base/report.h"
+#include "common/base/cli.h"
+#include "common/base/output_file.h"
+#include "common/base/report.h"
 #include "tests/support/synthetic.h"
 
 static struct error *set_field(struct synthetic *shape, const char *argument)

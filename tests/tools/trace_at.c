@@ -14,13 +14,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
-#include "formats/base/output_file.h"
-#include "formats/base/report.h"
-#include "formats/base/text.h"
-#include "formats/target/elf_image.h"
-#include "formats/target/host.h"
-#include "formats/target/kernel.h"
+#include "common/base/input_file.h"
+#include "common/base/output_file.h"
+#include "common/base/report.h"
+#include "common/base/text.h"
+#include "common/target/elf_image.h"
+#include "common/target/host.h"
+#include "common/target/kernel.h"
 #include "formats/trc/writer.h"
 
 #define LOAD_ADDRESS 0x10000000

@@ -10,7 +10,7 @@
 
 #include "collect/unwind/arch_table.h"
 #include "collect/unwind/unwind.h"
-#include "formats/base/input_file.h"
+#include "common/base/input_file.h"
 
 /* Programs are linked with their text here, and mapped from their start at BASE. */
 #define TEXT 0x11000

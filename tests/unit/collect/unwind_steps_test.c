@@ -19,10 +19,10 @@
 #include "collect/ptrace/registers.h"
 #include "collect/ptrace/task.h"
 #include "collect/unwind/unwind.h"
-#include "formats/base/hash.h"
-#include "formats/base/text.h"
-#include "formats/target/host.h"
-#include "formats/target/proc_maps.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+#include "common/target/host.h"
+#include "common/target/proc_maps.h"
 
 #define MAPPINGS_MAX 32
 #define FRAMES_MAX 128

@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "formats/syms/builder.h"
 #include "formats/syms/reader.h"
 #include "tests/support/memory_file.h"

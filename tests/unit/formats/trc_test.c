@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/base/hash.h"
+#include "common/base/hash.h"
 #include "formats/container/packer.h"
 #include "formats/trc/layout.h"
 #include "formats/trc/reader.h"

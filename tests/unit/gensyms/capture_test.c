@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "formats/base/cursor.h"
+#include "common/base/cursor.h"
 #include "gensyms/code/capture.h"
 
 #include <cmocka.h>

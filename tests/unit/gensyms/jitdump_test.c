@@ -4,7 +4,7 @@
 
 #include <cmocka.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "gensyms/jit/jit.h"
 
 #define MICROSECOND 1000

@@ -4,7 +4,7 @@
 
 #include <cmocka.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "gensyms/jit/jit.h"
 
 static struct error *read_map(struct bytes text, struct syms_builder *builder)

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "gensyms/dwarf/dwarf.h"
 #include "gensyms/dwarf/md5.h"
 

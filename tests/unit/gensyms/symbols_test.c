@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "formats/base/text.h"
+#include "common/base/text.h"
 #include "gensyms/read/families.h"
 #include "gensyms/read/functions.h"
 #include "gensyms/read/kallsyms_table.h"

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "formats/base/input_file.h"
+#include "common/base/input_file.h"
 #include "tests/support/reports.h"
 
 /* It needs names, lines, inlines and code, so it reads every kind of block that matters. */

@@ -2,7 +2,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "formats/jumps/jumps.h"
+#include "common/jumps/jumps.h"
 #include "postproc/code/disassemble.h"
 #include "postproc/code/no_return.h"
 

@@ -1,0 +1,49 @@
+#include "common/jumps/patterns.h"
+
+#include <elf.h>
+
+uint64_t scan_uint(const struct scan *scan, size_t offset, unsigned width)
+{
+    if (offset >= scan->code.size)
+        return 0;
+    uint16_t machine = scan->image->machine;
+    struct cursor in = cursor_over(scan->code);
+    in.big_endian = scan->image->big_endian && machine != EM_ARM && machine != EM_AARCH64;
+    in.at = offset;
+    return cursor_uint(&in, width);
+}
+
+bool image_is_x86(const struct code_image *image)
+{
+    return image->machine == EM_X86_64 || image->machine == EM_386 ||
+           image->machine == MACHINE_K1OM;
+}
+
+bool image_read_pointer(const struct code_image *image, uint64_t address, uint64_t *value)
+{
+    AUTO_BUFFER struct buffer bytes = {0};
+    unsigned width = format_absolute(image).width;
+    image->read(image->context, address, width, &bytes);
+    struct cursor in = cursor_over(buffer_bytes(&bytes));
+    in.big_endian = image->big_endian;
+    *value = cursor_uint(&in, width) + image->slide;
+    return !in.failure;
+}
+
+void patterns_add_address(struct patterns *found, const struct scan *scan, size_t offset,
+                          unsigned reg, uint64_t address)
+{
+    if (scan->image->bits == 32)
+        address &= UINT32_MAX;
+    vector_push(
+        &found->addresses,
+        (struct table_address){.at = scan->address + offset, .address = address, .reg = reg});
+}
+
+struct scan scan_part(const struct code_image *image, struct code_part part, struct buffer *storage)
+{
+    storage->size = 0;
+    image->read(image->context, part.start, MIN_OF(part.end - part.start, OUTLINE_BYTES_MAX),
+                storage);
+    return (struct scan){image, part.start, buffer_bytes(storage), part.thumb};
+}
