@@ -122,8 +122,8 @@ struct changes changes_of(const struct comparison *comparison, const struct opti
 {
     uint32_t sort_event = comparison->profiles[SIDE_NEW]->sort_event;
     const struct profile_event *event = &comparison->profiles[SIDE_NEW]->events.items[sort_event];
-    struct changes changes = {.is_time = event->flags & TRC_EVENT_TIME};
-    changes.unit = changes.is_time ? "seconds" : event->name;
+    struct changes changes = {.unit = unit_of(event)};
+    changes.unit_name = changes.unit->title ? changes.unit->shown_name : event->name;
     struct counting counting = {comparison, options, view, SIDE_NEW, &changes};
     measure_side(&counting, sort_event);
     counting.side = SIDE_BASE;

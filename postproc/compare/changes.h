@@ -4,6 +4,7 @@
 #include "postproc/compare/compare.h"
 #include "postproc/compare/statistics.h"
 #include "postproc/profile/edges.h"
+#include "postproc/render/units.h"
 
 /* Rows are pairs of functions or of modules, or indexes into `edges`. */
 struct changes {
@@ -13,8 +14,8 @@ struct changes {
     u32_vector order;                /* the rows to show, largest change first */
     struct aggregate *counts[SIDES]; /* over all repetitions */
     struct edges edges;              /* between pairs of functions */
-    bool is_time;
-    const char *unit; /* "seconds", or the event's name */
+    const struct unit *unit;
+    const char *unit_name; /* "seconds", or for a plain count the event's name */
 };
 
 /* Compares the sort event: total weights for VIEW_CALLERS, and otherwise self weights. */
@@ -26,7 +27,7 @@ void changes_free(struct changes *changes);
 /* A weight in the unit. */
 static inline double changes_value(const struct changes *changes, double weight)
 {
-    return changes->is_time ? weight / 1e9 : weight;
+    return unit_value(changes->unit, weight);
 }
 
 /* A weight as a percentage of the base's total for one repetition. */

@@ -27,7 +27,8 @@ static uint32_t counterpart(const struct profile *base, const struct profile_eve
     for (uint32_t i = 0; i < base->events.count; i++) {
         if (!strcmp(base->events.items[i].name, event->name))
             return i;
-        if (clock == PROFILE_NONE && event->flags & base->events.items[i].flags & TRC_EVENT_TIME)
+        if (clock == PROFILE_NONE && unit_of(event)->is_time &&
+            unit_of(&base->events.items[i])->is_time)
             clock = i;
     }
     return clock;
@@ -99,12 +100,12 @@ void comparison_free(struct comparison *comparison)
 static const char *describe_growth(const struct changes *changes, const struct change *change,
                                    const char *what, double percent, struct arena *arena)
 {
-    int decimals = changes->is_time ? 3 : 0;
+    int decimals = changes->unit->decimals;
     return arena_format(
         arena,
         "%s grew from %.*f to %.*f %s, by %.2f%% of the base's total; --fail-above allows %g%%",
         what, decimals, changes_value(changes, change->means[SIDE_BASE]), decimals,
-        changes_value(changes, change->means[SIDE_NEW]), changes->unit,
+        changes_value(changes, change->means[SIDE_NEW]), changes->unit_name,
         changes_percent(changes, change->delta), percent);
 }
 

@@ -156,9 +156,9 @@ static void note_total(const struct changes *changes, struct table *table)
 {
     const struct change *total = &changes->total;
     const size_t *runs = changes->experiment.repetitions;
-    int decimals = changes->is_time ? 3 : 0;
+    int decimals = changes->unit->decimals;
     table_note(table, "Total: %.*f %s against %.*f in the base, %+.2f%%, %s.", decimals,
-               changes_value(changes, total->means[SIDE_NEW]), changes->unit, decimals,
+               changes_value(changes, total->means[SIDE_NEW]), changes->unit_name, decimals,
                changes_value(changes, total->means[SIDE_BASE]),
                changes_percent(changes, total->delta),
                total->significant ? "significant" : "within noise");
@@ -226,7 +226,7 @@ static void print_change(struct grid *grid, const struct table *table, size_t ro
 void compare_print(const struct rendering *to, const struct table *table)
 {
     static const char *const titles[] = {"Base", "New", "Change", "% of base"};
-    bool is_time = to->profile->events.items[to->profile->sort_event].flags & TRC_EVENT_TIME;
+    int decimals = unit_of(&to->profile->events.items[to->profile->sort_event])->decimals;
     AUTO_GRID struct grid grid = {0};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_add_column(&grid, titles[i], GRID_RIGHT);
@@ -234,7 +234,7 @@ void compare_print(const struct rendering *to, const struct table *table)
         if (column->spec.title)
             grid_add_column(&grid, column->spec.title, GRID_NAME);
     for (size_t row = 0; row < table_row_count(table); row++) {
-        print_change(&grid, table, row, is_time ? 3 : 0);
+        print_change(&grid, table, row, decimals);
         for (size_t i = 0; i < table->columns.count; i++)
             if (table->columns.items[i].spec.title)
                 grid_text(&grid, table_text(table, row, i));

@@ -10,6 +10,7 @@
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
 #include "postproc/profile/tallies.h"
+#include "postproc/render/units.h"
 
 #define UNKNOWN "???"
 
@@ -202,7 +203,7 @@ static void print_header(struct printer *printer, const struct graph *graph)
     vector_each (event, &profile->events) {
         AUTO_FREE char *word = event_word(event->name, event - profile->events.items, &words);
         fprintf(out, "event: %s : %s%s\n", word, printable(printer, event->name),
-                event->flags & TRC_EVENT_TIME ? " (ns)" : "");
+                unit_of(event)->suffix);
     }
     fputs("events:", out);
     vector_each (word, &words.strings)

@@ -8,7 +8,7 @@
 #include "postproc/export/firefox_tables.h"
 #include "postproc/export/stacks.h"
 #include "postproc/profile/tallies.h"
-#include "postproc/render/json.h"
+#include "postproc/render/units.h"
 
 #define PROCESSED_VERSION 58
 #define GECKO_VERSION 31
@@ -20,7 +20,8 @@ struct writer {
     const struct profile *profile;
     struct firefox_shared shared;
     struct buffer text;
-    struct map pids; /* the first process with each pid */
+    struct json json; /* into `text` */
+    struct map pids;  /* the first process with each pid */
     bool weighs[PROFILE_EVENTS_MAX];
     uint64_t interval; /* microseconds */
 };
@@ -32,16 +33,10 @@ static void writer_free(struct writer *writer)
     map_free(&writer->pids);
 }
 
-static void append_member(struct buffer *out, const char *key, const char *text)
+static void append_milliseconds(struct json *out, const char *key, uint64_t microseconds)
 {
-    buffer_printf(out, "\"%s\":", key);
-    json_append_string(out, text ? text : "");
-    buffer_put_u8(out, ',');
-}
-
-static void append_milliseconds(struct buffer *out, uint64_t microseconds)
-{
-    buffer_printf(out, "%" PRIu64 ".%03u", microseconds / 1000, (unsigned)(microseconds % 1000));
+    buffer_printf(json_value(out, key), "%" PRIu64 ".%03u", microseconds / 1000,
+                  (unsigned)(microseconds % 1000));
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -80,29 +75,29 @@ static void list_tallies(const struct profile *profile, uint64_t interval, sampl
 static void append_samples(struct writer *writer, struct firefox_tables *tables,
                            const struct profile_sample *samples, size_t count)
 {
-    struct buffer *out = &writer->text;
+    struct json *out = &writer->json;
     bool weighs = writer->weighs[samples->event];
-    bool in_time = weighs && writer->profile->events.items[samples->event].flags & TRC_EVENT_TIME;
-    buffer_printf(out, "\"samples\":{\"length\":%zu,\"weightType\":\"%s\",\"stack\":", count,
-                  in_time ? "tracing-ms" : "samples");
+    bool in_time = weighs && unit_of(&writer->profile->events.items[samples->event])->is_time;
+    json_object(out, "samples");
+    json_unsigned(out, "length", count);
+    json_text(out, "weightType", in_time ? "tracing-ms" : "samples");
+    json_array(out, "stack");
+    for (size_t i = 0; i < count; i++)
+        json_unsigned(out, NULL, firefox_tables_add_stack(tables, samples[i].stack));
+    json_end(out);
+    json_array(out, "time");
+    for (size_t i = 0; i < count; i++)
+        append_milliseconds(out, NULL, samples[i].time);
+    json_end(out);
+    json_array(out, "weight");
     for (size_t i = 0; i < count; i++) {
-        buffer_put_u8(out, i ? ',' : '[');
-        json_append_integer(out, firefox_tables_add_stack(tables, samples[i].stack));
-    }
-    buffer_append_text(out, "],\"time\":");
-    for (size_t i = 0; i < count; i++) {
-        buffer_put_u8(out, i ? ',' : '[');
-        append_milliseconds(out, samples[i].time);
-    }
-    buffer_append_text(out, "],\"weight\":");
-    for (size_t i = 0; i < count; i++) {
-        buffer_put_u8(out, i ? ',' : '[');
         if (in_time)
-            json_append_number(out, (double)samples[i].tally.weight / 1e6);
+            json_number(out, NULL, (double)samples[i].tally.weight / 1e6);
         else
-            json_append_integer(out, weighs ? samples[i].tally.weight : samples[i].tally.samples);
+            json_unsigned(out, NULL, weighs ? samples[i].tally.weight : samples[i].tally.samples);
     }
-    buffer_append_text(out, "]},");
+    json_end(out);
+    json_end(out);
 }
 
 /* The profiler tells processes and tracks apart by pid and tid alone, so repeats get a suffix. */
@@ -111,7 +106,7 @@ static void append_track_identity(struct writer *writer, uint32_t thread_index, 
     const struct profile *profile = writer->profile;
     const struct profile_thread *thread = &profile->threads.items[thread_index];
     const struct profile_process *process = &profile->processes.items[thread->process];
-    struct buffer *out = &writer->text;
+    struct json *out = &writer->json;
     AUTO_BUFFER struct buffer name = {0}, command = {0}, suffix = {0};
     buffer_append_text(&name, thread->name ? thread->name : "");
     if (profile->events.count > 1)
@@ -122,107 +117,111 @@ static void append_track_identity(struct writer *writer, uint32_t thread_index, 
     if (map_intern(&writer->pids, process->facts.pid, 0, thread->process) != thread->process)
         buffer_printf(&suffix, ".%u", thread->process);
 
-    append_member(out, "name", buffer_text(&name));
-    append_member(out, "processName", buffer_text(&command));
-    buffer_printf(out, "\"pid\":\"%u%s\",", process->facts.pid, buffer_text(&suffix));
+    json_text(out, "name", buffer_text(&name));
+    json_text(out, "processName", buffer_text(&command));
+    buffer_printf(json_value(out, "pid"), "\"%u%s\"", process->facts.pid, buffer_text(&suffix));
     if (event)
         buffer_printf(&suffix, ":%u", event);
-    buffer_printf(out, "\"tid\":\"%u%s\",", thread->tid, buffer_text(&suffix));
+    buffer_printf(json_value(out, "tid"), "\"%u%s\"", thread->tid, buffer_text(&suffix));
     /* A main thread's track shows only the process's name, which would hide the event. */
     bool is_main = thread->tid == process->facts.pid && profile->events.count == 1;
-    buffer_printf(out, "\"isMainThread\":%s,", is_main ? "true" : "false");
+    json_flag(out, "isMainThread", is_main);
 }
 
 static void append_track(struct writer *writer, const struct profile_sample *samples, size_t count)
 {
-    struct buffer *out = &writer->text;
+    struct json *out = &writer->json;
     AUTO(firefox_tables)
     struct firefox_tables *tables = firefox_tables_new(writer->profile, &writer->shared);
-    buffer_put_u8(out, '{');
+    json_object(out, NULL);
     append_track_identity(writer, samples->thread, samples->event);
-    buffer_append_text(out, "\"processType\":\"default\",\"processStartupTime\":0,"
-                            "\"processShutdownTime\":null,\"registerTime\":0,"
-                            "\"unregisterTime\":null,\"pausedRanges\":[],"
-                            "\"markers\":{\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],"
-                            "\"phase\":[],\"category\":[],\"length\":0},");
+    json_literal(out, NULL,
+                 "\"processType\":\"default\",\"processStartupTime\":0,"
+                 "\"processShutdownTime\":null,\"registerTime\":0,"
+                 "\"unregisterTime\":null,\"pausedRanges\":[],"
+                 "\"markers\":{\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],"
+                 "\"phase\":[],\"category\":[],\"length\":0}");
     append_samples(writer, tables, samples, count);
     firefox_tables_append(tables, out);
-    buffer_put_u8(out, '}');
+    json_end(out);
 }
 
 static void append_meta(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
     const struct trc_run *run = &profile->runs.items[0].facts;
-    struct buffer *out = &writer->text;
-    buffer_printf(out, "\"meta\":{\"version\":%d,\"preprocessedProfileVersion\":%d,", GECKO_VERSION,
-                  PROCESSED_VERSION);
-    append_member(out, "product", run->command);
-    append_member(out, "importedFrom", "tprof");
-    append_member(out, "abi", run->architecture);
-    append_member(out, "oscpu", run->kernel);
-    buffer_append_text(out, "\"interval\":");
-    append_milliseconds(out, writer->interval);
-    buffer_append_text(out, ",\"startTime\":");
-    append_milliseconds(out, run->start_unix_time);
-    buffer_printf(out, ",\"logicalCPUs\":%u,\"stackwalk\":%d,", run->cpu_count,
-                  profile->has_stacks);
-    buffer_append_text(out, "\"processType\":0,\"symbolicated\":true,"
-                            "\"symbolicationNotSupported\":true,\"usesOnlyOneStackType\":true,"
-                            "\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[],"
-                            "\"categories\":");
+    struct json *out = &writer->json;
+    json_object(out, "meta");
+    json_integer(out, "version", GECKO_VERSION);
+    json_integer(out, "preprocessedProfileVersion", PROCESSED_VERSION);
+    json_text(out, "product", run->command);
+    json_text(out, "importedFrom", "tprof");
+    json_text(out, "abi", run->architecture);
+    json_text(out, "oscpu", run->kernel);
+    append_milliseconds(out, "interval", writer->interval);
+    append_milliseconds(out, "startTime", run->start_unix_time);
+    json_unsigned(out, "logicalCPUs", run->cpu_count);
+    json_unsigned(out, "stackwalk", profile->has_stacks);
+    json_literal(out, NULL,
+                 "\"processType\":0,\"symbolicated\":true,"
+                 "\"symbolicationNotSupported\":true,\"usesOnlyOneStackType\":true,"
+                 "\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[]");
     firefox_append_categories(out);
-    buffer_append_text(out, ",\"extra\":[{\"label\":\"tprof\",\"entries\":[");
+    json_array(out, "extra");
+    json_object(out, NULL);
+    json_text(out, "label", "tprof");
+    json_array(out, "entries");
     vector_each (warning, &profile->warnings.strings) {
-        buffer_append_text(out, warning == profile->warnings.strings.items ? "{" : ",{");
-        append_member(out, "value", *warning);
-        buffer_append_text(out, "\"label\":\"Warning\",\"format\":\"string\"}");
+        json_object(out, NULL);
+        json_text(out, "value", *warning);
+        json_literal(out, NULL, "\"label\":\"Warning\",\"format\":\"string\"");
+        json_end(out);
     }
-    buffer_append_text(out, "]}]}");
+    for (int level = 0; level < 4; level++)
+        json_end(out);
 }
 
 static void append_libs(struct writer *writer)
 {
-    struct buffer *out = &writer->text;
-    buffer_append_text(out, "\"libs\":[");
+    struct json *out = &writer->json;
+    json_array(out, "libs");
     vector_each (index, &writer->shared.libs) {
         const struct profile_module *module = &writer->profile->modules.items[*index];
-        buffer_append_text(out, index == writer->shared.libs.items ? "{" : ",{");
-        append_member(out, "arch", writer->profile->runs.items[module->run].facts.architecture);
-        append_member(out, "name", module->name);
-        append_member(out, "path", module->info.path);
-        append_member(out, "debugName", module->name);
-        append_member(out, "debugPath", module->info.path);
-        buffer_append_text(out, "\"breakpadId\":\"\",\"codeId\":null}");
+        json_object(out, NULL);
+        json_text(out, "arch", writer->profile->runs.items[module->run].facts.architecture);
+        json_text(out, "name", module->name);
+        json_text(out, "path", module->info.path);
+        json_text(out, "debugName", module->name);
+        json_text(out, "debugPath", module->info.path);
+        json_literal(out, NULL, "\"breakpadId\":\"\",\"codeId\":null");
+        json_end(out);
     }
-    buffer_put_u8(out, ']');
+    json_end(out);
 }
 
-static void append_shared(struct writer *writer)
+static void append_shared(struct firefox_shared *shared, struct json *out)
 {
-    struct firefox_shared *shared = &writer->shared;
-    struct buffer *out = &writer->text;
-    size_t count = shared->sources.strings.count;
-    buffer_printf(out, "\"shared\":{\"sources\":{\"length\":%zu,\"uuid\":[", count);
-    for (size_t i = 0; i < count; i++)
-        buffer_append_text(out, i ? ",null" : "null");
-    buffer_append_text(out, "],\"filename\":[");
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(out, "%s%u", i ? "," : "",
-                      string_pool_add(&shared->strings, shared->sources.strings.items[i]) - 1);
-    buffer_append_text(out, "]},\"stringArray\":[");
-    for (size_t i = 0; i < shared->strings.strings.count; i++) {
-        buffer_append_text(out, i ? "," : "");
-        json_append_string(out, shared->strings.strings.items[i]);
-    }
-    buffer_append_text(out, "]}");
+    json_object(out, "shared");
+    json_object(out, "sources");
+    json_unsigned(out, "length", shared->sources.strings.count);
+    json_array(out, "uuid");
+    for (size_t i = 0; i < shared->sources.strings.count; i++)
+        json_literal(out, NULL, "null");
+    json_end(out);
+    json_array(out, "filename");
+    vector_each (source, &shared->sources.strings)
+        json_unsigned(out, NULL, string_pool_add(&shared->strings, *source) - 1);
+    json_end(out);
+    json_end(out);
+    json_texts(out, "stringArray", &shared->strings.strings);
+    json_end(out);
 }
 
 /* The period of the first event that measures time, or else a millisecond. */
 static uint64_t sampling_interval(const struct profile *profile)
 {
     vector_each (event, &profile->events)
-        if (event->flags & TRC_EVENT_TIME && event->total.samples)
+        if (unit_of(event)->is_time && event->total.samples)
             return MAX_OF(event->total.weight / event->total.samples / 1000, 1);
     return 1000;
 }
@@ -253,22 +252,26 @@ struct error *export_firefox(struct profile *profile, const struct options *opti
     vector_sort(&samples, compare_samples);
     profile_collect_warnings(profile);
 
-    buffer_put_u8(&writer.text, '{');
+    writer.json = (struct json){&writer.text, JSON_NO_NULL_TEXT};
+    json_object(&writer.json, NULL);
     append_meta(&writer);
-    buffer_append_text(&writer.text, ",\n\"threads\":[");
+    writer.json.gap = "\n";
+    json_array(&writer.json, "threads");
     for (size_t first = 0, end = 0; first < samples.count; first = end) {
         while (end < samples.count && samples.items[end].thread == samples.items[first].thread &&
                samples.items[end].event == samples.items[first].event)
             end++;
-        buffer_append_text(&writer.text, first ? ",\n" : "\n");
+        writer.json.gap = "\n";
         append_track(&writer, samples.items + first, end - first);
         flush(&writer, out);
     }
-    buffer_append_text(&writer.text, "],\n");
+    json_end(&writer.json);
+    writer.json.gap = "\n";
     append_libs(&writer);
-    buffer_append_text(&writer.text, ",\n");
-    append_shared(&writer);
-    buffer_append_text(&writer.text, "}\n");
+    writer.json.gap = "\n";
+    append_shared(&writer.shared, &writer.json);
+    json_end(&writer.json);
+    buffer_put_u8(&writer.text, '\n');
     flush(&writer, out);
     return NULL;
 }

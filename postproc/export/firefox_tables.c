@@ -1,7 +1,6 @@
 #include "postproc/export/firefox_tables.h"
 
 #include "postproc/export/stacks.h"
-#include "postproc/render/json.h"
 
 #define RESOURCE_LIBRARY 1
 #define COLUMNS_MAX 9
@@ -202,36 +201,35 @@ uint32_t firefox_tables_add_stack(struct firefox_tables *tables, uint32_t stack)
     return row;
 }
 
-static void append_cell(struct buffer *out, int64_t cell)
-{
-    if (cell >= 0)
-        json_append_integer(out, cell);
-    else
-        buffer_append_text(out, cell == CELL_NULL ? "null" : cell == CELL_FALSE ? "false" : "-1");
-}
-
-void firefox_tables_append(const struct firefox_tables *tables, struct buffer *out)
+void firefox_tables_append(const struct firefox_tables *tables, struct json *out)
 {
     for (size_t id = 0; id < TABLE_COUNT; id++) {
         const struct json_table *table = &tables->tables[id];
-        buffer_printf(out, "%s\"%s\":{", id ? "," : "", layouts[id].name);
+        json_object(out, layouts[id].name);
         for (size_t column = 0; layouts[id].columns[column]; column++) {
-            buffer_printf(out, "\"%s\":[", layouts[id].columns[column]);
-            for (size_t row = 0; row < table->columns[column].count; row++) {
-                if (row)
-                    buffer_put_u8(out, ',');
-                append_cell(out, table->columns[column].items[row]);
+            json_array(out, layouts[id].columns[column]);
+            vector_each (cell, &table->columns[column]) {
+                if (*cell == CELL_NULL || *cell == CELL_FALSE)
+                    json_literal(out, NULL, *cell == CELL_NULL ? "null" : "false");
+                else
+                    json_integer(out, NULL, MAX_OF(*cell, -1));
             }
-            buffer_append_text(out, "],");
+            json_end(out);
         }
-        buffer_printf(out, "\"length\":%zu}", table->columns[0].count);
+        json_unsigned(out, "length", table->columns[0].count);
+        json_end(out);
     }
 }
 
-void firefox_append_categories(struct buffer *out)
+void firefox_append_categories(struct json *out)
 {
-    for (size_t kind = 0; kind < COUNT_OF(categories); kind++)
-        buffer_printf(out, "%c{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-                      kind ? ',' : '[', categories[kind].name, categories[kind].colour);
-    buffer_put_u8(out, ']');
+    json_array(out, "categories");
+    for (size_t kind = 0; kind < COUNT_OF(categories); kind++) {
+        json_object(out, NULL);
+        json_text(out, "name", categories[kind].name);
+        json_text(out, "color", categories[kind].colour);
+        json_literal(out, "subcategories", "[\"Other\"]");
+        json_end(out);
+    }
+    json_end(out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postproc/profile/profile.h"
+#include "postproc/render/json.h"
 
 /* Firefox counts from 0, so a string's or a source's index is its number in the pool less one. */
 struct firefox_shared {
@@ -21,6 +22,6 @@ DEFINE_AUTO(firefox_tables, firefox_tables_free)
 /* The index of one of the profile's stacks, which is added with all that it refers to. */
 uint32_t firefox_tables_add_stack(struct firefox_tables *tables, uint32_t stack);
 /* Appends the tables as members of a JSON object. */
-void firefox_tables_append(const struct firefox_tables *tables, struct buffer *out);
-/* Appends the array that the frames' categories index. */
-void firefox_append_categories(struct buffer *out);
+void firefox_tables_append(const struct firefox_tables *tables, struct json *out);
+/* Appends the member that the frames' categories index. */
+void firefox_append_categories(struct json *out);

@@ -3,6 +3,7 @@
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
 #include "postproc/profile/tallies.h"
+#include "postproc/render/units.h"
 
 /* Stacks that read the same are one node, whatever their addresses. */
 struct node {
@@ -146,7 +147,7 @@ struct error *export_folded(struct profile *profile, const struct options *optio
                      event->name);
     if (by_weight)
         profile_warn(profile, "the samples of %s differ in period, so the folded counts are %s",
-                     event->name, event->flags & TRC_EVENT_TIME ? "nanoseconds" : "events");
+                     event->name, unit_of(event)->name);
 
     CLEANUP(folding_free) struct folding folding = {.profile = profile};
     count_lines(&folding, options->per_thread, by_weight);

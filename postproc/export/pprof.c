@@ -4,6 +4,7 @@
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
 #include "postproc/profile/tallies.h"
+#include "postproc/render/units.h"
 
 enum {
     TOP_SAMPLE_TYPE = 1,
@@ -277,10 +278,10 @@ static void write_merged_samples(struct writer *writer)
     }
 }
 
-static void write_type(struct writer *writer, unsigned field, const char *name, bool is_time)
+static void write_type(struct writer *writer, unsigned field, const char *name, const char *unit)
 {
     put_number(&writer->message, TYPE_NAME, string_id(writer, name));
-    put_number(&writer->message, TYPE_UNIT, string_id(writer, is_time ? "nanoseconds" : "count"));
+    put_number(&writer->message, TYPE_UNIT, string_id(writer, unit));
     put_nested(&writer->pending, field, &writer->message);
 }
 
@@ -289,12 +290,13 @@ static void write_events(struct writer *writer)
     const struct profile *profile = writer->profile;
     vector_each (event, &profile->events) {
         AUTO_FREE char *samples = must_format("%s-samples", event->name);
-        bool is_time = event->flags & TRC_EVENT_TIME;
-        write_type(writer, TOP_SAMPLE_TYPE, profile->events.count > 1 ? samples : "samples", false);
-        write_type(writer, TOP_SAMPLE_TYPE, event->name, is_time);
+        const char *unit = unit_of(event)->pprof_name;
+        write_type(writer, TOP_SAMPLE_TYPE, profile->events.count > 1 ? samples : "samples",
+                   "count");
+        write_type(writer, TOP_SAMPLE_TYPE, event->name, unit);
         if (event != &profile->events.items[profile->sort_event])
             continue;
-        write_type(writer, TOP_PERIOD_TYPE, event->name, is_time);
+        write_type(writer, TOP_PERIOD_TYPE, event->name, unit);
         put_number(&writer->pending, TOP_PERIOD,
                    event->total.weight / MAX_OF(event->total.samples, 1));
         put_number(&writer->pending, TOP_DEFAULT_SAMPLE_TYPE, string_id(writer, event->name));

@@ -1,7 +1,6 @@
 #include "postproc/html/excerpts.h"
 
 #include "postproc/annotate/source_file.h"
-#include "postproc/html/members.h"
 
 #define LINES_MAX 40000
 #define LINE_BYTES_MAX 400
@@ -46,7 +45,7 @@ static void order_lines(const struct profile *profile, const u32_vector *functio
     vector_sort(lines, compare_lines);
 }
 
-static void append_line(const char *line, struct buffer *out)
+static void append_line(const char *line, struct json *out)
 {
     AUTO_BUFFER struct buffer text = {0};
     /* A long line ends between characters, unless it is not UTF-8 anyway. */
@@ -58,7 +57,7 @@ static void append_line(const char *line, struct buffer *out)
     }
     if (*line)
         buffer_append_text(&text, "…");
-    members_text(out, NULL, buffer_text(&text));
+    json_text(out, NULL, buffer_text(&text));
 }
 
 static char *describe_trouble(const struct source_file *file, const char *path, uint32_t last)
@@ -75,32 +74,32 @@ static char *describe_trouble(const struct source_file *file, const char *path, 
 
 /* Returns how many lines it holds. */
 static size_t append_excerpt(struct catalog *catalog, struct source_files *files,
-                             struct profile_frame from, uint32_t last, struct buffer *out)
+                             struct profile_frame from, uint32_t last, struct json *out)
 {
     uint32_t module = catalog->run.profile->functions.items[from.function].module;
     const struct source_file *file = source_files_get(files, module, from.path);
     AUTO_FREE char *note = describe_trouble(file, from.path, last);
     uint64_t first = from.line > CONTEXT_LINES ? from.line - CONTEXT_LINES : 1, line = first;
-    members_open(out, NULL, '{');
-    members_integer(out, "fn", catalog_function(catalog, &catalog->run, from.function));
-    members_integer(out, "path", catalog_path(catalog, from.path));
-    members_integer(out, "first", first);
-    members_text(out, "note", note);
-    members_open(out, "lines", '[');
+    json_object(out, NULL);
+    json_integer(out, "fn", catalog_function(catalog, &catalog->run, from.function));
+    json_integer(out, "path", catalog_path(catalog, from.path));
+    json_integer(out, "first", first);
+    json_text(out, "note", note);
+    json_array(out, "lines");
     for (; line <= MIN_OF((uint64_t)last + CONTEXT_LINES, file->lines.count); line++)
         append_line(file->lines.items[line - 1], out);
-    members_close(out, ']');
-    members_close(out, '}');
+    json_end(out);
+    json_end(out);
     return line - first;
 }
 
 void excerpts_append(struct catalog *catalog, const struct options *options,
-                     const u32_vector *functions, line_vector *lines, struct buffer *out)
+                     const u32_vector *functions, line_vector *lines, struct json *out)
 {
     AUTO_SOURCE_FILES struct source_files files = {catalog->run.profile, options};
     add_sampled_lines(catalog, lines);
     order_lines(catalog->run.profile, functions, lines);
-    members_open(out, "excerpts", '[');
+    json_array(out, "excerpts");
     for (size_t at = 0, shown = 0; at < lines->count && shown < LINES_MAX;) {
         struct profile_frame from = lines->items[at];
         uint32_t last = from.line;
@@ -111,5 +110,5 @@ void excerpts_append(struct catalog *catalog, const struct options *options,
         from.function = functions->items[from.function];
         shown += append_excerpt(catalog, &files, from, last, out);
     }
-    members_close(out, ']');
+    json_end(out);
 }

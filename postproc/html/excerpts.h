@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postproc/html/catalog.h"
+#include "postproc/render/json.h"
 
 /* Frames of the run's profile, each naming a line to show. They may repeat. */
 typedef VECTOR(struct profile_frame) line_vector;
@@ -11,4 +12,4 @@ typedef VECTOR(struct profile_frame) line_vector;
  * is room. Their sampled lines are shown as well as those in `lines`, which is reordered.
  */
 void excerpts_append(struct catalog *catalog, const struct options *options,
-                     const u32_vector *functions, line_vector *lines, struct buffer *out);
+                     const u32_vector *functions, line_vector *lines, struct json *out);

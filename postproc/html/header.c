@@ -4,8 +4,8 @@
 
 #include "common/base/text.h"
 #include "postproc/export/stacks.h"
-#include "postproc/html/members.h"
 #include "postproc/profile/explain.h"
+#include "postproc/render/units.h"
 
 #define LISTED_VALUES_MAX 3
 
@@ -76,13 +76,13 @@ static char *describe_start(const struct profile *profile)
 }
 
 /* Frees `value`, and passes over an empty one. */
-static void append_fact(struct buffer *out, const char *label, char *value)
+static void append_fact(struct json *out, const char *label, char *value)
 {
     if (value && *value) {
-        members_open(out, NULL, '[');
-        members_text(out, NULL, label);
-        members_text(out, NULL, value);
-        members_close(out, ']');
+        json_array(out, NULL);
+        json_text(out, NULL, label);
+        json_text(out, NULL, value);
+        json_end(out);
     }
     free(value);
 }
@@ -117,11 +117,11 @@ static char *describe_filters(const struct filters *filters)
 }
 
 static void append_facts(const struct catalog *catalog, const struct options *options,
-                         struct buffer *out)
+                         struct json *out)
 {
     const struct profile *profile = catalog->run.profile;
-    members_text(out, "title", profile->runs.count ? command_of(profile->runs.items) : "profile");
-    members_open(out, "facts", '[');
+    json_text(out, "title", profile->runs.count ? command_of(profile->runs.items) : "profile");
+    json_array(out, "facts");
     append_fact(out, "Command", list_fact(profile, command_of));
     append_fact(out, "Started", describe_start(profile));
     append_fact(out, "Host", list_fact(profile, host_of));
@@ -135,42 +135,42 @@ static void append_facts(const struct catalog *catalog, const struct options *op
     if (catalog->base.profile)
         append_fact(out, "Base", list_fact(catalog->base.profile, file_of));
     append_fact(out, "Filters", describe_filters(&options->filters));
-    members_close(out, ']');
+    json_end(out);
 }
 
-static void append_events(const struct profile *profile, struct buffer *out)
+static void append_events(const struct profile *profile, struct json *out)
 {
-    members_integer(out, "event", profile->sort_event);
-    members_open(out, "events", '[');
+    json_integer(out, "event", profile->sort_event);
+    json_array(out, "events");
     vector_each (event, &profile->events) {
-        members_open(out, NULL, '{');
-        members_text(out, "name", event->name);
-        members_flag(out, "time", event->flags & TRC_EVENT_TIME);
-        members_integer(out, "samples", event->total.samples);
-        members_integer(out, "weight", event->total.weight);
-        members_integer(out, "lost", event->lost);
-        members_integer(out, "throttled", event->throttled);
-        members_close(out, '}');
+        json_object(out, NULL);
+        json_text(out, "name", event->name);
+        json_flag(out, "time", unit_of(event)->is_time);
+        json_integer(out, "samples", event->total.samples);
+        json_integer(out, "weight", event->total.weight);
+        json_integer(out, "lost", event->lost);
+        json_integer(out, "throttled", event->throttled);
+        json_end(out);
     }
-    members_close(out, ']');
+    json_end(out);
 }
 
-static void append_module(struct buffer *out, const char *name, const char *file, const char *kind,
+static void append_module(struct json *out, const char *name, const char *file, const char *kind,
                           const char *names_from, const char *no_lines, struct explanation problem)
 {
-    members_open(out, NULL, '{');
-    members_text(out, "name", name);
-    members_text(out, "file", file);
-    members_text(out, "kind", kind);
-    members_text(out, "names", names_from);
-    members_text(out, "noLines", no_lines);
-    members_text(out, "reason", unnamed_reason_name(problem.reason));
-    members_text(out, "detail", problem.detail);
-    members_text(out, "fix", problem.fix);
-    members_close(out, '}');
+    json_object(out, NULL);
+    json_text(out, "name", name);
+    json_text(out, "file", file);
+    json_text(out, "kind", kind);
+    json_text(out, "names", names_from);
+    json_text(out, "noLines", no_lines);
+    json_text(out, "reason", unnamed_reason_name(problem.reason));
+    json_text(out, "detail", problem.detail);
+    json_text(out, "fix", problem.fix);
+    json_end(out);
 }
 
-static void append_modules(const struct catalog *catalog, struct buffer *out)
+static void append_modules(const struct catalog *catalog, struct json *out)
 {
     AUTO_FREE bool *has_unnamed = must_calloc(catalog->modules.count, sizeof *has_unnamed);
     vector_each (entry, &catalog->functions) {
@@ -180,7 +180,7 @@ static void append_modules(const struct catalog *catalog, struct buffer *out)
         uint32_t module = profile->functions.items[entry->index].module;
         has_unnamed[entry->side->modules[profile->modules.items[module].code]] = true;
     }
-    members_open(out, "modules", '[');
+    json_array(out, "modules");
     append_module(out, NULL, NULL, "none", NULL, NULL, (struct explanation){0});
     for (size_t i = CATALOG_CUT + 1; i < catalog->modules.count; i++) {
         struct catalog_entry entry = catalog->modules.items[i];
@@ -192,24 +192,24 @@ static void append_modules(const struct catalog *catalog, struct buffer *out)
                       explain_names_from(module),
                       explain_no_lines(entry.side->profile, entry.index), problem);
     }
-    members_close(out, ']');
+    json_end(out);
 }
 
-static void append_function(struct buffer *out, const char *name, uint32_t module, int path,
+static void append_function(struct json *out, const char *name, uint32_t module, int path,
                             bool inlined, bool unnamed)
 {
-    members_open(out, NULL, '{');
-    members_text(out, "name", name);
-    members_integer(out, "module", module);
-    members_integer(out, "path", path);
-    members_flag(out, "inlined", inlined);
-    members_flag(out, "unnamed", unnamed);
-    members_close(out, '}');
+    json_object(out, NULL);
+    json_text(out, "name", name);
+    json_integer(out, "module", module);
+    json_integer(out, "path", path);
+    json_flag(out, "inlined", inlined);
+    json_flag(out, "unnamed", unnamed);
+    json_end(out);
 }
 
-static void append_functions(struct catalog *catalog, struct buffer *out)
+static void append_functions(struct catalog *catalog, struct json *out)
 {
-    members_open(out, "functions", '[');
+    json_array(out, "functions");
     append_function(out, STACKS_CUT_LABEL, CATALOG_CUT, -1, false, false);
     for (size_t i = CATALOG_CUT + 1; i < catalog->functions.count; i++) {
         struct catalog_entry entry = catalog->functions.items[i];
@@ -219,40 +219,40 @@ static void append_functions(struct catalog *catalog, struct buffer *out)
                         catalog_path(catalog, function->path), function->symbol == PROFILE_NONE,
                         !function->name);
     }
-    members_close(out, ']');
+    json_end(out);
 }
 
-static void append_threads(const struct profile *profile, bool kept, struct buffer *out)
+static void append_threads(const struct profile *profile, bool kept, struct json *out)
 {
-    members_open(out, "threads", '[');
+    json_array(out, "threads");
     for (size_t i = 0; kept && i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.items[i];
         const struct profile_process *process = &profile->processes.items[thread->process];
-        members_open(out, NULL, '{');
-        members_text(out, "name", thread->name);
-        members_text(out, "command", process->facts.command);
-        members_integer(out, "tid", thread->tid);
-        members_integer(out, "rank",
-                        process->rank < profile->numbered_ranks ? (int64_t)process->rank : -1);
-        members_close(out, '}');
+        json_object(out, NULL);
+        json_text(out, "name", thread->name);
+        json_text(out, "command", process->facts.command);
+        json_integer(out, "tid", thread->tid);
+        json_integer(out, "rank",
+                     process->rank < profile->numbered_ranks ? (int64_t)process->rank : -1);
+        json_end(out);
     }
-    members_close(out, ']');
+    json_end(out);
 }
 
-static void append_ranks(const struct profile *profile, struct buffer *out)
+static void append_ranks(const struct profile *profile, struct json *out)
 {
-    members_open(out, "ranks", '[');
+    json_array(out, "ranks");
     for (size_t i = 0; i < profile->numbered_ranks; i++) {
-        members_open(out, NULL, '{');
-        members_integer(out, "rank", profile->ranks.items[i].number);
-        members_text(out, "host", profile->ranks.items[i].host);
-        members_close(out, '}');
+        json_object(out, NULL);
+        json_integer(out, "rank", profile->ranks.items[i].number);
+        json_text(out, "host", profile->ranks.items[i].host);
+        json_end(out);
     }
-    members_close(out, ']');
+    json_end(out);
 }
 
 static void append_significant(const struct catalog *catalog, const struct options *options,
-                               uint32_t event, struct buffer *out)
+                               uint32_t event, struct json *out)
 {
     const struct comparison *comparison = catalog->comparison;
     struct profile *profile = catalog->run.profile;
@@ -276,38 +276,29 @@ static void append_significant(const struct catalog *catalog, const struct optio
             match_side(pair) == SIDE_NEW ? &catalog->run : &catalog->base;
         uint32_t function = side->functions[pair->index[match_side(pair)]];
         if (significant && significant->flag && function != PROFILE_NONE)
-            members_integer(out, NULL, function);
+            json_integer(out, NULL, function);
     }
 }
 
 static void append_comparison(const struct catalog *catalog, const struct options *options,
-                              struct buffer *out)
+                              struct json *out)
 {
     const struct comparison *comparison = catalog->comparison;
-    members_open(out, "comparison", '{');
-    members_integer(out, "runs", comparison->repetitions[SIDE_NEW].count);
-    members_integer(out, "baseRuns", comparison->repetitions[SIDE_BASE].count);
-    members_open(out, "significant", '[');
+    json_object(out, "comparison");
+    json_integer(out, "runs", comparison->repetitions[SIDE_NEW].count);
+    json_integer(out, "baseRuns", comparison->repetitions[SIDE_BASE].count);
+    json_array(out, "significant");
     for (uint32_t event = 0; event < catalog->run.profile->events.count; event++) {
         if (comparison->base_events[event] == PROFILE_NONE) {
-            members_key(out, NULL);
-            buffer_append_text(out, "null");
+            json_literal(out, NULL, "null");
             continue;
         }
-        members_open(out, NULL, '[');
+        json_array(out, NULL);
         append_significant(catalog, options, event, out);
-        members_close(out, ']');
+        json_end(out);
     }
-    members_close(out, ']');
-    members_close(out, '}');
-}
-
-static void append_strings(struct buffer *out, const char *key, const string_vector *strings)
-{
-    members_open(out, key, '[');
-    vector_each (string, strings)
-        members_text(out, NULL, *string);
-    members_close(out, ']');
+    json_end(out);
+    json_end(out);
 }
 
 /* In microseconds: the run, or what --time keeps of it. */
@@ -321,21 +312,21 @@ static uint64_t selected_time(const struct profile *profile, const struct filter
 }
 
 void header_append(struct catalog *catalog, const struct rows *rows, const struct options *options,
-                   struct buffer *out)
+                   struct json *out)
 {
     const struct profile *profile = catalog->run.profile;
     append_facts(catalog, options, out);
     append_events(profile, out);
-    members_flag(out, "hasStacks", profile->has_stacks);
-    members_number(out, "elapsed", (double)selected_time(profile, &options->filters) / 1e6);
-    members_integer(out, "tick", rows->tick);
-    members_integer(out, "ticks", rows->ticks);
+    json_flag(out, "hasStacks", profile->has_stacks);
+    json_number(out, "elapsed", (double)selected_time(profile, &options->filters) / 1e6);
+    json_integer(out, "tick", rows->tick);
+    json_integer(out, "ticks", rows->ticks);
     append_modules(catalog, out);
     append_functions(catalog, out);
     append_threads(profile, rows->has_threads, out);
     append_ranks(profile, out);
     if (catalog->comparison)
         append_comparison(catalog, options, out);
-    append_strings(out, "paths", &catalog->paths.strings);
-    append_strings(out, "warnings", &profile->warnings.strings);
+    json_texts(out, "paths", &catalog->paths.strings);
+    json_texts(out, "warnings", &profile->warnings.strings);
 }

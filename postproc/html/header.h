@@ -3,7 +3,8 @@
 #pragma once
 
 #include "postproc/html/rows.h"
+#include "postproc/render/json.h"
 
 /* Call it last: the catalog and the profile's warnings must be complete. */
 void header_append(struct catalog *catalog, const struct rows *rows, const struct options *options,
-                   struct buffer *out);
+                   struct json *out);

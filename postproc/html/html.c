@@ -3,7 +3,6 @@
 #include "postproc/export/deflate.h"
 #include "postproc/html/columns.h"
 #include "postproc/html/header.h"
-#include "postproc/html/members.h"
 #include "postproc/html/page_code.h"
 
 #define COMPRESSION_LEVEL 6
@@ -62,15 +61,17 @@ struct error *html_write_comparison(struct profile *profile, const struct compar
 
     AUTO_BUFFER struct buffer header = {0}, columns = {0}, code = {0};
     AUTO_ROWS struct rows rows = {0};
-    members_open(&header, NULL, '{');
+    unsigned style = JSON_NO_NULL_TEXT | JSON_PRINTABLE;
+    struct json header_json = {&header, style}, code_json = {&code, style};
+    json_object(&header_json, NULL);
     columns_put_stacks(&catalog, &columns);
-    AUTO_FREE uint32_t *loop_at = page_code_append(&catalog, options, &header, &code);
+    AUTO_FREE uint32_t *loop_at = page_code_append(&catalog, options, &header_json, &code_json);
     columns_put_locations(&catalog, loop_at, &columns);
     rows_collect(&catalog, &rows);
     columns_put_rows(&rows, &columns);
     profile_collect_warnings(profile);
-    header_append(&catalog, &rows, options, &header);
-    members_close(&header, '}');
+    header_append(&catalog, &rows, options, &header_json);
+    json_end(&header_json);
 
     fwrite(page, 1, sizeof page, out);
     print_block("profile-data", buffer_bytes(&header), buffer_bytes(&columns), out);

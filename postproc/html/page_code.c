@@ -5,7 +5,6 @@
 #include "common/base/text.h"
 #include "postproc/annotate/loop_source.h"
 #include "postproc/html/excerpts.h"
-#include "postproc/html/members.h"
 
 #define FUNCTIONS_MAX 2000
 #define INSTRUCTIONS_MAX 60000
@@ -129,7 +128,7 @@ static char *describe_loop_place(const struct loop_source *source)
 
 static void append_loop(struct writer *writer, const struct listing *listing,
                         const struct loop *loop, const struct loop_source *source, uint32_t first,
-                        struct buffer *out)
+                        struct json *out)
 {
     uint32_t function = listing->function;
     if (source->inlined)
@@ -139,24 +138,24 @@ static void append_loop(struct writer *writer, const struct listing *listing,
     AUTO_FREE char *note =
         must_format("%s%s%s", loop->irreducible ? "irreducible" : "",
                     loop->irreducible && caveat ? "; " : "", caveat ? caveat : "");
-    members_open(out, NULL, '{');
-    members_integer(out, "fn",
-                    page_function(writer, function == PROFILE_NONE ? listing->function : function));
-    members_integer(out, "holder", page_function(writer, listing->function));
-    members_integer(out, "line", function == PROFILE_NONE ? 0 : source->line);
-    members_text(out, "where", place);
-    members_integer(out, "depth", loop->depth);
-    members_integer(out, "parent", loop->parent == LOOP_NONE ? -1 : (int64_t)first + loop->parent);
-    members_text(out, "note", note);
-    members_close(out, '}');
+    json_object(out, NULL);
+    json_integer(out, "fn",
+                 page_function(writer, function == PROFILE_NONE ? listing->function : function));
+    json_integer(out, "holder", page_function(writer, listing->function));
+    json_integer(out, "line", function == PROFILE_NONE ? 0 : source->line);
+    json_text(out, "where", place);
+    json_integer(out, "depth", loop->depth);
+    json_integer(out, "parent", loop->parent == LOOP_NONE ? -1 : (int64_t)first + loop->parent);
+    json_text(out, "note", note);
+    json_end(out);
 }
 
-static uint32_t *append_loops(struct writer *writer, struct buffer *out)
+static uint32_t *append_loops(struct writer *writer, struct json *out)
 {
     struct listings *listings = &writer->listings;
     AUTO_VECTOR u32_vector firsts = {0};
     uint32_t count = 0;
-    members_open(out, "loops", '[');
+    json_array(out, "loops");
     vector_each (listing, &listings->all) {
         const struct loop_nest *nest = &(*listing)->nest;
         AUTO_FREE struct loop_source *sources = loop_sources_find(listings, *listing);
@@ -165,10 +164,10 @@ static uint32_t *append_loops(struct writer *writer, struct buffer *out)
         vector_push(&firsts, count);
         count += nest->loops.count;
     }
-    members_close(out, ']');
-    members_text(out, "loopsNote",
-                 listings->all.count ? "No sample fell in a loop."
-                                     : "There is no machine code to find loops in.");
+    json_end(out);
+    json_text(out, "loopsNote",
+              listings->all.count ? "No sample fell in a loop."
+                                  : "There is no machine code to find loops in.");
 
     uint32_t *loop_at = must_calloc(writer->catalog->locations.count, sizeof *loop_at);
     for (size_t location = 0; location < writer->catalog->locations.count; location++) {
@@ -184,9 +183,9 @@ static uint32_t *append_loops(struct writer *writer, struct buffer *out)
 }
 
 static void append_frames(struct writer *writer, const struct listing *listing,
-                          const struct listing_frames *frames, struct buffer *out)
+                          const struct listing_frames *frames, struct json *out)
 {
-    members_open(out, "frames", '[');
+    json_array(out, "frames");
     for (size_t i = frames->chain.count; i--;) {
         const struct listing_frame *frame = &frames->chain.items[i];
         uint32_t function = listing->function;
@@ -194,66 +193,65 @@ static void append_frames(struct writer *writer, const struct listing *listing,
             function = find_inlined(writer, listing, frame->function, frame->path);
         if (function != PROFILE_NONE)
             vector_push(&writer->lines, (struct profile_frame){frame->path, frame->line, function});
-        members_integer(out, NULL, page_function(writer, function));
-        members_integer(out, NULL, catalog_path(writer->catalog, frame->path));
-        members_integer(out, NULL, frame->line);
+        json_integer(out, NULL, page_function(writer, function));
+        json_integer(out, NULL, catalog_path(writer->catalog, frame->path));
+        json_integer(out, NULL, frame->line);
     }
-    members_close(out, ']');
+    json_end(out);
 }
 
-static void append_listing(struct writer *writer, uint32_t which, struct buffer *out)
+static void append_listing(struct writer *writer, uint32_t which, struct json *out)
 {
     const struct listing *listing = writer->listings.all.items[which];
     AUTO_LISTING_FRAMES struct listing_frames frames = {0};
     AUTO_BUFFER struct buffer text = {0};
     size_t count = listing->routine.instructions.count;
     size_t entry = listing->graph.block_starts.items[listing->graph.entry];
-    members_open(out, NULL, '{');
-    members_integer(out, "fn", page_function(writer, listing->function));
-    members_open(out, "instructions", '[');
+    json_object(out, NULL);
+    json_integer(out, "fn", page_function(writer, listing->function));
+    json_array(out, "instructions");
     for (size_t i = 0; i < count; i++) {
         /* Cold parts lie lower, but are shown last. */
         uint32_t index = (entry + i) % count, loop = listing_loop_of(listing, index);
-        members_open(out, NULL, '{');
+        json_object(out, NULL);
         text.size = 0;
         buffer_printf(&text, "%" PRIx64, listing->routine.instructions.items[index].address);
-        members_text(out, "address", buffer_text(&text));
+        json_text(out, "address", buffer_text(&text));
         text.size = 0;
         listing_append_text(&writer->listings, listing, index, &text);
-        members_text(out, "text", buffer_text(&text));
-        members_integer(out, "loops",
-                        loop == LOOP_NONE ? 0 : listing->nest.loops.items[loop].depth);
+        json_text(out, "text", buffer_text(&text));
+        json_integer(out, "loops", loop == LOOP_NONE ? 0 : listing->nest.loops.items[loop].depth);
         listing_find_frames(&writer->listings, listing, index, &frames);
         append_frames(writer, listing, &frames, out);
-        members_open(out, "locations", '[');
+        json_array(out, "locations");
         for (uint32_t at = map_get(&writer->last_at, which, index); at != MAP_NONE;
              at = writer->earlier[at])
-            members_integer(out, NULL, at);
-        members_close(out, ']');
-        members_close(out, '}');
+            json_integer(out, NULL, at);
+        json_end(out);
+        json_end(out);
     }
-    members_close(out, ']');
-    members_close(out, '}');
+    json_end(out);
+    json_end(out);
 }
 
-static void append_listings(struct writer *writer, struct buffer *out)
+static void append_listings(struct writer *writer, struct json *out)
 {
     size_t shown = 0;
-    members_open(out, "listings", '[');
+    json_array(out, "listings");
     for (size_t which = 0; which < writer->listings.all.count && shown < INSTRUCTIONS_MAX;
          which++) {
         append_listing(writer, which, out);
         shown += writer->listings.all.items[which]->routine.instructions.count;
     }
-    members_close(out, ']');
-    members_open(out, "reasons", '[');
+    json_end(out);
+    json_array(out, "reasons");
     vector_each (reason, &writer->reasons.strings)
-        members_text(out, NULL, *reason);
-    members_close(out, ']');
+        json_text(out, NULL, *reason);
+    json_end(out);
 }
 
 uint32_t *page_code_append(struct catalog *catalog, const struct options *options,
-                           struct buffer *header, struct buffer *code)
+                           struct json *header, struct json *code)
 {
     CLEANUP(writer_free) struct writer writer = {catalog, catalog->run.profile};
     AUTO_VECTOR u32_vector functions = {0};
@@ -261,10 +259,10 @@ uint32_t *page_code_append(struct catalog *catalog, const struct options *option
     decode(&writer, options, &functions);
     build_indexes(&writer);
 
-    members_open(code, NULL, '{');
+    json_object(code, NULL);
     append_listings(&writer, code);
     excerpts_append(catalog, options, &functions, &writer.lines, code);
-    members_close(code, '}');
-    members_integer(header, "loopFunctions", left_out ? FUNCTIONS_MAX : 0);
+    json_end(code);
+    json_integer(header, "loopFunctions", left_out ? FUNCTIONS_MAX : 0);
     return append_loops(&writer, header);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "postproc/html/catalog.h"
+#include "postproc/render/json.h"
 
 /*
  * Appends the members for loops to the JSON object in `header`, and a Code object to `code`; see
@@ -10,4 +11,4 @@
  * which the caller frees. It may add functions and paths to the catalog, and warnings.
  */
 uint32_t *page_code_append(struct catalog *catalog, const struct options *options,
-                           struct buffer *header, struct buffer *code) NEVER_NULL;
+                           struct json *header, struct json *code) NEVER_NULL;

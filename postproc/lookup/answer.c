@@ -2,7 +2,6 @@
 
 #include "common/base/text.h"
 #include "postproc/render/delimited.h"
-#include "postproc/render/json.h"
 #include "postproc/render/numbers.h"
 
 static char separator_of(enum format_id format)
@@ -10,61 +9,62 @@ static char separator_of(enum format_id format)
     return format == FORMAT_CSV ? ',' : '\t';
 }
 
-void answer_append_head(struct buffer *out, enum format_id format)
+void answer_append_head(struct json *frame, enum format_id format)
 {
     static const char *const headings[] = {"address", "module", "function", "offset",
                                            "text",    "path",   "line",     "frames"};
-    if (format == FORMAT_JSON)
-        buffer_printf(out, "{\"schema\": %d, \"view\": \"lookup\", \"events\": [],\n \"rows\": [",
-                      JSON_SCHEMA);
-    for (size_t i = 0; (format == FORMAT_CSV || format == FORMAT_TSV) && i < COUNT_OF(headings);
-         i++)
-        buffer_printf(out, "%s%c", headings[i],
-                      i + 1 < COUNT_OF(headings) ? separator_of(format) : '\n');
+    if (format == FORMAT_JSON) {
+        json_object(frame, NULL);
+        json_integer(frame, "schema", JSON_SCHEMA);
+        json_text(frame, "view", "lookup");
+        json_literal(frame, "events", "[]");
+        frame->gap = "\n ";
+        json_array(frame, "rows");
+    } else if (format != FORMAT_TEXT) {
+        for (size_t i = 0; i < COUNT_OF(headings); i++)
+            buffer_printf(frame->out, "%s%c", headings[i],
+                          i + 1 < COUNT_OF(headings) ? separator_of(format) : '\n');
+    }
 }
 
-void answer_append_tail(struct buffer *out, enum format_id format, const string_vector *warnings)
+void answer_append_tail(struct json *frame, enum format_id format, const string_vector *warnings)
 {
     if (format != FORMAT_JSON)
         return;
-    buffer_append_text(out, "],\n \"warnings\": ");
-    json_append_strings(out, warnings->items, warnings->count);
-    buffer_append_text(out, "}\n");
+    json_end(frame);
+    frame->gap = "\n ";
+    json_texts(frame, "warnings", warnings);
+    json_end(frame);
+    buffer_put_u8(frame->out, '\n');
 }
 
-static void append_json_text(struct buffer *out, const char *before, const char *text)
+static void put_if_known(struct json *json, const char *key, bool known, uint64_t value)
 {
-    buffer_append_text(out, before);
-    json_append_string(out, text);
-}
-
-static void append_json_number(struct buffer *out, const char *before, bool known, uint64_t value)
-{
-    buffer_append_text(out, before);
     if (known)
-        number_append_unsigned(out, value);
+        json_unsigned(json, key, value);
     else
-        buffer_append_text(out, "null");
+        json_literal(json, key, "null");
 }
 
 static void append_json(struct buffer *out, const struct answer *answer, size_t index)
 {
-    buffer_append_text(out, index ? ",\n  {\"address\": " : "\n  {\"address\": ");
-    json_append_address(out, answer->address);
-    append_json_text(out, ", \"module\": ", answer->module);
-    append_json_text(out, ", \"function\": ", answer->function);
-    append_json_number(out, ", \"offset\": ", answer->has_offset, answer->offset);
-    append_json_text(out, ", \"text\": ", answer->instruction);
-    buffer_append_text(out, ", \"frames\": [");
+    struct json json = {out, JSON_SPACED, .follows = index > 0, .gap = "\n  "};
+    json_object(&json, NULL);
+    json_address(&json, "address", answer->address);
+    json_text(&json, "module", answer->module);
+    json_text(&json, "function", answer->function);
+    put_if_known(&json, "offset", answer->has_offset, answer->offset);
+    json_text(&json, "text", answer->instruction);
+    json_array(&json, "frames");
     vector_each (frame, &answer->frames) {
-        append_json_text(out,
-                         frame == answer->frames.items ? "{\"function\": " : ", {\"function\": ",
-                         frame->function);
-        append_json_text(out, ", \"path\": ", frame->path);
-        append_json_number(out, ", \"line\": ", frame->line, frame->line);
-        buffer_put_u8(out, '}');
+        json_object(&json, NULL);
+        json_text(&json, "function", frame->function);
+        json_text(&json, "path", frame->path);
+        put_if_known(&json, "line", frame->line, frame->line);
+        json_end(&json);
     }
-    buffer_append_text(out, "]}");
+    json_end(&json);
+    json_end(&json);
 }
 
 static void append_frame(struct buffer *out, const struct answer_frame *frame)

@@ -3,6 +3,7 @@
 
 #include "postproc/options.h"
 #include "postproc/profile/profile.h"
+#include "postproc/render/json.h"
 
 struct answer_frame {
     const char *function, *path; /* either may be NULL */
@@ -20,8 +21,9 @@ struct answer {
     VECTOR(struct answer_frame) frames; /* innermost first */
 };
 
-/* Each appends to `out`. `index` counts the answers from 0. */
-void answer_append_head(struct buffer *out, enum format_id format);
+/* The head and the tail share one writer, and append to its buffer. `index` counts the answers from
+ * 0. */
+void answer_append_head(struct json *frame, enum format_id format);
 void answer_append(struct buffer *out, enum format_id format, const struct answer *answer,
                    size_t index);
-void answer_append_tail(struct buffer *out, enum format_id format, const string_vector *warnings);
+void answer_append_tail(struct json *frame, enum format_id format, const string_vector *warnings);

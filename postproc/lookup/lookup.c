@@ -139,13 +139,14 @@ struct error *lookup_run(const struct options *options, FILE *out)
         TRY(finder_open(&vector_add(&lookup.workers)->finder, options, &lookup.queries));
 
     AUTO_BUFFER struct buffer text = {0};
-    answer_append_head(&text, options->format);
+    struct json frame = {&text, JSON_SPACED};
+    answer_append_head(&frame, options->format);
     fputs(buffer_text(&text), out);
     for (; lookup.first < lookup.queries.list.count; lookup.first += BATCH_SIZE)
         answer_batch(&lookup, out);
     struct profile *profile = gather_warnings(&lookup);
     text.size = 0;
-    answer_append_tail(&text, options->format, &profile->warnings.strings);
+    answer_append_tail(&frame, options->format, &profile->warnings.strings);
     fputs(buffer_text(&text), out);
     fflush(out);
     report_print_warnings(profile);

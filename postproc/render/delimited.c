@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "postproc/render/numbers.h"
 #include "postproc/render/render.h"
+#include "postproc/render/units.h"
 
 /* Printable text has no tab and no line end. A spreadsheet takes an apostrophe to mean "text". */
 void delimited_append_text(struct buffer *out, const char *text, char separator)
@@ -59,11 +60,6 @@ static void end_line(struct sheet *sheet)
     sheet->started = false;
 }
 
-static bool is_time(const struct sheet *sheet, size_t event)
-{
-    return sheet->to->profile->events.items[event].flags & TRC_EVENT_TIME;
-}
-
 /* With several events, a column that is about one of them is EVENT:NAME. */
 static void put_heading(struct sheet *sheet, size_t event, const char *group, const char *key)
 {
@@ -79,7 +75,8 @@ static void put_headings(struct sheet *sheet)
     static const char *const halves[] = {"self", "total"};
     for (size_t event = 0; event < sheet->table->event_count; event++) {
         for (size_t half = 0; half < COUNT_OF(halves); half++) {
-            put_heading(sheet, event, halves[half], is_time(sheet, event) ? "seconds" : "events");
+            put_heading(sheet, event, halves[half],
+                        unit_of(&sheet->to->profile->events.items[event])->shown_name);
             put_heading(sheet, event, halves[half], "percent");
             put_heading(sheet, event, NULL, halves[half]);
         }
@@ -97,10 +94,8 @@ static void put_headings(struct sheet *sheet)
 
 static void put_tally(struct sheet *sheet, size_t event, struct tally tally)
 {
-    if (is_time(sheet, event))
-        number_append_fixed(field(sheet), (double)tally.weight / 1e9, 6);
-    else
-        number_append_unsigned(field(sheet), tally.weight);
+    const struct unit *unit = unit_of(&sheet->to->profile->events.items[event]);
+    unit_append_value(field(sheet), unit, tally.weight, 2 * unit->decimals);
     number_append_fixed(field(sheet), profile_percent(sheet->to->profile, event, tally.weight), 4);
     number_append_unsigned(field(sheet), tally.samples);
 }

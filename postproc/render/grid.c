@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "postproc/render/numbers.h"
+#include "postproc/render/units.h"
 
 #define GAP 2
 /* In a file nothing is cut, so a longer cell pushes its own row along instead of all the others. */
@@ -47,9 +48,10 @@ void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool 
 {
     vector_each (event, &to->profile->events) {
         size_t first = grid->columns.count;
-        if (event->flags & TRC_EVENT_TIME)
-            grid_add_column(grid, "Seconds", GRID_RIGHT);
-        if (!(event->flags & TRC_EVENT_TIME) || to->options->ticks)
+        const char *title = unit_of(event)->title;
+        if (title)
+            grid_add_column(grid, title, GRID_RIGHT);
+        if (!title || to->options->ticks)
             grid_add_column(grid, "Samples", GRID_RIGHT);
         grid_add_column(grid, totals ? "Self%" : "%", GRID_RIGHT);
         if (totals)
@@ -67,10 +69,10 @@ void grid_counts(struct grid *grid, const struct rendering *to, const struct tal
                  const struct tally *total_or_null)
 {
     for (size_t i = 0; i < to->profile->events.count; i++) {
-        bool is_time = to->profile->events.items[i].flags & TRC_EVENT_TIME;
-        if (is_time)
-            number_append_fixed(grid_cell(grid, STYLE_PLAIN), (double)self[i].weight / 1e9, 3);
-        if (!is_time || to->options->ticks)
+        const struct unit *unit = unit_of(&to->profile->events.items[i]);
+        if (unit->title)
+            unit_append_value(grid_cell(grid, STYLE_PLAIN), unit, self[i].weight, unit->decimals);
+        if (!unit->title || to->options->ticks)
             grid_count(grid, self[i].samples);
         grid_percent(grid, profile_percent(to->profile, i, self[i].weight));
         if (total_or_null)

@@ -3,6 +3,7 @@
 
 #include "postproc/render/grid.h"
 #include "postproc/render/numbers.h"
+#include "postproc/render/units.h"
 
 #define COMMAND_SHOWN_MAX 200
 
@@ -139,10 +140,7 @@ void render_text_head(const struct rendering *to)
 static void print_event(const struct rendering *to, const struct profile_event *event)
 {
     AUTO_BUFFER struct buffer text = {0};
-    if (event->flags & TRC_EVENT_TIME)
-        buffer_printf(&text, "%.3f s", (double)event->total.weight / 1e9);
-    else
-        buffer_printf(&text, "%" PRIu64 " events", event->total.weight);
+    unit_append_amount(&text, unit_of(event), event->total.weight);
     if (event->flags & TRC_EVENT_NO_KERNEL)
         buffer_append_text(&text, ", user mode only");
     if (event->flags & TRC_EVENT_NO_USER)

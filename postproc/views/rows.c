@@ -1,4 +1,5 @@
 #include "postproc/views/rows.h"
+#include "postproc/render/units.h"
 
 bool rows_show_module(const struct profile *profile, const struct options *options, uint32_t module)
 {
@@ -102,7 +103,8 @@ void view_add_rank_columns(const struct profile *profile, const struct aggregate
     if (profile->numbered_ranks < 2)
         return;
     /* Text shows seconds where there are any, since ranks may have been sampled at other rates. */
-    bool is_time = profile->events.items[profile->sort_event].flags & TRC_EVENT_TIME;
+    const struct unit *unit = unit_of(&profile->events.items[profile->sort_event]);
+    bool is_time = unit->is_time;
     const struct column_spec specs[] = {
         {"min", is_time ? NULL : "Min", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
         {"mean", is_time ? NULL : "Mean", COLUMN_NUMBER, COLUMN_LEADING, 1, "ranks"},
@@ -125,9 +127,9 @@ void view_add_rank_columns(const struct profile *profile, const struct aggregate
         table_set_number(table, row, column + 1, (double)spread->sum.samples / ranks);
         table_set_integer(table, row, column + 2, (int64_t)spread->max.samples);
         if (is_time) {
-            table_set_number(table, row, column + 3, (double)spread->min.weight / 1e9);
-            table_set_number(table, row, column + 4, mean / 1e9);
-            table_set_number(table, row, column + 5, (double)spread->max.weight / 1e9);
+            table_set_number(table, row, column + 3, unit_value(unit, (double)spread->min.weight));
+            table_set_number(table, row, column + 4, unit_value(unit, mean));
+            table_set_number(table, row, column + 5, unit_value(unit, (double)spread->max.weight));
         }
         if (spread->max_rank != TRC_NO_RANK) {
             table_set_integer(table, row, column + 6, spread->max_rank);

@@ -1,0 +1,29 @@
+#include "postproc/render/units.h"
+
+#include "postproc/render/numbers.h"
+
+const struct unit *unit_of(const struct profile_event *event)
+{
+    static const struct unit units[] = {
+        {"events", "count", "", "events", "events", NULL, 1, 0},
+        {"nanoseconds", "nanoseconds", " (ns)", "seconds", "s", "Seconds", 1e9, 3, .is_time = true},
+    };
+    return &units[event->flags & TRC_EVENT_TIME ? 1 : 0];
+}
+
+void unit_append_value(struct buffer *out, const struct unit *unit, uint64_t weight, int decimals)
+{
+    if (unit->scale == 1)
+        number_append_unsigned(out, weight);
+    else
+        number_append_fixed(out, unit_value(unit, (double)weight), (unsigned)decimals);
+}
+
+void unit_append_amount(struct buffer *out, const struct unit *unit, uint64_t weight)
+{
+    if (unit->scale == 1)
+        number_append_unsigned(out, weight);
+    else
+        buffer_printf(out, "%.*f", unit->decimals, unit_value(unit, (double)weight));
+    buffer_printf(out, " %s", unit->symbol);
+}
