@@ -9,26 +9,26 @@
 
 #define STREAM_BUFFER_SIZE (64 << 10)
 
-static struct error *check_replaceable(const char *path, enum format_id format)
+static struct error *check_replaceable(const char *path, const struct format *format)
 {
     AUTO_CLOSE int fd = -1;
     if (!strcmp(path, "-") || error_discard(input_open_regular(path, 0, &fd, NULL)))
         return NULL;
     enum container_kind kind = container_kind_of_file(fd);
-    if (kind == CONTAINER_OTHER || (kind == CONTAINER_TRC && format == FORMAT_TRC))
+    if (kind == CONTAINER_OTHER || (kind == CONTAINER_TRC && format->traits & FORMAT_TRACE))
         return NULL;
     return error_new("%s is a %s, and would be lost; give -o another name", path,
                      kind == CONTAINER_TRC ? "trace" : "snapshot");
 }
 
 struct error *destination_open(struct destination *destination, const char *path,
-                               enum format_id format)
+                               const struct format *format)
 {
     path = path ? path : "-";
     TRY(check_replaceable(path, format));
     TRY(output_open(path, &destination->file));
-    if ((format == FORMAT_PPROF || format == FORMAT_TRC) && isatty(destination->file.fd))
-        return error_usage("--format %s is binary; give -o FILE", format_name(format));
+    if (format->traits & FORMAT_BINARY && isatty(destination->file.fd))
+        return error_usage("--format %s is binary; give -o FILE", format->name);
     AUTO_CLOSE int fd = fcntl(destination->file.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     destination->stream = fd < 0 ? NULL : fdopen(fd, "w");
     if (!destination->stream)
@@ -36,7 +36,7 @@ struct error *destination_open(struct destination *destination, const char *path
     take_fd(&fd);
     destination->buffer = must_malloc(STREAM_BUFFER_SIZE);
     setvbuf(destination->stream, destination->buffer, _IOFBF, STREAM_BUFFER_SIZE);
-    destination->holds_trace = format == FORMAT_TRC;
+    destination->holds_trace = format->traits & FORMAT_TRACE;
     return NULL;
 }
 

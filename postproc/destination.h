@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/output_file.h"
-#include "postproc/options.h"
+#include "postproc/outputs.h"
 
 /* A zeroed one is closed. */
 struct destination {
@@ -14,7 +14,7 @@ struct destination {
 
 /* NULL and "-" are standard output. A recording is never overwritten with a report. */
 struct error *destination_open(struct destination *destination, const char *path,
-                               enum format_id format) MUST_CHECK;
+                               const struct format *format) MUST_CHECK;
 /* Reports any error in writing, and puts the file in place. */
 struct error *destination_finish(struct destination *destination) MUST_CHECK;
 void destination_close(struct destination *destination);

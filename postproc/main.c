@@ -5,7 +5,6 @@
 #include "common/base/report.h"
 #include "formats/dump/dump.h"
 #include "postproc/destination.h"
-#include "postproc/lookup/lookup.h"
 #include "postproc/profile/inputs.h"
 #include "postproc/report.h"
 
@@ -34,9 +33,9 @@ static struct error *run(const struct options *options, bool *gate_tripped)
         return report_run(options, gate_tripped);
     bool reads_files = options->action == ACTION_LOOKUP || options->action == ACTION_DUMP;
     AUTO_DESTINATION struct destination destination = {0};
-    TRY(destination_open(&destination, reads_files ? options->output : NULL, FORMAT_TEXT));
+    TRY(destination_open(&destination, reads_files ? options->output : NULL, all_formats));
     if (options->action == ACTION_LOOKUP)
-        TRY(lookup_run(options, destination.stream));
+        TRY(report_lookup(options, destination.stream));
     else if (options->action == ACTION_DUMP)
         TRY(dump_files(options, destination.stream));
     else if (options->action == ACTION_HELP)

@@ -1,16 +1,14 @@
 #include "postproc/option_table.h"
 
 #include "postproc/options.h"
+#include "postproc/outputs.h"
 
 const struct cli_option option_table[] = {
     {.help = "What to show:"},
-    {OPTION_VIEW, "view", "VIEW",
-     "summary (the default), processes, threads, cpus, ranks, modules, functions, lines, source, "
-     "loops, addresses, asm, unresolved, callers or tree"},
-    {OPTION_FORMAT, "format", "FORMAT",
-     "text (the default), tsv, csv, json, emacs, html, folded, pprof, callgrind, firefox or trc"},
-    {'o', "output", "FILE",
-     "write here; a name that ends in .tsv, .csv, .json or .html sets the format"},
+    /* print_options() writes the help of these three. */
+    {OPTION_VIEW, "view", "VIEW"},
+    {OPTION_FORMAT, "format", "FORMAT"},
+    {'o', "output", "FILE"},
     {OPTION_TOP, "top", "N", "only the first N rows"},
     {'l', "limit", "PERCENT", "only rows with at least this share"},
     {OPTION_SORT_EVENT, "sort-event", "EVENT", "the event that orders and limits the rows"},
@@ -82,6 +80,28 @@ const struct cli_option option_table[] = {
 
 const size_t option_table_size = COUNT_OF(option_table);
 
+static const char *mark_default(const char *list, struct arena *arena)
+{
+    int first = (int)strcspn(list, ",");
+    return arena_format(arena, "%.*s (the default)%s", first, list, list + first);
+}
+
+static void print_options(FILE *out)
+{
+    AUTO_ARENA struct arena arena = {0};
+    for (size_t i = 0; i < option_table_size; i++) {
+        struct cli_option option = option_table[i];
+        if (option.id == OPTION_VIEW)
+            option.help = mark_default(view_list(0, " or ", &arena), &arena);
+        else if (option.id == OPTION_FORMAT)
+            option.help = mark_default(format_list(0, "", " or ", &arena), &arena);
+        else if (option.id == 'o')
+            option.help = arena_format(&arena, "write here; a name that ends in %s sets the format",
+                                       format_list(FORMAT_BY_ENDING, ".", " or ", &arena));
+        cli_print_options(&option, 1, out);
+    }
+}
+
 void options_print_help(FILE *out)
 {
     fputs(
@@ -94,7 +114,7 @@ void options_print_help(FILE *out)
         "\n"
         "Shows where CPU time went, from the files that tcollect and gensyms wrote.\n",
         out);
-    cli_print_options(option_table, option_table_size, out);
+    print_options(out);
     fputs("\n"
           "Examples:\n"
           "  tprof --view functions -- ./app         profile a program here\n"

@@ -5,33 +5,17 @@
 
 #include "common/base/text.h"
 #include "postproc/option_table.h"
+#include "postproc/outputs.h"
 
 #define CONTEXT_LINES 3
 #define SECONDS_MAX 1e12
 
-static const char *const view_names[VIEW_COUNT] = {
-    "summary", "processes", "threads",   "cpus", "ranks",      "modules", "functions", "lines",
-    "source",  "loops",     "addresses", "asm",  "unresolved", "callers", "tree",
-};
-
-static const char *const format_names[FORMAT_COUNT] = {
-    "text", "tsv", "csv", "json", "emacs", "html", "folded", "pprof", "callgrind", "firefox", "trc",
-};
-
-const char *view_name(enum view_id view)
-{
-    return view_names[view];
-}
-
-const char *format_name(enum format_id format)
-{
-    return format_names[format];
-}
-
 struct options options_default(void)
 {
     return (struct options){
-        .sections = SECTION_ALL, .filters.until = UINT64_MAX, .context_lines = CONTEXT_LINES};
+        .filters.until = UINT64_MAX,
+        .settings = {.sections = SECTION_ALL, .context_lines = CONTEXT_LINES},
+    };
 }
 
 void options_free(struct options *options)
@@ -48,8 +32,8 @@ void options_free(struct options *options)
     vector_free(&options->filters.ranks);
     vector_free(&options->filters.functions);
     vector_free(&options->filters.modules);
-    vector_free(&options->source_directories);
-    vector_free(&options->source_maps);
+    vector_free(&options->settings.source_directories);
+    vector_free(&options->settings.source_maps);
     vector_free(&options->base_inputs);
     arena_free(&options->arena);
 }
@@ -58,7 +42,6 @@ void options_free(struct options *options)
 struct parser {
     struct options *options;
     struct cli cli;
-    bool has_view, has_format;
     unsigned sections;
     const char *recording_option; /* the first that means something only when recording */
 };
@@ -138,7 +121,7 @@ static struct error *parse_source_map(struct options *options, const char *text)
     const char *equals = strchr(text, '=');
     if (!equals || equals == text)
         return error_usage("--source-map takes OLD=NEW, not '%s'", text);
-    vector_push(&options->source_maps,
+    vector_push(&options->settings.source_maps,
                 (struct source_map){arena_copy(&options->arena, text, (size_t)(equals - text)),
                                     equals + 1});
     return NULL;
@@ -152,15 +135,9 @@ static struct error *take_value(struct parser *parser, int id, const char *value
     uint64_t number = 0;
     switch (id) {
     case OPTION_VIEW:
-        TRY(cli_choice("view", value, view_names, VIEW_COUNT, &index));
-        options->view = (enum view_id)index;
-        parser->has_view = true;
-        return NULL;
+        return view_find(value, &options->view);
     case OPTION_FORMAT:
-        TRY(cli_choice("format", value, format_names, FORMAT_COUNT, &index));
-        options->format = (enum format_id)index;
-        parser->has_format = true;
-        return NULL;
+        return format_find(value, &options->format);
     case OPTION_COLOR:
         TRY(cli_choice("--color", value, colours, COUNT_OF(colours), &index));
         options->colour = (enum colour_choice)index;
@@ -171,15 +148,15 @@ static struct error *take_value(struct parser *parser, int id, const char *value
         return NULL;
     case OPTION_TOP:
         TRY(cli_integer("--top", value, 1, UINT32_MAX, &number));
-        options->top = (size_t)number;
+        options->settings.top = (size_t)number;
         return NULL;
     case OPTION_CONTEXT:
         TRY(cli_integer("--context", value, 0, 1000000, &number));
-        options->context_lines = (unsigned)number;
+        options->settings.context_lines = (unsigned)number;
         return NULL;
     case 'l':
-        options->has_limit = true;
-        return parse_percent("-l", value, 100, &options->limit);
+        options->settings.has_limit = true;
+        return parse_percent("-l", value, 100, &options->settings.limit);
     case OPTION_FAIL_ABOVE:
         options->has_fail_above = true;
         return parse_percent("--fail-above", value, 1e6, &options->fail_above);
@@ -200,13 +177,13 @@ static bool *flag_of(struct options *options, int id)
         int id;
         bool *flag;
     } flags[] = {
-        {'t', &options->per_thread},
-        {'z', &options->ticks},
+        {'t', &options->settings.per_thread},
+        {'z', &options->settings.ticks},
         {'A', &options->recording.keep},
         {OPTION_NO_INLINE, &options->no_inline},
         {OPTION_NO_DEMANGLE, &options->no_demangle},
-        {OPTION_INVERTED, &options->inverted},
-        {OPTION_SKID, &options->skid},
+        {OPTION_INVERTED, &options->settings.inverted},
+        {OPTION_SKID, &options->settings.skid},
         {OPTION_SAVE_SYMS, &options->search.save},
     };
     for (size_t i = 0; i < COUNT_OF(flags); i++)
@@ -237,7 +214,7 @@ static bool take_text(struct options *options, int id, const char *value)
         {OPTION_BASE, .many = &options->base_inputs},
         {OPTION_LOOKUP, .many = &options->lookups},
         {'p', .many = &options->filters.commands, ','},
-        {'M', .many = &options->source_directories, ':'},
+        {'M', .many = &options->settings.source_directories, ':'},
     };
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (places[i].id != id)
@@ -353,22 +330,73 @@ static struct error *read_words(struct parser *parser)
     }
 }
 
+static void describe_names(struct buffer *out, const char *option, const string_vector *names)
+{
+    vector_each (name, names)
+        buffer_printf(out, "%s%s %s", out->size ? " " : "", option, *name);
+}
+
+static void describe_ranges(struct buffer *out, const char *option, const range_vector *ranges)
+{
+    vector_each (range, ranges) {
+        buffer_printf(out, "%s%s %llu", out->size ? " " : "", option,
+                      (unsigned long long)range->first);
+        if (range->last != range->first)
+            buffer_printf(out, "-%llu", (unsigned long long)range->last);
+    }
+}
+
+static const char *describe_filters(const struct filters *filters, struct arena *arena)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (filters->time)
+        buffer_printf(&text, "--time %s", filters->time);
+    describe_names(&text, "-p", &filters->commands);
+    describe_ranges(&text, "-P", &filters->pids);
+    describe_ranges(&text, "--rank", &filters->ranks);
+    describe_names(&text, "--function", &filters->functions);
+    describe_names(&text, "--module", &filters->modules);
+    return arena_string(arena, buffer_text(&text));
+}
+
+static void complete_settings(struct options *options)
+{
+    const struct filters *filters = &options->filters;
+    struct view_settings *settings = &options->settings;
+    settings->wishes = options->format->wishes;
+    settings->per_process = filters->commands.count || filters->pids.count;
+    settings->functions = filters->functions;
+    settings->filters = describe_filters(filters, &options->arena);
+    settings->from = filters->from;
+    settings->until = filters->until;
+    settings->event_was_chosen = options->sort_event;
+    settings->no_inline = options->no_inline;
+    settings->no_demangle = options->no_demangle;
+}
+
+static const struct format *default_format(const char *output)
+{
+    const char *ending = output ? strrchr(output, '.') : NULL;
+    for (const struct format *format = all_formats; ending && format->name; format++)
+        if (format->traits & FORMAT_BY_ENDING && !strcasecmp(ending + 1, format->name))
+            return format;
+    return all_formats;
+}
+
+static const char *default_view(const struct options *options)
+{
+    if (options->base_inputs.count)
+        return "functions";
+    if (options->format->wishes.openable)
+        return "lines";
+    return options->settings.inverted ? "tree" : all_views[0]->name;
+}
+
 static void apply_defaults(struct parser *parser)
 {
-    static const enum format_id by_ending[] = {FORMAT_TSV, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML};
     struct options *options = parser->options;
-    const char *ending = options->output ? strrchr(options->output, '.') : NULL;
-    for (size_t i = 0; ending && !parser->has_format && i < COUNT_OF(by_ending); i++)
-        if (!strcasecmp(ending + 1, format_names[by_ending[i]]))
-            options->format = by_ending[i];
-    if (!parser->has_view && options->base_inputs.count)
-        options->view = VIEW_FUNCTIONS;
-    else if (!parser->has_view && options->format == FORMAT_EMACS)
-        options->view = VIEW_LINES;
-    else if (!parser->has_view && options->inverted)
-        options->view = VIEW_TREE;
     if (parser->sections)
-        options->sections = parser->sections;
+        options->settings.sections = parser->sections;
     if (options->lookups.count && options->action == ACTION_REPORT)
         options->action = ACTION_LOOKUP;
     if (options->root && text_ends_with(options->root, ".trc"))
@@ -377,13 +405,13 @@ static void apply_defaults(struct parser *parser)
     options->records = options->recording.command || options->recording.attach;
     options->recording.root = options->root;
     options->recording.stdout_is_taken =
-        options->format != FORMAT_TEXT &&
+        !options->format->wishes.laid_out &&
         (options->output ? !strcmp(options->output, "-") : !options->recording.whole_machine);
     if (options->root && !options->records)
         vector_push(&options->inputs, arena_format(&options->arena, "%s.trc", options->root));
 }
 
-static struct error *check(const struct parser *parser)
+static struct error *check_action(const struct parser *parser)
 {
     const struct options *options = parser->options;
     const char *for_recording = options->recording.via    ? "--via"
@@ -402,15 +430,38 @@ static struct error *check(const struct parser *parser)
         return error_usage("give a trace to report on, or a command after '--'");
     if (options->has_fail_above && !options->base_inputs.count)
         return error_usage("--fail-above needs a --base to compare with");
-    if (options->action == ACTION_LOOKUP && options->format > FORMAT_JSON)
-        return error_usage("--lookup prints text, tsv, csv or json");
-    if (options->format == FORMAT_EMACS && options->view != VIEW_LINES &&
-        options->view != VIEW_SOURCE && options->view != VIEW_LOOPS)
-        return error_usage("--format emacs is for the lines, source and loops views");
-    if (options->format == FORMAT_TRC &&
-        (options->skid || options->filters.functions.count || options->filters.modules.count))
-        return error_usage("--format trc keeps addresses as they were recorded, so it cannot "
-                           "take --skid, --function or --module");
+    return NULL;
+}
+
+static struct error *check_format(struct options *options)
+{
+    const struct format *format = options->format;
+    if (options->action == ACTION_LOOKUP && !(format->traits & FORMAT_LOOKS_UP))
+        return error_usage("--lookup prints %s",
+                           format_list(FORMAT_LOOKS_UP, "", " or ", &options->arena));
+    if (format->wishes.openable && !(options->view->traits & VIEW_HAS_LINES))
+        return error_usage("--format %s is for the %s views", format->name,
+                           view_list(VIEW_HAS_LINES, " and ", &options->arena));
+    if (format->traits & FORMAT_TRACE &&
+        (options->settings.skid || options->filters.functions.count ||
+         options->filters.modules.count))
+        return error_usage("--format %s keeps addresses as they were recorded, so it cannot "
+                           "take --skid, --function or --module",
+                           format->name);
+    return NULL;
+}
+
+static struct error *check_comparison(struct options *options)
+{
+    if (!(options->format->traits & FORMAT_COMPARES))
+        return error_usage("--base goes with the %s formats, not %s",
+                           format_list(FORMAT_COMPARES, "", " and ", &options->arena),
+                           options->format->name);
+    if (options->settings.per_thread)
+        return error_usage("--base does not go with -t, since threads differ from run to run");
+    if (!options->view->compared)
+        return error_usage("--base compares the functions, modules and callers views, not %s",
+                           options->view->name);
     return NULL;
 }
 
@@ -420,6 +471,15 @@ struct error *options_parse(int argc, char **argv, struct options *options)
     TRY(read_words(&parser));
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
         return NULL;
+    if (!options->format)
+        options->format = default_format(options->output);
+    if (!options->view)
+        TRY(view_find(default_view(options), &options->view));
     apply_defaults(&parser);
-    return check(&parser);
+    complete_settings(options);
+    TRY(check_action(&parser));
+    TRY(check_format(options));
+    return options->action == ACTION_REPORT && options->base_inputs.count
+               ? check_comparison(options)
+               : NULL;
 }

@@ -6,6 +6,8 @@
 #include "common/base/arena.h"
 #include "common/base/vector.h"
 #include "postproc/drive/drive.h"
+#include "postproc/render/settings.h"
+#include "postproc/render/terminal.h"
 
 enum action {
     ACTION_REPORT,
@@ -13,56 +15,6 @@ enum action {
     ACTION_DUMP,
     ACTION_HELP,
     ACTION_VERSION,
-};
-
-enum view_id {
-    VIEW_SUMMARY,
-    VIEW_PROCESSES,
-    VIEW_THREADS,
-    VIEW_CPUS,
-    VIEW_RANKS,
-    VIEW_MODULES,
-    VIEW_FUNCTIONS,
-    VIEW_LINES,
-    VIEW_SOURCE,
-    VIEW_LOOPS,
-    VIEW_ADDRESSES,
-    VIEW_ASM,
-    VIEW_UNRESOLVED,
-    VIEW_CALLERS,
-    VIEW_TREE,
-    VIEW_COUNT,
-};
-
-enum format_id {
-    FORMAT_TEXT,
-    FORMAT_TSV,
-    FORMAT_CSV,
-    FORMAT_JSON,
-    FORMAT_EMACS,
-    /* From here on a format is made from the whole profile, not from a view's rows. */
-    FORMAT_HTML,
-    FORMAT_FOLDED,
-    FORMAT_PPROF,
-    FORMAT_CALLGRIND,
-    FORMAT_FIREFOX,
-    FORMAT_TRC,
-    FORMAT_COUNT,
-};
-
-/* The parts of the classic report. */
-enum section {
-    SECTION_USER = 1,   /* -u */
-    SECTION_SHARED = 2, /* -s */
-    SECTION_KERNEL = 4, /* -k */
-    SECTION_KMOD = 8,   /* -e */
-    SECTION_ALL = 15,
-};
-
-enum colour_choice {
-    COLOUR_AUTO,
-    COLOUR_ALWAYS,
-    COLOUR_NEVER,
 };
 
 struct number_range {
@@ -82,10 +34,6 @@ struct filters {
     string_vector functions, modules;
 };
 
-struct source_map {
-    const char *from, *to;
-};
-
 struct options {
     enum action action;
     string_vector inputs;  /* traces, snapshots and folders */
@@ -96,25 +44,16 @@ struct options {
     struct drive_recording recording;
     struct drive_search search;
 
-    enum view_id view; /* without --view: functions with --base, lines for emacs, else summary */
-    enum format_id format;
+    const struct view *view;
+    const struct format *format;
     const char *output; /* -o, or NULL */
     enum colour_choice colour;
     unsigned width; /* --width, or 0 */
 
     struct filters filters;
-    unsigned sections;
-    bool per_thread;        /* -t */
-    bool ticks;             /* -z */
-    size_t top;             /* or 0 for every row */
-    bool has_limit;         /* -l was given */
-    double limit;           /* percent; 0 without -l */
     const char *sort_event; /* as typed; the profile has its index */
-    bool no_inline, no_demangle, inverted, skid;
-
-    string_vector source_directories; /* -M, split at colons */
-    VECTOR(struct source_map) source_maps;
-    unsigned context_lines; /* --context: source lines around each hot one */
+    bool no_inline, no_demangle;
+    struct view_settings settings; /* with copies of what views need to know of the rest */
 
     string_vector base_inputs;
     bool has_fail_above;
@@ -130,6 +69,3 @@ struct error *options_parse(int argc, char **argv, struct options *options) MUST
 void options_free(struct options *options);
 #define AUTO_OPTIONS CLEANUP(options_free)
 void options_print_help(FILE *out);
-
-const char *view_name(enum view_id view);
-const char *format_name(enum format_id format);

@@ -1,40 +1,22 @@
 #include "postproc/report.h"
 
+#include "common/base/input_file.h"
 #include "common/base/report.h"
-#include "postproc/annotate/annotate.h"
-#include "postproc/compare/compare.h"
+#include "common/base/text.h"
+#include "postproc/annotate/skid.h"
 #include "postproc/destination.h"
-#include "postproc/export/export.h"
-#include "postproc/html/html.h"
-#include "postproc/merge/merge.h"
+#include "postproc/lookup/lookup.h"
 #include "postproc/profile/inputs.h"
 
 /* A job can have a damaged file for every rank. JSON and a report in a file still list them all. */
 #define WARNINGS_SHOWN_MAX 100
 
-/* A format either prints a view's table or is made from the whole profile. */
-static const struct format {
-    void (*render)(const struct rendering *to, const struct table *table);
-    exporter *export;
-    struct profile_request needs;
-} formats[FORMAT_COUNT] = {
-    [FORMAT_TEXT] = {render_text},
-    [FORMAT_TSV] = {render_tsv},
-    [FORMAT_CSV] = {render_csv},
-    [FORMAT_JSON] = {render_json},
-    [FORMAT_EMACS] = {render_emacs},
-    [FORMAT_HTML] = {.export = html_write,
-                     {.times = TIMES_ALL, .pages = true, .samples_limit = HTML_TIMED_SAMPLES_MAX}},
-    [FORMAT_FOLDED] = {.export = export_folded},
-    [FORMAT_PPROF] = {.export = export_pprof},
-    [FORMAT_CALLGRIND] = {.export = export_callgrind},
-    [FORMAT_FIREFOX] = {.export = export_firefox, {.times = TIMES_ALL}},
-    [FORMAT_TRC] = {.export = merge_write,
-                    {.times = TIMES_GENERATED, .by_cpu = true, .pages = true, .files = true}},
-};
-
-struct error *report_load(struct profile_request request, const struct options *options,
-                          struct profile **profile)
+/*
+ * Runs gensyms for -S, --sysroot and --jit, and then loads the request's inputs with what it found.
+ * A request for `modules_only` may have no trace.
+ */
+static struct error *report_load(struct profile_request request, const struct options *options,
+                                 struct profile **profile)
 {
     AUTO_DRIVE struct drive drive = {0};
     AUTO_VECTOR string_vector snapshots = {0};
@@ -51,17 +33,19 @@ struct error *report_load(struct profile_request request, const struct options *
             TRY(drive_search(&drive, &options->search, NULL, &snapshots));
     }
     request.snapshots = &snapshots;
-    request.pages |= options->skid;
+    request.pages |= options->settings.skid;
     TRY(profile_load(&request, options, profile));
-    if (options->skid && !request.modules_only)
-        annotate_skid(*profile, options);
+    uint64_t skidding =
+        options->settings.skid && !request.modules_only ? skid_event_mask(*profile) : 0;
+    if (skidding) {
+        AUTO_FREE uint64_t *origins = skid_origins(*profile, &options->settings);
+        profile_move_samples(*profile, options, skidding, origins);
+    }
     return NULL;
 }
 
-void report_print_warnings(struct profile *profile)
+static void print_warnings(const string_vector *warnings)
 {
-    profile_collect_warnings(profile);
-    const string_vector *warnings = &profile->warnings.strings;
     for (size_t i = 0; i < warnings->count && i < WARNINGS_SHOWN_MAX; i++)
         report_warning("%s", warnings->items[i]);
     if (warnings->count > WARNINGS_SHOWN_MAX)
@@ -72,87 +56,97 @@ void report_print_warnings(struct profile *profile)
 /* Formats that have no foot of their own leave it to standard error. */
 static void note_what_the_foot_says(const struct profile *profile, const struct options *options)
 {
-    if (options->format == FORMAT_TEXT || options->format == FORMAT_JSON ||
-        options->format == FORMAT_TRC)
+    if (options->format->traits & FORMAT_HAS_FOOT)
         return;
     uint64_t unnamed = profile->unnamed[profile->sort_event].samples;
     uint64_t samples = profile->events.items[profile->sort_event].total.samples;
-    if (unnamed && options->view != VIEW_UNRESOLVED)
+    if (unnamed && !(options->view->traits & VIEW_EXPLAINS_UNNAMED))
         report_note("%.2f%% of the samples have no name; --view unresolved says why",
                     100.0 * (double)unnamed / (double)samples);
 }
 
-static void print_table(const struct rendering *to, const struct table *table, view_printer *print)
+static void print_table(const struct format *format, const struct rendering *to,
+                        const struct table *table, view_printer *print)
 {
-    if (to->options->format != FORMAT_TEXT) {
-        formats[to->options->format].render(to, table);
+    if (!format->wishes.laid_out) {
+        format->render(to, table);
         return;
     }
     render_text_head(to);
-    (print ? print : render_text)(to, table);
+    (print ? print : format->render)(to, table);
     render_text_foot(to, table);
 }
 
-static struct error *write_view(struct profile *profile, const struct rendering *to)
+static struct error *write_view(const struct options *options, struct profile *profile,
+                                const struct rendering *to)
 {
-    const struct options *options = to->options;
     AUTO_TABLE struct table table = table_for(profile);
-    TRY(view_run(options->view, profile, options, &table));
-    if (!table_row_count(&table) && options->format != FORMAT_TEXT)
+    TRY(view_run(options->view, profile, to->settings, &table));
+    if (!table_row_count(&table) && !options->format->wishes.laid_out)
         vector_each (note, &table.notes)
             report_note("%s", *note);
     profile_collect_warnings(profile);
-    print_table(to, &table, view_get(options->view)->print);
+    print_table(options->format, to, &table, options->view->print);
     return NULL;
 }
 
-static struct error *write_comparison(const struct comparison *comparison,
-                                      const struct rendering *to)
+static struct error *load_base(const struct options *options, struct profile **base)
 {
-    struct profile *profile = comparison->profiles[SIDE_NEW];
-    if (to->options->format == FORMAT_HTML)
-        return html_write_comparison(profile, comparison, to->options, to->out);
-    AUTO_TABLE struct table table = table_for(profile);
-    compare_build(comparison, to->options, &table);
-    profile_collect_warnings(profile);
-    print_table(to, &table, compare_print);
-    return NULL;
+    struct options any_event = *options;
+    any_event.sort_event = NULL;
+    struct profile_request request = {.inputs = &options->base_inputs};
+    return error_wrap(report_load(request, &any_event, base), "--base");
 }
 
-static struct error *write_contents(struct profile *profile, const struct rendering *to,
-                                    string_vector *regressions)
+static struct error *write_comparison(const struct options *options, struct profile *profile,
+                                      const struct rendering *to, string_vector *regressions)
 {
-    const struct options *options = to->options;
-    exporter *export = formats[options->format].export;
-    if (!options->base_inputs.count)
-        return export ? export(profile, options, to->out) : write_view(profile, to);
+    AUTO(profile) struct profile *base = NULL;
+    TRY(load_base(options, &base));
     AUTO_COMPARISON struct comparison comparison = {0};
-    TRY(comparison_open(profile, options, &comparison));
+    TRY(comparison_open(profile, TAKE(base), &comparison));
     if (options->has_fail_above)
-        compare_gate(&comparison, options, &profile->arena, regressions);
-    return write_comparison(&comparison, to);
+        compare_gate(&comparison, to->settings, options->fail_above, &profile->arena, regressions);
+    if (options->format->export_comparison)
+        return options->format->export_comparison(profile, &comparison, to->settings, to->out);
+    AUTO_TABLE struct table table = table_for(profile);
+    compare_build(&comparison, options->view->compared, to->settings, &table);
+    profile_collect_warnings(profile);
+    print_table(options->format, to, &table, compare_print);
+    return NULL;
 }
 
 static struct error *write_report(const struct options *options, const string_vector *inputs,
                                   struct destination *destination, bool *gate_tripped)
 {
-    const struct format *format = &formats[options->format];
+    const struct format *format = options->format;
     struct profile_request request = format->needs;
     request.inputs = inputs;
     request.temporary = options->records && !options->recording.keep;
     if (format->render) {
-        request.by_cpu = view_get(options->view)->by_cpu;
-        request.pages = view_get(options->view)->pages;
+        request.by_cpu = options->view->by_cpu;
+        request.pages = options->view->pages;
     }
     AUTO(profile) struct profile *profile = NULL;
     TRY(report_load(request, options, &profile));
-    struct rendering to = {profile, options, terminal_detect(options, destination->file.fd),
-                           destination->stream, .is_kept = !destination->file.stream};
+    struct rendering to = {
+        .profile = profile,
+        .settings = &options->settings,
+        .terminal = terminal_detect(options->colour, options->width, destination->file.fd),
+        .out = destination->stream,
+        .view = options->view->name,
+        .explains_unnamed = options->view->traits & VIEW_EXPLAINS_UNNAMED,
+        .is_kept = !destination->file.stream,
+    };
     AUTO_VECTOR string_vector regressions = {0};
-    struct error *error = write_contents(profile, &to, &regressions);
+    struct error *error = options->base_inputs.count
+                              ? write_comparison(options, profile, &to, &regressions)
+                          : format->export ? format->export(profile, to.settings, to.out)
+                                           : write_view(options, profile, &to);
     if (!error)
         error = destination_finish(destination);
-    report_print_warnings(profile);
+    profile_collect_warnings(profile);
+    print_warnings(&profile->warnings.strings);
     note_what_the_foot_says(profile, options);
     vector_each (regression, &regressions)
         report_note("%s", *regression);
@@ -162,8 +156,6 @@ static struct error *write_report(const struct options *options, const string_ve
 
 struct error *report_run(const struct options *options, bool *gate_tripped)
 {
-    if (options->base_inputs.count)
-        TRY(compare_check_options(options));
     bool to_root = !options->output &&
                    (options->records ? options->recording.whole_machine : options->root != NULL);
     /* Before the recording, which a mistyped -o would otherwise waste. */
@@ -184,5 +176,43 @@ struct error *report_run(const struct options *options, bool *gate_tripped)
     TRY(write_report(options, &inputs, &destination, gate_tripped));
     if (path)
         report_note("wrote %s", path);
+    return NULL;
+}
+
+static struct error *load_modules(const void *context, struct profile **profile)
+{
+    const struct options *options = context;
+    struct profile_request request = {
+        .inputs = &options->inputs, .pages = true, .modules_only = true};
+    return report_load(request, options, profile);
+}
+
+/* Only a snapshot in a file is cheap to open again. */
+static bool loads_cheaply(const struct options *options)
+{
+    vector_each (input, &options->inputs) {
+        struct stat status;
+        if (!text_ends_with(*input, ".syms") || stat(*input, &status) || !S_ISREG(status.st_mode))
+            return false;
+    }
+    return !drive_search_wanted(&options->search);
+}
+
+struct error *report_lookup(const struct options *options, FILE *out)
+{
+    struct lookup_request request = {
+        .words = &options->lookups,
+        .modules = &options->filters.modules,
+        .style = options->format->answers,
+        .no_inline = options->no_inline,
+        .no_demangle = options->no_demangle,
+        .load = load_modules,
+        .context = options,
+        .loads_cheaply = loads_cheaply(options),
+    };
+    AUTO_STRING_POOL struct string_pool warnings = {0};
+    TRY(lookup_run(&request, out, &warnings));
+    fflush(out);
+    print_warnings(&warnings.strings);
     return NULL;
 }

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "postproc/annotate/annotate.h"
 #include "postproc/annotate/asm_view.h"
 #include "postproc/annotate/margin.h"
 
@@ -40,11 +39,11 @@ static size_t hex_width(uint64_t value)
     return snprintf(NULL, 0, "0x%" PRIx64, value);
 }
 
-static void choose_rows(const struct options *options, const struct table *table,
+static void choose_rows(const struct view_settings *settings, const struct table *table,
                         struct excerpt *excerpt)
 {
-    size_t count = excerpt->end - excerpt->first, context = 2 * (size_t)options->context_lines;
-    bool whole = count <= WHOLE_UP_TO || options->filters.functions.count;
+    size_t count = excerpt->end - excerpt->first, context = 2 * (size_t)settings->context_lines;
+    bool whole = count <= WHOLE_UP_TO || settings->functions.count;
     for (size_t start = 0, end; start < count; start = end + 1) {
         for (end = start; end < count && !margin_has_samples(table, excerpt->first + end);)
             end++;
@@ -153,7 +152,7 @@ static void print_excerpt(struct margin *margin, size_t first, size_t end)
 {
     AUTO_FREE bool *shown = must_calloc(end - first, sizeof *shown);
     struct excerpt excerpt = {first, end, shown};
-    choose_rows(margin->to->options, margin->table, &excerpt);
+    choose_rows(margin->to->settings, margin->table, &excerpt);
     measure(margin->table, &excerpt);
     margin_print_title(margin, first, end, NULL);
     print_headings(margin, &excerpt);
@@ -172,7 +171,7 @@ static void print_excerpt(struct margin *margin, size_t first, size_t end)
     }
 }
 
-void view_print_asm(const struct rendering *to, const struct table *table)
+void asm_view_print(const struct rendering *to, const struct table *table)
 {
     AUTO_MARGIN struct margin margin = margin_for(to, table);
     margin.samples = true;

@@ -1,7 +1,6 @@
 #include "postproc/annotate/asm_view.h"
 
 #include "common/base/text.h"
-#include "postproc/annotate/annotate.h"
 #include "postproc/annotate/listing.h"
 #include "postproc/annotate/selection.h"
 #include "postproc/annotate/skid.h"
@@ -179,14 +178,14 @@ static void count_rows(struct asm_builder *builder)
     aggregate_count_all(builder->counts);
 }
 
-static void fill_table(struct profile *profile, const struct options *options,
+static void fill_table(struct profile *profile, const struct view_settings *settings,
                        const u32_vector *functions, struct table *table)
 {
     struct asm_builder builder = {.table = table,
-                                  .skid_events = options->skid ? skid_event_mask(profile) : 0};
+                                  .skid_events = settings->skid ? skid_event_mask(profile) : 0};
     struct listings *listings = &builder.listings;
     table_add_columns(table, columns, ASM_COLUMN_COUNT);
-    listings_build(profile, options, functions, listings);
+    listings_build(profile, settings, functions, listings);
     count_rows(&builder);
     size_t listing = 0, bare = 0;
     vector_each (holder, &listings->holders) {
@@ -206,12 +205,15 @@ static void fill_table(struct profile *profile, const struct options *options,
     buffer_free(&builder.text);
 }
 
-struct error *view_asm(struct profile *profile, const struct options *options, struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
-    selection_choose(profile, options, SELECT_HOLDERS, &functions);
-    selection_keep_top(options, &functions);
-    fill_table(profile, options, &functions, table);
-    selection_explain_none(profile, options, &functions, table);
+    selection_choose(profile, settings, SELECT_HOLDERS, &functions);
+    selection_keep_top(settings, &functions);
+    fill_table(profile, settings, &functions, table);
+    selection_explain_none(profile, settings, &functions, table);
     return NULL;
 }
+
+const struct view view_asm = {"asm", build, asm_view_print, VIEW_LIMITS_ITSELF, .pages = true};

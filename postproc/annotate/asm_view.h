@@ -1,6 +1,8 @@
 /* The columns of the asm view, for its builder and its printer. */
 #pragma once
 
+#include "postproc/views/view.h"
+
 enum asm_column {
     ASM_MODULE,
     ASM_ADDRESS,
@@ -19,3 +21,5 @@ enum asm_column {
     ASM_STARTS_LISTING,
     ASM_COLUMN_COUNT,
 };
+
+view_printer asm_view_print;

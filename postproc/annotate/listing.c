@@ -334,14 +334,14 @@ static void place_locations(struct builder *builder)
     }
 }
 
-void listings_build(struct profile *profile, const struct options *options,
+void listings_build(struct profile *profile, const struct view_settings *settings,
                     const u32_vector *functions, struct listings *listings)
 {
     *listings = (struct listings){
         .profile = profile,
         .by_location = location_aggregate(profile),
-        .names = {.pool = &profile->strings, .keep_mangled = options->no_demangle},
-        .no_inline = options->no_inline,
+        .names = {.pool = &profile->strings, .keep_mangled = settings->no_demangle},
+        .no_inline = settings->no_inline,
     };
     vector_resize(&listings->disassemblers, profile->modules.count);
     struct builder builder = {listings, profile,

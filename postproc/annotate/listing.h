@@ -6,6 +6,7 @@
 
 #include "postproc/code/loops.h"
 #include "postproc/profile/aggregate.h"
+#include "postproc/render/settings.h"
 
 /* One machine function. Generated code that was rewritten has a listing for each version. */
 struct listing {
@@ -40,7 +41,7 @@ struct listings {
  * Decodes the sampled code of these indexes into profile->functions; for an inlined function, the
  * code that it was inlined into. Code that cannot be shown adds a warning that says why.
  */
-void listings_build(struct profile *profile, const struct options *options,
+void listings_build(struct profile *profile, const struct view_settings *settings,
                     const u32_vector *functions, struct listings *listings);
 void listings_free(struct listings *listings);
 #define AUTO_LISTINGS CLEANUP(listings_free)

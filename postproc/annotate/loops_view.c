@@ -1,10 +1,10 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "postproc/annotate/annotate.h"
 #include "postproc/annotate/loop_source.h"
 #include "postproc/annotate/margin.h"
 #include "postproc/annotate/selection.h"
+#include "postproc/views/view.h"
 
 enum loops_column {
     LOOPS_FUNCTION,
@@ -161,13 +161,13 @@ static void warn_incomplete(struct listings *listings)
                      count - CAVEATS_MAX);
 }
 
-static void fill_table(struct profile *profile, const struct options *options,
+static void fill_table(struct profile *profile, const struct view_settings *settings,
                        const u32_vector *functions, struct table *table)
 {
     struct loops_builder builder = {.table = table};
     struct listings *listings = &builder.listings;
     table_add_columns(table, columns, LOOPS_COLUMN_COUNT);
-    listings_build(profile, options, functions, listings);
+    listings_build(profile, settings, functions, listings);
     uint32_t rows = UNSAMPLED_ROW + 1;
     vector_each (listing, &listings->all) {
         vector_push(&builder.first_row, rows);
@@ -211,7 +211,7 @@ static int compare_heat(const void *a, const void *b)
 }
 
 /* -l looks at totals, which keeps nests whole; --top looks at self. Both keep the order. */
-static void limit_rows(const struct profile *profile, const struct options *options,
+static void limit_rows(const struct profile *profile, const struct view_settings *settings,
                        struct table *table)
 {
     AUTO_VECTOR VECTOR(struct heat) heats = {0};
@@ -219,10 +219,10 @@ static void limit_rows(const struct profile *profile, const struct options *opti
     for (uint32_t row = 0; row < table_row_count(table); row++) {
         struct heat heat = {table_self(table, row)[event].weight,
                             table_total(table, row)[event].weight, row};
-        if (!margin_has_samples(table, row) && selection_limit(options) > 0)
+        if (!margin_has_samples(table, row) && selection_limit(settings) > 0)
             continue;
         listed++;
-        if (!options->has_limit || profile_percent(profile, event, heat.total) >= options->limit)
+        if (!settings->has_limit || profile_percent(profile, event, heat.total) >= settings->limit)
             vector_push(&heats, heat);
     }
     if (!listed && table_row_count(table))
@@ -230,25 +230,25 @@ static void limit_rows(const struct profile *profile, const struct options *opti
     vector_sort(&heats, compare_heat);
     AUTO_VECTOR u32_vector kept = {0};
     vector_each (heat, &heats)
-        if (!options->top || kept.count < options->top)
+        if (!settings->top || kept.count < settings->top)
             vector_push(&kept, heat->row);
     vector_sort(&kept, compare_u32);
     table_keep(table, kept.items, kept.count);
     table->rows_left_out = listed - kept.count;
 }
 
-struct error *view_loops(struct profile *profile, const struct options *options,
-                         struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
-    selection_choose(profile, options, SELECT_HOLDERS, &functions);
-    fill_table(profile, options, &functions, table);
-    limit_rows(profile, options, table);
-    selection_explain_none(profile, options, &functions, table);
+    selection_choose(profile, settings, SELECT_HOLDERS, &functions);
+    fill_table(profile, settings, &functions, table);
+    limit_rows(profile, settings, table);
+    selection_explain_none(profile, settings, &functions, table);
     return NULL;
 }
 
-void view_print_loops(const struct rendering *to, const struct table *table)
+static void print(const struct rendering *to, const struct table *table)
 {
     if (!table_row_count(table))
         return;
@@ -261,3 +261,6 @@ void view_print_loops(const struct rendering *to, const struct table *table)
                0);
     margin_end_line(&margin);
 }
+
+const struct view view_loops = {"loops", build, print,
+                                .traits = VIEW_LIMITS_ITSELF | VIEW_HAS_LINES, .pages = true};

@@ -2,8 +2,6 @@
 
 #include "postproc/annotate/listing.h"
 
-#define DEFAULT_LIMIT 0.5
-
 struct candidate {
     uint32_t function;
     uint64_t own; /* self, with that of the functions inlined into it */
@@ -17,11 +15,11 @@ struct survey {
     u64_vector inlined;
 };
 
-double selection_limit(const struct options *options)
+double selection_limit(const struct view_settings *settings)
 {
-    if (options->has_limit)
-        return options->limit;
-    return options->format == FORMAT_JSON || options->filters.functions.count ? 0 : DEFAULT_LIMIT;
+    if (settings->has_limit)
+        return settings->limit;
+    return settings->functions.count ? 0 : settings->wishes.code_limit;
 }
 
 static void row_of_holder(void *context, const struct profile *profile, uint32_t location,
@@ -113,14 +111,14 @@ static void add_with_inlined(struct survey *survey, uint32_t first, u32_vector *
     }
 }
 
-void selection_choose(const struct profile *profile, const struct options *options,
+void selection_choose(const struct profile *profile, const struct view_settings *settings,
                       enum selection_unit unit, u32_vector *functions)
 {
     struct survey survey = {0};
     take_survey(profile, unit, &survey);
     vector_each (candidate, &survey.candidates)
         if (profile_percent(profile, profile->sort_event, candidate->total) <
-            selection_limit(options))
+            selection_limit(settings))
             candidate->wanted = false;
     vector_sort(&survey.candidates, compare_candidates);
     rank_pairs(&survey);
@@ -130,16 +128,16 @@ void selection_choose(const struct profile *profile, const struct options *optio
     vector_free(&survey.inlined);
 }
 
-void selection_keep_top(const struct options *options, u32_vector *functions)
+void selection_keep_top(const struct view_settings *settings, u32_vector *functions)
 {
-    if (options->top)
-        functions->count = MIN_OF(functions->count, options->top);
+    if (settings->top)
+        functions->count = MIN_OF(functions->count, settings->top);
 }
 
-void selection_explain_none(const struct profile *profile, const struct options *options,
+void selection_explain_none(const struct profile *profile, const struct view_settings *settings,
                             const u32_vector *functions, struct table *table)
 {
-    if (!functions->count && profile->locations.count && selection_limit(options) > 0)
+    if (!functions->count && profile->locations.count && selection_limit(settings) > 0)
         table_note(table, "No function reaches the limit of %g%%, which -l sets.",
-                   selection_limit(options));
+                   selection_limit(settings));
 }

@@ -1,6 +1,7 @@
 /* Which functions a view of code covers, and in what order. */
 #pragma once
 
+#include "postproc/render/settings.h"
 #include "postproc/render/table.h"
 
 enum selection_unit {
@@ -8,13 +9,13 @@ enum selection_unit {
     SELECT_SOURCE_BODIES, /* each holder, followed by the functions that were inlined into it */
 };
 
-/* -l, or its default for these views: 0.5, but 0 for JSON and with --function. */
-double selection_limit(const struct options *options);
+/* -l, or else the default that the reader wishes, which --function lifts. */
+double selection_limit(const struct view_settings *settings);
 /* Appends the functions that pass --function, --module and the limit, hottest first. */
-void selection_choose(const struct profile *profile, const struct options *options,
+void selection_choose(const struct profile *profile, const struct view_settings *settings,
                       enum selection_unit unit, u32_vector *functions);
 /* Keeps the first --top of them. */
-void selection_keep_top(const struct options *options, u32_vector *functions);
+void selection_keep_top(const struct view_settings *settings, u32_vector *functions);
 /* Adds a note when the limit has left no function. */
-void selection_explain_none(const struct profile *profile, const struct options *options,
+void selection_explain_none(const struct profile *profile, const struct view_settings *settings,
                             const u32_vector *functions, struct table *table);

@@ -1,5 +1,4 @@
 #include "postproc/annotate/skid.h"
-#include "postproc/annotate/annotate.h"
 #include "postproc/annotate/listing.h"
 
 uint64_t skid_event_mask(const struct profile *profile)
@@ -31,19 +30,16 @@ static uint64_t origin_of(const struct listings *listings, uint32_t index)
                                   : listing->routine.instructions.items[origin].address;
 }
 
-void annotate_skid(struct profile *profile, const struct options *options)
+uint64_t *skid_origins(struct profile *profile, const struct view_settings *settings)
 {
-    uint64_t mask = skid_event_mask(profile);
-    if (!mask)
-        return;
     AUTO_VECTOR u32_vector functions = {0};
     for (uint32_t i = 0; i < profile->functions.count; i++)
         vector_push(&functions, i);
-    AUTO_FREE uint64_t *addresses = must_calloc(profile->locations.count, sizeof *addresses);
+    uint64_t *addresses = must_calloc(profile->locations.count, sizeof *addresses);
     struct listings listings;
-    listings_build(profile, options, &functions, &listings);
+    listings_build(profile, settings, &functions, &listings);
     for (uint32_t i = 0; i < profile->locations.count; i++)
         addresses[i] = origin_of(&listings, i);
     listings_free(&listings);
-    profile_move_samples(profile, options, mask, addresses);
+    return addresses;
 }

@@ -1,7 +1,13 @@
-/* Which events --skid corrects. */
+/* Which events --skid corrects, and where their samples go. */
 #pragma once
 
 #include "postproc/profile/profile.h"
+#include "postproc/render/settings.h"
 
 /* A bit for each event whose samples land after the instruction that caused them. */
 uint64_t skid_event_mask(const struct profile *profile);
+/*
+ * For each location of a profile loaded with `pages`: the address one instruction back where that
+ * is not ambiguous, and else its own. The caller frees it.
+ */
+uint64_t *skid_origins(struct profile *profile, const struct view_settings *settings) NEVER_NULL;

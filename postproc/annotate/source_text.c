@@ -1,7 +1,6 @@
 /* The source view as a text report. */
 #include <inttypes.h>
 
-#include "postproc/annotate/annotate.h"
 #include "postproc/annotate/margin.h"
 #include "postproc/annotate/source_view.h"
 
@@ -76,7 +75,7 @@ static void print_excerpt(struct margin *margin, size_t first, size_t end)
     }
 }
 
-void view_print_source(const struct rendering *to, const struct table *table)
+void source_view_print(const struct rendering *to, const struct table *table)
 {
     AUTO_MARGIN struct margin margin = margin_for(to, table);
     size_t count = table_row_count(table);

@@ -1,9 +1,8 @@
 #include "postproc/annotate/source_view.h"
 
-#include "postproc/annotate/annotate.h"
 #include "postproc/annotate/selection.h"
-#include "postproc/annotate/source_file.h"
 #include "postproc/profile/explain.h"
+#include "postproc/views/source_file.h"
 
 static const struct column_spec columns[SOURCE_COLUMN_COUNT] = {
     [SOURCE_COLUMN_FUNCTION] = {"function", NULL, COLUMN_TEXT},
@@ -28,7 +27,7 @@ struct line {
 
 struct source_builder {
     struct profile *profile;
-    const struct options *options;
+    const struct view_settings *settings;
     struct table *table;
     uint32_t *positions; /* for each function: its place from 1, or 0 */
     VECTOR(struct line) lines;
@@ -136,7 +135,7 @@ static void add_row(struct source_builder *builder, const struct excerpt *excerp
 
 static void add_rows(struct source_builder *builder, const struct excerpt *excerpt)
 {
-    uint64_t context = builder->options->context_lines, next = 1;
+    uint64_t context = builder->settings->context_lines, next = 1;
     uint64_t last = excerpt->file ? excerpt->file->lines.count : 0;
     for (const struct line *line = excerpt->first; line < excerpt->end; line++) {
         uint64_t number = line->frame.line;
@@ -215,12 +214,12 @@ static void warn_missing(struct source_builder *builder)
                  paths->items[0], paths->count > 1 ? more : "");
 }
 
-static void fill_table(struct profile *profile, const struct options *options,
+static void fill_table(struct profile *profile, const struct view_settings *settings,
                        const u32_vector *functions, struct table *table)
 {
-    struct source_builder builder = {profile, options, table,
+    struct source_builder builder = {profile, settings, table,
                                      must_calloc(profile->functions.count, sizeof(uint32_t)),
-                                     .files = {profile, options}};
+                                     .files = {profile, settings}};
     table_add_columns(table, columns, SOURCE_COLUMN_COUNT);
     for (size_t i = 0; i < functions->count; i++)
         builder.positions[functions->items[i]] = i + 1;
@@ -244,13 +243,16 @@ static void fill_table(struct profile *profile, const struct options *options,
     string_pool_free(&builder.missing);
 }
 
-struct error *view_source(struct profile *profile, const struct options *options,
-                          struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
-    selection_choose(profile, options, SELECT_SOURCE_BODIES, &functions);
-    selection_keep_top(options, &functions);
-    fill_table(profile, options, &functions, table);
-    selection_explain_none(profile, options, &functions, table);
+    selection_choose(profile, settings, SELECT_SOURCE_BODIES, &functions);
+    selection_keep_top(settings, &functions);
+    fill_table(profile, settings, &functions, table);
+    selection_explain_none(profile, settings, &functions, table);
     return NULL;
 }
+
+const struct view view_source = {"source", build, source_view_print,
+                                 .traits = VIEW_LIMITS_ITSELF | VIEW_HAS_LINES, .pages = true};

@@ -1,6 +1,8 @@
 /* The columns of the source view, for its builder and its printer. */
 #pragma once
 
+#include "postproc/views/view.h"
+
 enum source_column {
     SOURCE_COLUMN_FUNCTION,
     SOURCE_COLUMN_MODULE,
@@ -13,3 +15,5 @@ enum source_column {
     SOURCE_COLUMN_REMARK, /* on the first row of a function's lines in one file */
     SOURCE_COLUMN_COUNT,
 };
+
+view_printer source_view_print;

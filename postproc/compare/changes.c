@@ -6,8 +6,8 @@
 
 struct counting {
     const struct comparison *comparison;
-    const struct options *options;
-    enum view_id view;
+    const struct view_settings *settings;
+    enum compare_by by;
     enum side side;
     struct changes *changes;
 };
@@ -15,15 +15,15 @@ struct counting {
 static const struct matches *matches_of(const struct counting *counting)
 {
     const struct matching *matching = &counting->comparison->matching;
-    return counting->view == VIEW_MODULES ? &matching->modules : &matching->functions;
+    return counting->by == COMPARE_MODULES ? &matching->modules : &matching->functions;
 }
 
 static uint32_t pair_of(const struct counting *counting, enum side side, uint32_t function)
 {
     const struct profile *profile = counting->comparison->profiles[side];
     return matches_of(counting)
-        ->pair_of[side][counting->view == VIEW_MODULES ? profile->functions.items[function].module
-                                                       : function];
+        ->pair_of[side][counting->by == COMPARE_MODULES ? profile->functions.items[function].module
+                                                        : function];
 }
 
 static void rows_of(void *context, const struct profile *profile, uint32_t index, u32_vector *rows)
@@ -41,8 +41,8 @@ static void measure_repetition(struct counting *counting, const u32_vector *grou
     struct aggregate *counts = changes->counts[counting->side];
     aggregate_count_groups(counts, groups->items, groups->count);
     vector_each (row, aggregate_rows(counts)) {
-        const struct tally *tallies = counting->view == VIEW_CALLERS ? aggregate_total(counts, *row)
-                                                                     : aggregate_self(counts, *row);
+        const struct tally *tallies = counting->by == COMPARE_CALLS ? aggregate_total(counts, *row)
+                                                                    : aggregate_self(counts, *row);
         measure_add(&changes->rows.items[*row].measures[counting->side],
                     (double)tallies[event].weight);
     }
@@ -61,7 +61,7 @@ static void measure_side(struct counting *counting, uint32_t event)
     struct changes *changes = counting->changes;
     const struct profile *profile = counting->comparison->profiles[side];
     const struct repetitions *repetitions = &counting->comparison->repetitions[side];
-    bool by_edge = counting->view == VIEW_CALLERS;
+    bool by_edge = counting->by == COMPARE_CALLS;
     changes->edges.renumber = matches_of(counting)->pair_of[side];
     changes->counts[side] = by_edge ? edges_aggregate(profile, &changes->edges)
                                     : aggregate_new(profile, rows_of, counting);
@@ -92,7 +92,7 @@ static bool *find_shown(const struct counting *counting)
     for (enum side side = SIDE_NEW; side < SIDES; side++) {
         const struct profile *profile = counting->comparison->profiles[side];
         for (uint32_t i = 0; i < profile->functions.count; i++)
-            shown[pair_of(counting, side, i)] |= rows_show_function(profile, counting->options, i);
+            shown[pair_of(counting, side, i)] |= rows_show_function(profile, counting->settings, i);
     }
     return shown;
 }
@@ -104,8 +104,8 @@ static void order_rows(const struct counting *counting)
     AUTO_FREE bool *seen = must_calloc(changes->rows.count, sizeof *seen);
     for (enum side side = SIDE_NEW; side < SIDES; side++) {
         vector_each (row, aggregate_rows(changes->counts[side])) {
-            struct edge ends = counting->view == VIEW_CALLERS ? changes->edges.list.items[*row]
-                                                              : (struct edge){*row, *row};
+            struct edge ends = counting->by == COMPARE_CALLS ? changes->edges.list.items[*row]
+                                                             : (struct edge){*row, *row};
             if (!seen[*row] &&
                 (shown[ends.callee] || (edge_has_caller(ends) && shown[ends.caller])))
                 vector_push(&changes->order, *row);
@@ -117,14 +117,14 @@ static void order_rows(const struct counting *counting)
                 changes->rows.items);
 }
 
-struct changes changes_of(const struct comparison *comparison, const struct options *options,
-                          enum view_id view)
+struct changes changes_of(const struct comparison *comparison, const struct view_settings *settings,
+                          enum compare_by by)
 {
     uint32_t sort_event = comparison->profiles[SIDE_NEW]->sort_event;
     const struct profile_event *event = &comparison->profiles[SIDE_NEW]->events.items[sort_event];
     struct changes changes = {.unit = unit_of(event)};
     changes.unit_name = changes.unit->title ? changes.unit->shown_name : event->name;
-    struct counting counting = {comparison, options, view, SIDE_NEW, &changes};
+    struct counting counting = {comparison, settings, by, SIDE_NEW, &changes};
     measure_side(&counting, sort_event);
     counting.side = SIDE_BASE;
     measure_side(&counting, comparison->base_events[sort_event]);

@@ -18,9 +18,9 @@ struct changes {
     const char *unit_name; /* "seconds", or for a plain count the event's name */
 };
 
-/* Compares the sort event: total weights for VIEW_CALLERS, and otherwise self weights. */
-struct changes changes_of(const struct comparison *comparison, const struct options *options,
-                          enum view_id view);
+/* Compares the sort event: total weights for COMPARE_CALLS, and otherwise self weights. */
+struct changes changes_of(const struct comparison *comparison, const struct view_settings *settings,
+                          enum compare_by by);
 void changes_free(struct changes *changes);
 #define AUTO_CHANGES CLEANUP(changes_free)
 

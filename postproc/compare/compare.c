@@ -1,7 +1,6 @@
 #include "postproc/compare/compare.h"
 
 #include "postproc/compare/changes.h"
-#include "postproc/report.h"
 
 /* The nth run of each rank belongs to the nth job; a run with no rank is a repetition by itself. */
 static void find_repetitions(const struct profile *profile, struct repetitions *repetitions)
@@ -58,16 +57,10 @@ static struct error *match_events(struct comparison *comparison)
     return NULL;
 }
 
-struct error *comparison_open(struct profile *profile, const struct options *options,
+struct error *comparison_open(struct profile *profile, struct profile *base,
                               struct comparison *comparison)
 {
-    *comparison = (struct comparison){.profiles[SIDE_NEW] = profile};
-    struct options base_options = *options;
-    base_options.sort_event = NULL;
-    struct profile_request request = {.inputs = &options->base_inputs};
-    TRY(error_wrap(report_load(request, &base_options, &comparison->profiles[SIDE_BASE]),
-                   "--base"));
-    struct profile *base = comparison->profiles[SIDE_BASE];
+    *comparison = (struct comparison){.profiles = {[SIDE_NEW] = profile, [SIDE_BASE] = base}};
     profile_collect_warnings(base);
     vector_each (warning, &base->warnings.strings)
         profile_warn(profile, "base: %s", *warning);
@@ -109,21 +102,21 @@ static const char *describe_growth(const struct changes *changes, const struct c
         changes_percent(changes, change->delta), percent);
 }
 
-void compare_gate(const struct comparison *comparison, const struct options *options,
-                  struct arena *arena, string_vector *reasons)
+void compare_gate(const struct comparison *comparison, const struct view_settings *settings,
+                  double percent, struct arena *arena, string_vector *reasons)
 {
-    AUTO_CHANGES struct changes changes = changes_of(comparison, options, VIEW_FUNCTIONS);
-    if (change_exceeds(&changes.total, &changes.total, options->fail_above))
-        vector_push(reasons, describe_growth(&changes, &changes.total, "the total",
-                                             options->fail_above, arena));
+    AUTO_CHANGES struct changes changes = changes_of(comparison, settings, COMPARE_FUNCTIONS);
+    if (change_exceeds(&changes.total, &changes.total, percent))
+        vector_push(reasons,
+                    describe_growth(&changes, &changes.total, "the total", percent, arena));
     vector_each (row, &changes.order) {
         const struct change *change = &changes.rows.items[*row];
-        if (!change_exceeds(change, &changes.total, options->fail_above))
+        if (!change_exceeds(change, &changes.total, percent))
             continue;
         struct subject subject = changes_function(comparison, *row, arena);
         const char *what = subject.name
                                ? arena_format(arena, "%s in %s", subject.name, subject.module)
                                : subject.label;
-        vector_push(reasons, describe_growth(&changes, change, what, options->fail_above, arena));
+        vector_push(reasons, describe_growth(&changes, change, what, percent, arena));
     }
 }

@@ -20,21 +20,24 @@ struct comparison {
 };
 
 /*
- * Reads options->base_inputs with the same filters, and adds the base's warnings to `profile`. A
- * base that has no counterpart of the sort event is an error.
+ * Takes over `base`, even on failure, and adds its warnings to `profile`. Both must have passed the
+ * same filters. A base that has no counterpart of the sort event is an error.
  */
-struct error *comparison_open(struct profile *profile, const struct options *options,
+struct error *comparison_open(struct profile *profile, struct profile *base,
                               struct comparison *comparison) MUST_CHECK;
 void comparison_free(struct comparison *comparison);
 #define AUTO_COMPARISON CLEANUP(comparison_free)
 
-/* A usage error unless the view and the format can be compared. */
-struct error *compare_check_options(const struct options *options) MUST_CHECK;
-/* Fills an empty table with options->view, compared, and applies --top and -l. */
-void compare_build(const struct comparison *comparison, const struct options *options,
-                   struct table *table);
+/* Fills an empty table with the changes, and applies --top and -l. */
+void compare_build(const struct comparison *comparison, enum compare_by by,
+                   const struct view_settings *settings, struct table *table);
 view_printer compare_print;
 
-/* Appends a line for the total and for each function that trips --fail-above. */
-void compare_gate(const struct comparison *comparison, const struct options *options,
-                  struct arena *arena, string_vector *reasons);
+/* Writes both sides whole, in a format that has no use for a table. */
+typedef struct error *comparison_exporter(struct profile *profile,
+                                          const struct comparison *comparison,
+                                          const struct view_settings *settings, FILE *out);
+
+/* Appends a line for the total and for each function that grew by more than `percent`. */
+void compare_gate(const struct comparison *comparison, const struct view_settings *settings,
+                  double percent, struct arena *arena, string_vector *reasons);

@@ -52,20 +52,6 @@ enum {
     SUBJECT_COLUMNS = 4
 };
 
-struct error *compare_check_options(const struct options *options)
-{
-    enum view_id view = options->view;
-    if (options->format > FORMAT_JSON && options->format != FORMAT_HTML)
-        return error_usage("--base goes with the text, tsv, csv, json and html formats, not %s",
-                           format_name(options->format));
-    if (options->per_thread)
-        return error_usage("--base does not go with -t, since threads differ from run to run");
-    if (view == VIEW_FUNCTIONS || view == VIEW_MODULES || view == VIEW_CALLERS)
-        return NULL;
-    return error_usage("--base compares the functions, modules and callers views, not %s",
-                       view_name(view));
-}
-
 static struct subject set_subject(const struct comparison *comparison, struct table *table,
                                   size_t row, size_t column, uint32_t pair)
 {
@@ -172,15 +158,14 @@ static void note_total(const struct changes *changes, struct table *table)
                           "to allow for the machine's noise too.");
 }
 
-void compare_build(const struct comparison *comparison, const struct options *options,
-                   struct table *table)
+void compare_build(const struct comparison *comparison, enum compare_by by,
+                   const struct view_settings *settings, struct table *table)
 {
-    enum view_id view = options->view;
-    AUTO_CHANGES struct changes changes = changes_of(comparison, options, view);
-    if (view == VIEW_CALLERS) {
+    AUTO_CHANGES struct changes changes = changes_of(comparison, settings, by);
+    if (by == COMPARE_CALLS) {
         view_warn_without_stacks(comparison->profiles[SIDE_NEW]);
         table_add_columns(table, edge_columns, COUNT_OF(edge_columns));
-    } else if (view == VIEW_MODULES) {
+    } else if (by == COMPARE_MODULES) {
         table_add_columns(table, module_columns, COUNT_OF(module_columns));
     } else {
         table_add_columns(table, function_columns, COUNT_OF(function_columns));
@@ -188,21 +173,21 @@ void compare_build(const struct comparison *comparison, const struct options *op
     table_add_columns(table, change_columns, CHANGE_COLUMNS);
     vector_each (key, &changes.order) {
         const struct change *change = &changes.rows.items[*key];
-        if (!passes_limit(&changes, change, options->limit) ||
-            (options->top && table_row_count(table) == options->top)) {
+        if (!passes_limit(&changes, change, settings->limit) ||
+            (settings->top && table_row_count(table) == settings->top)) {
             table->rows_left_out++;
             continue;
         }
         size_t row = table_add_row(table, *key, aggregate_self(changes.counts[SIDE_NEW], *key),
                                    aggregate_total(changes.counts[SIDE_NEW], *key));
-        if (view == VIEW_CALLERS)
+        if (by == COMPARE_CALLS)
             describe_edge(comparison, table, row, changes.edges.list.items[*key]);
-        else if (view == VIEW_MODULES)
+        else if (by == COMPARE_MODULES)
             describe_module(comparison, table, row, *key);
         else
             table_set_flag(table, row, SUBJECT_COLUMNS,
                            set_subject(comparison, table, row, 0, *key).inlined);
-        set_counts(comparison, &changes, view == VIEW_CALLERS, table, row);
+        set_counts(comparison, &changes, by == COMPARE_CALLS, table, row);
         set_change(&changes, change, table, row);
     }
     note_total(&changes, table);

@@ -246,9 +246,10 @@ static void print_costs(struct printer *printer, const struct graph *graph)
     }
 }
 
-struct error *export_callgrind(struct profile *profile, const struct options *options, FILE *out)
+struct error *export_callgrind(struct profile *profile, const struct view_settings *settings,
+                               FILE *out)
 {
-    (void)options;
+    (void)settings;
     profile_collect_warnings(profile);
     CLEANUP(graph_free) struct graph graph = {.profile = profile};
     graph_build(&graph);

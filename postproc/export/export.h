@@ -4,9 +4,13 @@
  */
 #pragma once
 
-#include "postproc/profile/profile.h"
+#include <stdio.h>
 
-typedef struct error *exporter(struct profile *profile, const struct options *options, FILE *out);
+#include "postproc/profile/profile.h"
+#include "postproc/render/settings.h"
+
+typedef struct error *exporter(struct profile *profile, const struct view_settings *settings,
+                               FILE *out);
 
 /* One line for each stack, with the sort event's count. */
 exporter export_folded;

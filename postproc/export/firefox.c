@@ -232,9 +232,10 @@ static void flush(struct writer *writer, FILE *out)
     writer->text.size = 0;
 }
 
-struct error *export_firefox(struct profile *profile, const struct options *options, FILE *out)
+struct error *export_firefox(struct profile *profile, const struct view_settings *settings,
+                             FILE *out)
 {
-    (void)options;
+    (void)settings;
     CLEANUP(writer_free)
     struct writer writer = {.profile = profile, .interval = sampling_interval(profile)};
     for (size_t event = 0; event < profile->events.count; event++)

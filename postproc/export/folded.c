@@ -136,13 +136,14 @@ static void print_lines(struct folding *folding, FILE *out)
     }
 }
 
-struct error *export_folded(struct profile *profile, const struct options *options, FILE *out)
+struct error *export_folded(struct profile *profile, const struct view_settings *settings,
+                            FILE *out)
 {
     if (!profile->events.count)
         return NULL;
     const struct profile_event *event = &profile->events.items[profile->sort_event];
     bool by_weight = !stacks_weigh_equally(profile, profile->sort_event);
-    if (profile->events.count > 1 && !options->sort_event)
+    if (profile->events.count > 1 && !settings->event_was_chosen)
         profile_warn(profile, "folded stacks hold one event, here %s; --sort-event picks another",
                      event->name);
     if (by_weight)
@@ -150,7 +151,7 @@ struct error *export_folded(struct profile *profile, const struct options *optio
                      event->name, unit_of(event)->name);
 
     CLEANUP(folding_free) struct folding folding = {.profile = profile};
-    count_lines(&folding, options->per_thread, by_weight);
+    count_lines(&folding, settings->per_thread, by_weight);
     print_lines(&folding, out);
     return NULL;
 }

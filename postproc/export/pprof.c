@@ -318,9 +318,9 @@ static void write_facts(struct writer *writer)
         put_number(&writer->pending, TOP_COMMENT, string_id(writer, *warning));
 }
 
-struct error *export_pprof(struct profile *profile, const struct options *options, FILE *out)
+struct error *export_pprof(struct profile *profile, const struct view_settings *settings, FILE *out)
 {
-    (void)options;
+    (void)settings;
     bool labelled = stacks_count_tallies(profile) <= LABELLED_TALLIES_MAX;
     if (!labelled)
         profile_warn(profile, "the profile is too large for labels of threads and ranks, so their "

@@ -1,6 +1,6 @@
 #include "postproc/html/excerpts.h"
 
-#include "postproc/annotate/source_file.h"
+#include "postproc/views/source_file.h"
 
 #define LINES_MAX 40000
 #define LINE_BYTES_MAX 400
@@ -93,10 +93,10 @@ static size_t append_excerpt(struct catalog *catalog, struct source_files *files
     return line - first;
 }
 
-void excerpts_append(struct catalog *catalog, const struct options *options,
+void excerpts_append(struct catalog *catalog, const struct view_settings *settings,
                      const u32_vector *functions, line_vector *lines, struct json *out)
 {
-    AUTO_SOURCE_FILES struct source_files files = {catalog->run.profile, options};
+    AUTO_SOURCE_FILES struct source_files files = {catalog->run.profile, settings};
     add_sampled_lines(catalog, lines);
     order_lines(catalog->run.profile, functions, lines);
     json_array(out, "excerpts");

@@ -11,5 +11,5 @@ typedef VECTOR(struct profile_frame) line_vector;
  * Appends the member `excerpts` for `functions`, indexes into the run's, in that order while there
  * is room. Their sampled lines are shown as well as those in `lines`, which is reordered.
  */
-void excerpts_append(struct catalog *catalog, const struct options *options,
+void excerpts_append(struct catalog *catalog, const struct view_settings *settings,
                      const u32_vector *functions, line_vector *lines, struct json *out);

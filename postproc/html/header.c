@@ -87,36 +87,7 @@ static void append_fact(struct json *out, const char *label, char *value)
     free(value);
 }
 
-static void describe_names(struct buffer *out, const char *option, const string_vector *names)
-{
-    vector_each (name, names)
-        buffer_printf(out, "%s%s %s", out->size ? " " : "", option, *name);
-}
-
-static void describe_ranges(struct buffer *out, const char *option, const range_vector *ranges)
-{
-    vector_each (range, ranges) {
-        buffer_printf(out, "%s%s %llu", out->size ? " " : "", option,
-                      (unsigned long long)range->first);
-        if (range->last != range->first)
-            buffer_printf(out, "-%llu", (unsigned long long)range->last);
-    }
-}
-
-static char *describe_filters(const struct filters *filters)
-{
-    struct buffer text = {0};
-    if (filters->time)
-        buffer_printf(&text, "--time %s", filters->time);
-    describe_names(&text, "-p", &filters->commands);
-    describe_ranges(&text, "-P", &filters->pids);
-    describe_ranges(&text, "--rank", &filters->ranks);
-    describe_names(&text, "--function", &filters->functions);
-    describe_names(&text, "--module", &filters->modules);
-    return buffer_text(&text);
-}
-
-static void append_facts(const struct catalog *catalog, const struct options *options,
+static void append_facts(const struct catalog *catalog, const struct view_settings *settings,
                          struct json *out)
 {
     const struct profile *profile = catalog->run.profile;
@@ -134,7 +105,7 @@ static void append_facts(const struct catalog *catalog, const struct options *op
     append_fact(out, "Trace", list_fact(profile, file_of));
     if (catalog->base.profile)
         append_fact(out, "Base", list_fact(catalog->base.profile, file_of));
-    append_fact(out, "Filters", describe_filters(&options->filters));
+    append_fact(out, "Filters", must_strdup(settings->filters));
     json_end(out);
 }
 
@@ -251,20 +222,16 @@ static void append_ranks(const struct profile *profile, struct json *out)
     json_end(out);
 }
 
-static void append_significant(const struct catalog *catalog, const struct options *options,
+static void append_significant(const struct catalog *catalog, const struct view_settings *settings,
                                uint32_t event, struct json *out)
 {
     const struct comparison *comparison = catalog->comparison;
     struct profile *profile = catalog->run.profile;
-    struct options every_function = *options;
-    every_function.view = VIEW_FUNCTIONS;
-    every_function.top = 0;
-    every_function.has_limit = false;
-    every_function.limit = 0;
+    struct view_settings every_function = {.sections = settings->sections};
     AUTO_TABLE struct table table = table_for(profile);
     uint32_t sort_event = profile->sort_event;
     profile->sort_event = event;
-    compare_build(comparison, &every_function, &table);
+    compare_build(comparison, COMPARE_FUNCTIONS, &every_function, &table);
     profile->sort_event = sort_event;
 
     size_t column = table_find_column(&table, "significant");
@@ -280,7 +247,7 @@ static void append_significant(const struct catalog *catalog, const struct optio
     }
 }
 
-static void append_comparison(const struct catalog *catalog, const struct options *options,
+static void append_comparison(const struct catalog *catalog, const struct view_settings *settings,
                               struct json *out)
 {
     const struct comparison *comparison = catalog->comparison;
@@ -294,7 +261,7 @@ static void append_comparison(const struct catalog *catalog, const struct option
             continue;
         }
         json_array(out, NULL);
-        append_significant(catalog, options, event, out);
+        append_significant(catalog, settings, event, out);
         json_end(out);
     }
     json_end(out);
@@ -302,23 +269,21 @@ static void append_comparison(const struct catalog *catalog, const struct option
 }
 
 /* In microseconds: the run, or what --time keeps of it. */
-static uint64_t selected_time(const struct profile *profile, const struct filters *filters)
+static uint64_t selected_time(const struct profile *profile, const struct view_settings *settings)
 {
     uint64_t end = stacks_elapsed(profile);
-    if (!filters->time)
-        return end;
-    end = MIN_OF(end, filters->until);
-    return end - MIN_OF(end, filters->from);
+    end = MIN_OF(end, settings->until);
+    return end - MIN_OF(end, settings->from);
 }
 
-void header_append(struct catalog *catalog, const struct rows *rows, const struct options *options,
-                   struct json *out)
+void header_append(struct catalog *catalog, const struct rows *rows,
+                   const struct view_settings *settings, struct json *out)
 {
     const struct profile *profile = catalog->run.profile;
-    append_facts(catalog, options, out);
+    append_facts(catalog, settings, out);
     append_events(profile, out);
     json_flag(out, "hasStacks", profile->has_stacks);
-    json_number(out, "elapsed", (double)selected_time(profile, &options->filters) / 1e6);
+    json_number(out, "elapsed", (double)selected_time(profile, settings) / 1e6);
     json_integer(out, "tick", rows->tick);
     json_integer(out, "ticks", rows->ticks);
     append_modules(catalog, out);
@@ -326,7 +291,7 @@ void header_append(struct catalog *catalog, const struct rows *rows, const struc
     append_threads(profile, rows->has_threads, out);
     append_ranks(profile, out);
     if (catalog->comparison)
-        append_comparison(catalog, options, out);
+        append_comparison(catalog, settings, out);
     json_texts(out, "paths", &catalog->paths.strings);
     json_texts(out, "warnings", &profile->warnings.strings);
 }

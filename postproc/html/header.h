@@ -6,5 +6,5 @@
 #include "postproc/render/json.h"
 
 /* Call it last: the catalog and the profile's warnings must be complete. */
-void header_append(struct catalog *catalog, const struct rows *rows, const struct options *options,
-                   struct json *out);
+void header_append(struct catalog *catalog, const struct rows *rows,
+                   const struct view_settings *settings, struct json *out);

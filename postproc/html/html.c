@@ -48,13 +48,13 @@ static void print_block(const char *id, struct bytes json, struct bytes columns,
     fputs("\n</script>\n", out);
 }
 
-struct error *html_write(struct profile *profile, const struct options *options, FILE *out)
+struct error *html_write(struct profile *profile, const struct view_settings *settings, FILE *out)
 {
-    return html_write_comparison(profile, NULL, options, out);
+    return html_write_comparison(profile, NULL, settings, out);
 }
 
 struct error *html_write_comparison(struct profile *profile, const struct comparison *comparison,
-                                    const struct options *options, FILE *out)
+                                    const struct view_settings *settings, FILE *out)
 {
     AUTO_CATALOG struct catalog catalog;
     catalog_init(&catalog, profile, comparison);
@@ -65,12 +65,12 @@ struct error *html_write_comparison(struct profile *profile, const struct compar
     struct json header_json = {&header, style}, code_json = {&code, style};
     json_object(&header_json, NULL);
     columns_put_stacks(&catalog, &columns);
-    AUTO_FREE uint32_t *loop_at = page_code_append(&catalog, options, &header_json, &code_json);
+    AUTO_FREE uint32_t *loop_at = page_code_append(&catalog, settings, &header_json, &code_json);
     columns_put_locations(&catalog, loop_at, &columns);
     rows_collect(&catalog, &rows);
     columns_put_rows(&rows, &columns);
     profile_collect_warnings(profile);
-    header_append(&catalog, &rows, options, &header_json);
+    header_append(&catalog, &rows, settings, &header_json);
     json_end(&header_json);
 
     fwrite(page, 1, sizeof page, out);

@@ -53,12 +53,12 @@ static bool choose_functions(const struct profile *profile, u32_vector *function
 }
 
 /* A module without code is no cause for a warning here: the page says why in place of the code. */
-static void decode(struct writer *writer, const struct options *options,
+static void decode(struct writer *writer, const struct view_settings *settings,
                    const u32_vector *functions)
 {
     struct string_pool warnings = writer->profile->warnings;
     writer->profile->warnings = (struct string_pool){0};
-    listings_build(writer->profile, options, functions, &writer->listings);
+    listings_build(writer->profile, settings, functions, &writer->listings);
     writer->reasons = writer->profile->warnings;
     writer->profile->warnings = warnings;
 }
@@ -250,18 +250,18 @@ static void append_listings(struct writer *writer, struct json *out)
     json_end(out);
 }
 
-uint32_t *page_code_append(struct catalog *catalog, const struct options *options,
+uint32_t *page_code_append(struct catalog *catalog, const struct view_settings *settings,
                            struct json *header, struct json *code)
 {
     CLEANUP(writer_free) struct writer writer = {catalog, catalog->run.profile};
     AUTO_VECTOR u32_vector functions = {0};
     bool left_out = choose_functions(writer.profile, &functions);
-    decode(&writer, options, &functions);
+    decode(&writer, settings, &functions);
     build_indexes(&writer);
 
     json_object(code, NULL);
     append_listings(&writer, code);
-    excerpts_append(catalog, options, &functions, &writer.lines, code);
+    excerpts_append(catalog, settings, &functions, &writer.lines, code);
     json_end(code);
     json_integer(header, "loopFunctions", left_out ? FUNCTIONS_MAX : 0);
     return append_loops(&writer, header);

@@ -10,5 +10,5 @@
  * script/types.js. Returns the innermost loop of each of the catalog's locations, or PROFILE_NONE,
  * which the caller frees. It may add functions and paths to the catalog, and warnings.
  */
-uint32_t *page_code_append(struct catalog *catalog, const struct options *options,
+uint32_t *page_code_append(struct catalog *catalog, const struct view_settings *settings,
                            struct json *header, struct json *code) NEVER_NULL;

@@ -4,32 +4,32 @@
 #include "postproc/render/delimited.h"
 #include "postproc/render/numbers.h"
 
-static char separator_of(enum format_id format)
+static char separator_of(enum answer_style style)
 {
-    return format == FORMAT_CSV ? ',' : '\t';
+    return style == ANSWER_CSV ? ',' : '\t';
 }
 
-void answer_append_head(struct json *frame, enum format_id format)
+void answer_append_head(struct json *frame, enum answer_style style)
 {
     static const char *const headings[] = {"address", "module", "function", "offset",
                                            "text",    "path",   "line",     "frames"};
-    if (format == FORMAT_JSON) {
+    if (style == ANSWER_JSON) {
         json_object(frame, NULL);
         json_integer(frame, "schema", JSON_SCHEMA);
         json_text(frame, "view", "lookup");
         json_literal(frame, "events", "[]");
         frame->gap = "\n ";
         json_array(frame, "rows");
-    } else if (format != FORMAT_TEXT) {
+    } else if (style != ANSWER_TEXT) {
         for (size_t i = 0; i < COUNT_OF(headings); i++)
             buffer_printf(frame->out, "%s%c", headings[i],
-                          i + 1 < COUNT_OF(headings) ? separator_of(format) : '\n');
+                          i + 1 < COUNT_OF(headings) ? separator_of(style) : '\n');
     }
 }
 
-void answer_append_tail(struct json *frame, enum format_id format, const string_vector *warnings)
+void answer_append_tail(struct json *frame, enum answer_style style, const string_vector *warnings)
 {
-    if (format != FORMAT_JSON)
+    if (style != ANSWER_JSON)
         return;
     json_end(frame);
     frame->gap = "\n ";
@@ -137,13 +137,13 @@ static void append_delimited(struct buffer *out, const struct answer *answer, ch
     buffer_put_u8(out, '\n');
 }
 
-void answer_append(struct buffer *out, enum format_id format, const struct answer *answer,
+void answer_append(struct buffer *out, enum answer_style style, const struct answer *answer,
                    size_t index)
 {
-    if (format == FORMAT_JSON)
+    if (style == ANSWER_JSON)
         append_json(out, answer, index);
-    else if (format == FORMAT_TEXT)
+    else if (style == ANSWER_TEXT)
         append_text(out, answer);
     else
-        append_delimited(out, answer, separator_of(format));
+        append_delimited(out, answer, separator_of(style));
 }

@@ -1,9 +1,15 @@
 /* What the snapshots know of one address, and that in each of the formats. */
 #pragma once
 
-#include "postproc/options.h"
 #include "postproc/profile/profile.h"
 #include "postproc/render/json.h"
+
+enum answer_style {
+    ANSWER_TEXT,
+    ANSWER_TSV,
+    ANSWER_CSV,
+    ANSWER_JSON,
+};
 
 struct answer_frame {
     const char *function, *path; /* either may be NULL */
@@ -23,7 +29,7 @@ struct answer {
 
 /* The head and the tail share one writer, and append to its buffer. `index` counts the answers from
  * 0. */
-void answer_append_head(struct json *frame, enum format_id format);
-void answer_append(struct buffer *out, enum format_id format, const struct answer *answer,
+void answer_append_head(struct json *frame, enum answer_style style);
+void answer_append(struct buffer *out, enum answer_style style, const struct answer *answer,
                    size_t index);
-void answer_append_tail(struct json *frame, enum format_id format, const string_vector *warnings);
+void answer_append_tail(struct json *frame, enum answer_style style, const string_vector *warnings);

@@ -1,7 +1,6 @@
 #include "postproc/lookup/finder.h"
 
 #include "postproc/profile/focus.h"
-#include "postproc/report.h"
 
 void finder_free(struct finder *finder)
 {
@@ -163,17 +162,15 @@ const struct answer *finder_answer(struct finder *finder, struct query query)
     return answer;
 }
 
-struct error *finder_open(struct finder *finder, const struct options *options,
+struct error *finder_open(struct finder *finder, const struct lookup_request *request,
                           const struct queries *queries)
 {
-    struct profile_request request = {
-        .inputs = &options->inputs, .pages = true, .modules_only = true};
-    TRY(report_load(request, options, &finder->profile));
+    TRY(request->load(request->context, &finder->profile));
     struct profile *profile = finder->profile;
-    finder->names = (struct names){.pool = &profile->strings, .keep_mangled = options->no_demangle};
-    finder->no_inline = options->no_inline;
+    finder->names = (struct names){.pool = &profile->strings, .keep_mangled = request->no_demangle};
+    finder->no_inline = request->no_inline;
     vector_resize(&finder->decoders, profile->modules.count);
-    TRY(find_candidates(profile, &options->filters.modules, vector_add(&finder->candidates)));
+    TRY(find_candidates(profile, request->modules, vector_add(&finder->candidates)));
     vector_each (name, &queries->modules.strings)
         TRY(find_candidates(profile, &(string_vector){name, 1}, vector_add(&finder->candidates)));
     return NULL;

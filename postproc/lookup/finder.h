@@ -2,7 +2,7 @@
 #pragma once
 
 #include "postproc/code/disassemble.h"
-#include "postproc/lookup/answer.h"
+#include "postproc/lookup/lookup.h"
 #include "postproc/lookup/queries.h"
 #include "postproc/profile/names.h"
 
@@ -24,7 +24,7 @@ struct finder {
 };
 
 /* A module that the queries name and the files lack is an error. */
-struct error *finder_open(struct finder *finder, const struct options *options,
+struct error *finder_open(struct finder *finder, const struct lookup_request *request,
                           const struct queries *queries) MUST_CHECK;
 void finder_free(struct finder *finder);
 

@@ -7,7 +7,6 @@
 #include "common/base/text.h"
 #include "postproc/lookup/finder.h"
 #include "postproc/profile/sort.h"
-#include "postproc/report.h"
 
 #define INPUT_SIZE_MAX (1u << 30)
 #define BATCH_SIZE (1u << 17)
@@ -30,7 +29,7 @@ struct place {
  * the order given. Each block of a snapshot is then read by one worker, while it is in the cache.
  */
 struct lookup {
-    enum format_id format;
+    enum answer_style style;
     struct queries queries;
     VECTOR(struct worker) workers;
     size_t first; /* the batch's first query */
@@ -50,9 +49,9 @@ static void lookup_free(struct lookup *lookup)
     vector_free(&lookup->places);
 }
 
-static struct error *read_queries(const struct options *options, struct queries *queries)
+static struct error *read_queries(const struct lookup_request *request, struct queries *queries)
 {
-    vector_each (word, &options->lookups) {
+    vector_each (word, request->words) {
         if (strcmp(*word, "-")) {
             TRY(queries_parse(queries, text_bytes(*word), NULL));
             continue;
@@ -63,19 +62,6 @@ static struct error *read_queries(const struct options *options, struct queries 
         TRY(queries_parse(queries, buffer_bytes(&text), "standard input"));
     }
     return NULL;
-}
-
-/* Each worker opens the inputs again, which only a snapshot in a file makes cheap. */
-static size_t count_workers(const struct options *options, size_t queries)
-{
-    vector_each (input, &options->inputs) {
-        struct stat status;
-        if (!text_ends_with(*input, ".syms") || stat(*input, &status) || !S_ISREG(status.st_mode))
-            return 1;
-    }
-    if (drive_search_wanted(&options->search))
-        return 1;
-    return MIN_OF((size_t)parallel_workers(), 1 + queries / QUERIES_PER_WORKER);
 }
 
 static void answer_stretch(void *context, size_t stretch, unsigned thread)
@@ -90,7 +76,7 @@ static void answer_stretch(void *context, size_t stretch, unsigned thread)
         const struct answer *answer =
             finder_answer(&worker->finder, lookup->queries.list.items[lookup->first + at]);
         worker->unnamed += !answer->function;
-        answer_append(&worker->text, lookup->format, answer, lookup->first + at);
+        answer_append(&worker->text, lookup->style, answer, lookup->first + at);
         lookup->places.items[at] = (struct place){&worker->text, start, worker->text.size};
     }
 }
@@ -109,8 +95,7 @@ static void answer_batch(struct lookup *lookup, FILE *out)
         fwrite(place->text->data + place->start, 1, place->end - place->start, out);
 }
 
-/* Returns the first worker's profile, which then has them all. */
-static struct profile *gather_warnings(struct lookup *lookup)
+static void gather_warnings(struct lookup *lookup, struct string_pool *warnings)
 {
     struct profile *profile = lookup->workers.items[0].finder.profile;
     size_t unnamed = 0;
@@ -128,27 +113,29 @@ static struct profile *gather_warnings(struct lookup *lookup)
                      "no name for %zu of %zu addresses; those of files are link-time addresses, as "
                      "nm shows them",
                      unnamed, lookup->queries.list.count);
-    return profile;
+    vector_each (warning, &profile->warnings.strings)
+        string_pool_add(warnings, *warning);
 }
 
-struct error *lookup_run(const struct options *options, FILE *out)
+struct error *lookup_run(const struct lookup_request *request, FILE *out,
+                         struct string_pool *warnings)
 {
-    CLEANUP(lookup_free) struct lookup lookup = {.format = options->format};
-    TRY(read_queries(options, &lookup.queries));
-    for (size_t i = count_workers(options, lookup.queries.list.count); i; i--)
-        TRY(finder_open(&vector_add(&lookup.workers)->finder, options, &lookup.queries));
+    CLEANUP(lookup_free) struct lookup lookup = {.style = request->style};
+    TRY(read_queries(request, &lookup.queries));
+    size_t workers =
+        MIN_OF((size_t)parallel_workers(), 1 + lookup.queries.list.count / QUERIES_PER_WORKER);
+    for (size_t i = request->loads_cheaply ? workers : 1; i; i--)
+        TRY(finder_open(&vector_add(&lookup.workers)->finder, request, &lookup.queries));
 
     AUTO_BUFFER struct buffer text = {0};
     struct json frame = {&text, JSON_SPACED};
-    answer_append_head(&frame, options->format);
+    answer_append_head(&frame, request->style);
     fputs(buffer_text(&text), out);
     for (; lookup.first < lookup.queries.list.count; lookup.first += BATCH_SIZE)
         answer_batch(&lookup, out);
-    struct profile *profile = gather_warnings(&lookup);
+    gather_warnings(&lookup, warnings);
     text.size = 0;
-    answer_append_tail(&frame, options->format, &profile->warnings.strings);
+    answer_append_tail(&frame, request->style, &warnings->strings);
     fputs(buffer_text(&text), out);
-    fflush(out);
-    report_print_warnings(profile);
     return NULL;
 }

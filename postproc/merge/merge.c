@@ -172,11 +172,9 @@ static void list_runs(const struct profile *profile, u32_vector *runs)
     }
 }
 
-struct error *merge_write(struct profile *profile, const struct options *options, FILE *out)
+struct error *merge_write(struct profile *profile, const struct view_settings *settings, FILE *out)
 {
-    if (options->filters.functions.count || options->filters.modules.count)
-        return error_usage(
-            "--function and --module do not apply to --format trc, which holds no names");
+    (void)settings;
     AUTO_VECTOR u32_vector runs = {0};
     list_runs(profile, &runs);
     if (!runs.count)

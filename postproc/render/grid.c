@@ -51,7 +51,7 @@ void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool 
         const char *title = unit_of(event)->title;
         if (title)
             grid_add_column(grid, title, GRID_RIGHT);
-        if (!title || to->options->ticks)
+        if (!title || to->settings->ticks)
             grid_add_column(grid, "Samples", GRID_RIGHT);
         grid_add_column(grid, totals ? "Self%" : "%", GRID_RIGHT);
         if (totals)
@@ -72,7 +72,7 @@ void grid_counts(struct grid *grid, const struct rendering *to, const struct tal
         const struct unit *unit = unit_of(&to->profile->events.items[i]);
         if (unit->title)
             unit_append_value(grid_cell(grid, STYLE_PLAIN), unit, self[i].weight, unit->decimals);
-        if (!unit->title || to->options->ticks)
+        if (!unit->title || to->settings->ticks)
             grid_count(grid, self[i].samples);
         grid_percent(grid, profile_percent(to->profile, i, self[i].weight));
         if (total_or_null)

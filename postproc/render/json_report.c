@@ -105,7 +105,7 @@ void render_json(const struct rendering *to, const struct table *table)
     struct json json = {&out, JSON_SPACED};
     json_object(&json, NULL);
     json_integer(&json, "schema", JSON_SCHEMA);
-    json_text(&json, "view", view_name(to->options->view));
+    json_text(&json, "view", to->view);
     put_facts(&json, to->profile);
     json.gap = "\n ";
     put_events(&json, to->profile);

@@ -1,16 +1,21 @@
 /* Prints a table. Write errors are left in the stream, for whoever closes it. */
 #pragma once
 
+#include <stdio.h>
+
+#include "postproc/render/settings.h"
 #include "postproc/render/table.h"
 #include "postproc/render/terminal.h"
 
 /* What every renderer is given. All of it is borrowed. */
 struct rendering {
     const struct profile *profile;
-    const struct options *options;
+    const struct view_settings *settings;
     struct terminal terminal;
     FILE *out;
-    bool is_kept; /* it goes to a named file, so text repeats the warnings in its foot */
+    const char *view;      /* its name */
+    bool explains_unnamed; /* so the foot need not point to the view that does */
+    bool is_kept;          /* it goes to a named file, so text repeats the warnings in its foot */
 };
 
 /* The rows in aligned columns under their headings, and nothing else. */

@@ -20,13 +20,13 @@ static unsigned detect_width(int fd)
     return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-struct terminal terminal_detect(const struct options *options, int fd)
+struct terminal terminal_detect(enum colour_choice colour, unsigned width, int fd)
 {
-    struct terminal terminal = {options->colour == COLOUR_ALWAYS, options->width};
+    struct terminal terminal = {colour == COLOUR_ALWAYS, width};
     if (!isatty(fd))
         return terminal;
     const char *no_colour = getenv("NO_COLOR");
-    if (options->colour == COLOUR_AUTO)
+    if (colour == COLOUR_AUTO)
         terminal.colour = !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb");
     if (!terminal.width)
         terminal.width = detect_width(fd);

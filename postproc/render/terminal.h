@@ -2,7 +2,12 @@
 #pragma once
 
 #include "common/base/buffer.h"
-#include "postproc/options.h"
+
+enum colour_choice {
+    COLOUR_AUTO,
+    COLOUR_ALWAYS,
+    COLOUR_NEVER,
+};
 
 /* A zeroed one is a file: no colour, and lines of any length. */
 struct terminal {
@@ -10,8 +15,9 @@ struct terminal {
     unsigned width; /* or 0 */
 };
 
-/* From --color and --width, else from the descriptor, NO_COLOR, TERM and COLUMNS. */
-struct terminal terminal_detect(const struct options *options, int fd);
+/* What is left open, by COLOUR_AUTO or a width of 0, comes from the descriptor, NO_COLOR, TERM and
+ * COLUMNS. */
+struct terminal terminal_detect(enum colour_choice colour, unsigned width, int fd);
 
 enum style {
     STYLE_PLAIN,

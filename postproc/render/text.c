@@ -168,9 +168,7 @@ static void print_shortcomings(const struct rendering *to)
         print_line(to, STYLE_WARM, "Unresolved: %.*f%% of the samples (%" PRIu64 ") have no name%s",
                    samples / unnamed < 10000 ? 2 : 4, 100.0 * (double)unnamed / (double)samples,
                    unnamed,
-                   to->options->view == VIEW_UNRESOLVED
-                       ? ""
-                       : "; --view unresolved gives the reason and the fix");
+                   to->explains_unnamed ? "" : "; --view unresolved gives the reason and the fix");
 }
 
 void render_text_foot(const struct rendering *to, const struct table *table)

@@ -59,7 +59,7 @@ static bool shows(const struct row_source *source, uint32_t key)
     const struct profile_location *location = &source->profile->locations.items[key];
     const struct profile_frame *frames = profile_frames(source->profile, location);
     for (uint32_t i = 0; i < location->frame_count; i++)
-        if (rows_show_function(source->profile, source->options, frames[i].function))
+        if (rows_show_function(source->profile, source->settings, frames[i].function))
             return true;
     return false;
 }
@@ -111,17 +111,19 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_flag(table, row, IS_FILE_OFFSET, !location->has_address);
     if (module->pid)
         table_set_integer(table, row, PID, module->pid);
-    if (source->options->format == FORMAT_TEXT)
+    if (source->settings->wishes.laid_out)
         describe_in_text(profile, location, table, row);
 }
 
-struct error *view_addresses(struct profile *profile, const struct options *options,
-                             struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
     AUTO_MAP struct map seen = {0};
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &seen);
     table_add_columns(table, columns, COUNT_OF(columns));
     table_add_columns(table, text_columns, COUNT_OF(text_columns));
-    rows_fill(&(struct row_source){counts, NULL, shows, describe, profile, options}, table);
+    rows_fill(&(struct row_source){counts, NULL, shows, describe, profile, settings}, table);
     return NULL;
 }
+
+const struct view view_addresses = {"addresses", build};

@@ -37,17 +37,17 @@ static void free_edges(void *edges)
     free(edges);
 }
 
-static bool is_shown(const struct profile *profile, const struct options *options,
+static bool is_shown(const struct profile *profile, const struct view_settings *settings,
                      uint32_t function)
 {
-    return function < EDGE_FROM_CUT && rows_show_function(profile, options, function);
+    return function < EDGE_FROM_CUT && rows_show_function(profile, settings, function);
 }
 
 static bool shows(const struct row_source *source, uint32_t key)
 {
     struct edge edge = ((const struct edges *)source->context)->list.items[key];
-    return is_shown(source->profile, source->options, edge.caller) ||
-           is_shown(source->profile, source->options, edge.callee);
+    return is_shown(source->profile, source->settings, edge.caller) ||
+           is_shown(source->profile, source->settings, edge.callee);
 }
 
 static void set_side(const struct profile *profile, struct table *table, size_t row, size_t column,
@@ -69,7 +69,7 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_flag(table, row, CUT, edge.caller == EDGE_FROM_CUT);
 }
 
-struct error *view_callers(struct profile *profile, const struct options *options,
+static struct error *build(struct profile *profile, const struct view_settings *settings,
                            struct table *table)
 {
     struct edges *edges = table->extra = must_calloc(1, sizeof *edges);
@@ -78,7 +78,7 @@ struct error *view_callers(struct profile *profile, const struct options *option
     AUTO(aggregate) struct aggregate *counts = edges_aggregate(profile, edges);
     table_add_columns(table, columns, COUNT_OF(columns));
     rows_fill(
-        &(struct row_source){counts, edges, shows, describe, profile, options, TABLE_BY_TOTAL},
+        &(struct row_source){counts, edges, shows, describe, profile, settings, TABLE_BY_TOTAL},
         table);
     return NULL;
 }
@@ -89,11 +89,11 @@ static void print_side(const struct rendering *to, const struct table *table, bo
     AUTO_VECTOR u32_vector rows = {0};
     for (uint32_t row = 0; row < table_row_count(table); row++) {
         struct edge edge = edges->list.items[table->keys.items[row]];
-        if (is_shown(to->profile, to->options, callers ? edge.callee : edge.caller))
+        if (is_shown(to->profile, to->settings, callers ? edge.callee : edge.caller))
             vector_push(&rows, row);
     }
     AUTO_BUFFER struct buffer names = {0};
-    vector_each (name, &to->options->filters.functions)
+    vector_each (name, &to->settings->functions)
         buffer_printf(&names, "%s%s", names.size ? ", " : "", *name);
     print_line(to, STYLE_HEADING, "%s of %s%s", callers ? "Callers" : "Callees",
                buffer_text(&names), rows.count ? "" : ": none");
@@ -101,9 +101,9 @@ static void print_side(const struct rendering *to, const struct table *table, bo
         render_text_rows(to, table, rows.items, rows.count);
 }
 
-void view_print_callers(const struct rendering *to, const struct table *table)
+static void print(const struct rendering *to, const struct table *table)
 {
-    if (!to->options->filters.functions.count || !table_row_count(table)) {
+    if (!to->settings->functions.count || !table_row_count(table)) {
         render_text(to, table);
         return;
     }
@@ -111,3 +111,6 @@ void view_print_callers(const struct rendering *to, const struct table *table)
     fputc('\n', to->out);
     print_side(to, table, false);
 }
+
+const struct view view_callers = {"callers", build, print, .order = TABLE_BY_TOTAL,
+                                  .compared = COMPARE_CALLS};

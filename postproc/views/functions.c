@@ -20,7 +20,7 @@ static const struct column_spec columns[] = {
 
 static bool shows(const struct row_source *source, uint32_t function)
 {
-    return rows_show_function(source->profile, source->options, function);
+    return rows_show_function(source->profile, source->settings, function);
 }
 
 static void describe(const struct row_source *source, struct table *table, size_t row)
@@ -34,14 +34,16 @@ static void describe(const struct row_source *source, struct table *table, size_
     rows_set_range(source->profile, table, row, START, index);
 }
 
-struct error *view_functions(struct profile *profile, const struct options *options,
-                             struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_function, NULL);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
     rows_fill(
-        &(struct row_source){counts, NULL, shows, describe, profile, options, .by_rank = true},
+        &(struct row_source){counts, NULL, shows, describe, profile, settings, .by_rank = true},
         table);
     return NULL;
 }
+
+const struct view view_functions = {"functions", build, .compared = COMPARE_FUNCTIONS};

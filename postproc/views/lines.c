@@ -1,7 +1,7 @@
 /* The lines view: a row for each source line of each function. Code without lines gets one row. */
-#include "postproc/annotate/source_file.h"
 #include "postproc/profile/explain.h"
 #include "postproc/views/rows.h"
+#include "postproc/views/source_file.h"
 
 enum {
     PATH = FUNCTION_COLUMNS,
@@ -43,17 +43,17 @@ static bool shows(const struct row_source *source, uint32_t key)
     const struct lines *lines = source->context;
     const struct profile_frame *frame = &lines->frames.items[key];
     /* An editor can do nothing with the other rows, and --top should count what it is given. */
-    if (source->options->format == FORMAT_EMACS && !(frame->path && frame->line))
+    if (source->settings->wishes.openable && !(frame->path && frame->line))
         return false;
-    return rows_show_function(source->profile, source->options, frame->function);
+    return rows_show_function(source->profile, source->settings, frame->function);
 }
 
 /* An editor needs the file as it is here, so there -M and --source-map apply. */
 static const char *path_to_show(const struct row_source *source, const struct profile_frame *frame)
 {
-    const struct options *options = source->options;
-    if (options->format != FORMAT_EMACS ||
-        !(options->source_maps.count || options->source_directories.count))
+    const struct view_settings *settings = source->settings;
+    if (!settings->wishes.openable ||
+        !(settings->source_maps.count || settings->source_directories.count))
         return frame->path;
     struct lines *lines = source->context;
     uint32_t module = source->profile->functions.items[frame->function].module;
@@ -82,14 +82,14 @@ static void note_missing_lines(const struct row_source *source, struct table *ta
     vector_each (key, aggregate_rows(source->aggregate)) {
         const struct profile_frame *frame = &lines->frames.items[*key];
         uint64_t weight = aggregate_self(source->aggregate, *key)[profile->sort_event].weight;
-        if (frame->path || !rows_show_function(profile, source->options, frame->function))
+        if (frame->path || !rows_show_function(profile, source->settings, frame->function))
             continue;
         missing += weight;
         if (weight > most)
             module = profile->functions.items[frame->function].module;
         most = MAX_OF(most, weight);
     }
-    if (!missing || source->options->per_thread)
+    if (!missing || source->settings->per_thread)
         return;
     const char *why = explain_no_lines(profile, module);
     table_note(table, "%.2f%% has no source line. %s: %s",
@@ -98,14 +98,15 @@ static void note_missing_lines(const struct row_source *source, struct table *ta
                why ? why : "its debug information leaves some of the code out");
 }
 
-struct error *view_lines(struct profile *profile, const struct options *options,
-                         struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
-    struct lines lines = {.files = {profile, options}};
+    struct lines lines = {.files = {profile, settings}};
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &lines);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
-    struct row_source source = {counts, &lines, shows, describe, profile, options, .by_rank = true};
+    struct row_source source = {counts,  &lines,   shows,          describe,
+                                profile, settings, .by_rank = true};
     rows_fill(&source, table);
     note_missing_lines(&source, table);
     source_files_free(&lines.files);
@@ -113,3 +114,5 @@ struct error *view_lines(struct profile *profile, const struct options *options,
     vector_free(&lines.frames);
     return NULL;
 }
+
+const struct view view_lines = {"lines", build, .traits = VIEW_HAS_LINES};

@@ -56,7 +56,7 @@ static struct family *find_families(const struct profile *profile)
 static bool shows(const struct row_source *source, uint32_t module)
 {
     const struct family *families = source->context;
-    return families[module].chosen && rows_show_module(source->profile, source->options, module);
+    return families[module].chosen && rows_show_module(source->profile, source->settings, module);
 }
 
 static void describe(const struct row_source *source, struct table *table, size_t row)
@@ -80,14 +80,14 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_text(table, row, FIX, why.fix);
 }
 
-struct error *view_modules(struct profile *profile, const struct options *options,
+static struct error *build(struct profile *profile, const struct view_settings *settings,
                            struct table *table)
 {
     AUTO_FREE struct family *families = find_families(profile);
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_module, NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
     rows_fill(
-        &(struct row_source){counts, families, shows, describe, profile, options, .by_rank = true},
+        &(struct row_source){counts, families, shows, describe, profile, settings, .by_rank = true},
         table);
     return NULL;
 }
@@ -115,7 +115,7 @@ static void print_sources(const struct rendering *to, const struct table *table,
         print_line(to, STYLE_PLAIN, "  fix: %s", table_text(table, row, FIX));
 }
 
-void view_print_modules(const struct rendering *to, const struct table *table)
+static void print(const struct rendering *to, const struct table *table)
 {
     render_text(to, table);
     AUTO_MAP struct map printed = {0};
@@ -123,3 +123,5 @@ void view_print_modules(const struct rendering *to, const struct table *table)
         if (map_intern(&printed, table->keys.items[row], 0, row) == row)
             print_sources(to, table, row);
 }
+
+const struct view view_modules = {"modules", build, print, .compared = COMPARE_MODULES};

@@ -1,5 +1,6 @@
 /* The views that count by who ran, not by what: processes, threads, cpus and ranks. */
 #include "postproc/profile/tallies.h"
+#include "postproc/views/summary.h"
 #include "postproc/views/view.h"
 
 /* Under --function or --module, self is what was sampled in a match and total what was under one.
@@ -84,10 +85,10 @@ static void set_process(const struct profile *profile, struct table *table, size
     table_set_text(table, row, column + 3, *rank->host ? rank->host : NULL);
 }
 
-struct error *view_processes(struct profile *profile, const struct options *options,
-                             struct table *table)
+struct error *owners_build_processes(struct profile *profile, const struct view_settings *settings,
+                                     struct table *table)
 {
-    (void)options;
+    (void)settings;
     size_t column = add_process_columns(profile, table);
     count_by(profile, table, process_of);
     for (size_t row = 0; row < table_row_count(table); row++)
@@ -96,10 +97,10 @@ struct error *view_processes(struct profile *profile, const struct options *opti
     return NULL;
 }
 
-struct error *view_threads(struct profile *profile, const struct options *options,
-                           struct table *table)
+static struct error *build_threads(struct profile *profile, const struct view_settings *settings,
+                                   struct table *table)
 {
-    (void)options;
+    (void)settings;
     size_t tid = table_add_column(table, (struct column_spec){"tid", "TID", COLUMN_INTEGER});
     size_t name = table_add_column(
         table, (struct column_spec){"thread", "Thread", COLUMN_TEXT, COLUMN_SHRINKS});
@@ -115,9 +116,10 @@ struct error *view_threads(struct profile *profile, const struct options *option
     return NULL;
 }
 
-struct error *view_cpus(struct profile *profile, const struct options *options, struct table *table)
+static struct error *build_cpus(struct profile *profile, const struct view_settings *settings,
+                                struct table *table)
 {
-    (void)options;
+    (void)settings;
     size_t cpu = table_add_column(table, (struct column_spec){"cpu", "CPU", COLUMN_INTEGER});
     count_by(profile, table, cpu_of);
     for (size_t row = 0; row < table_row_count(table); row++) {
@@ -149,14 +151,14 @@ static void note_imbalance(const struct profile *profile, struct table *table)
                profile->numbered_ranks);
 }
 
-struct error *view_ranks(struct profile *profile, const struct options *options,
-                         struct table *table)
+static struct error *build_ranks(struct profile *profile, const struct view_settings *settings,
+                                 struct table *table)
 {
     static const struct column_spec specs[] = {
         {"rank", "Rank", COLUMN_INTEGER},
         {"host", "Host", COLUMN_TEXT, COLUMN_SHRINKS},
     };
-    (void)options;
+    (void)settings;
     size_t column = table_add_columns(table, specs, COUNT_OF(specs));
     for (uint32_t i = 0; i < profile->ranks.count; i++) {
         const struct profile_rank *rank = &profile->ranks.items[i];
@@ -173,3 +175,8 @@ struct error *view_ranks(struct profile *profile, const struct options *options,
     table_sort(table, profile->sort_event, TABLE_BY_SELF);
     return NULL;
 }
+
+const struct view view_processes = {"processes", owners_build_processes};
+const struct view view_threads = {"threads", build_threads};
+const struct view view_cpus = {"cpus", build_cpus, .by_cpu = true};
+const struct view view_ranks = {"ranks", build_ranks};

@@ -1,25 +1,26 @@
 #include "postproc/views/rows.h"
 #include "postproc/render/units.h"
 
-bool rows_show_module(const struct profile *profile, const struct options *options, uint32_t module)
+bool rows_show_module(const struct profile *profile, const struct view_settings *settings,
+                      uint32_t module)
 {
     switch (profile->modules.items[module].info.kind) {
     case MODULE_SHARED:
-        return options->sections & SECTION_SHARED;
+        return settings->sections & SECTION_SHARED;
     case MODULE_KERNEL:
-        return options->sections & SECTION_KERNEL;
+        return settings->sections & SECTION_KERNEL;
     case MODULE_KMOD:
-        return options->sections & SECTION_KMOD;
+        return settings->sections & SECTION_KMOD;
     default:
-        return options->sections & SECTION_USER;
+        return settings->sections & SECTION_USER;
     }
 }
 
-bool rows_show_function(const struct profile *profile, const struct options *options,
+bool rows_show_function(const struct profile *profile, const struct view_settings *settings,
                         uint32_t index)
 {
     const struct profile_function *function = &profile->functions.items[index];
-    return function->chosen && rows_show_module(profile, options, function->module);
+    return function->chosen && rows_show_module(profile, settings, function->module);
 }
 
 static uint32_t owner_of(const struct profile *profile, size_t group, bool by_process)
@@ -86,7 +87,7 @@ static void add_rows_by_thread(const struct row_source *source, struct table *ta
 
 void rows_fill(const struct row_source *source, struct table *table)
 {
-    if (source->options->per_thread) {
+    if (source->settings->per_thread) {
         add_rows_by_thread(source, table);
     } else {
         aggregate_count_all(source->aggregate);

@@ -11,7 +11,7 @@ struct row_source {
     /* Sets the row's cells, whose key is still the aggregate's row. */
     void (*describe)(const struct row_source *source, struct table *table, size_t row);
     struct profile *profile;
-    const struct options *options;
+    const struct view_settings *settings;
     enum table_order order;
     bool by_rank; /* add the rank columns */
 };
@@ -20,9 +20,9 @@ struct row_source {
 void rows_fill(const struct row_source *source, struct table *table);
 
 /* Whether -u, -s, -k and -e let the module through. Generated and unmapped code go with -u. */
-bool rows_show_module(const struct profile *profile, const struct options *options,
+bool rows_show_module(const struct profile *profile, const struct view_settings *settings,
                       uint32_t module);
-bool rows_show_function(const struct profile *profile, const struct options *options,
+bool rows_show_function(const struct profile *profile, const struct view_settings *settings,
                         uint32_t function);
 
 /* The profile's groups in the order of their threads, or with `by_process` of their processes. */

@@ -36,7 +36,7 @@ static double percent_of(const struct scope *scope, const struct tally *tallies)
 
 static void add_count_columns(struct grid *grid, const struct rendering *to)
 {
-    if (to->options->ticks)
+    if (to->settings->ticks)
         grid_add_column(grid, "Ticks", GRID_RIGHT);
     grid_add_column(grid, "%", GRID_RIGHT);
     if (to->profile->has_stacks)
@@ -48,7 +48,7 @@ static void add_counts(struct grid *grid, const struct scope *scope,
                        const struct aggregate *aggregate, uint32_t row)
 {
     const struct profile *profile = scope->to->profile;
-    if (scope->to->options->ticks)
+    if (scope->to->settings->ticks)
         grid_count(grid, aggregate_self(aggregate, row)[profile->sort_event].samples);
     grid_percent(grid, percent_of(scope, aggregate_self(aggregate, row)));
     if (profile->has_stacks)
@@ -102,7 +102,7 @@ static void add_subroutine(struct grid *grid, const struct scope *scope, uint32_
     grid_text(grid, function->label);
     add_counts(grid, scope, scope->functions, index);
     grid_text(grid, function->path ? text_base_name(function->path) : NULL);
-    if (!scope->to->options->ticks)
+    if (!scope->to->settings->ticks)
         return;
     if (function->symbol == PROFILE_NONE) {
         grid_text(grid, "inlined");
@@ -121,7 +121,7 @@ static void print_total(const struct scope *scope, enum style style, const char 
     fputc('\n', to->out);
     print_line(to, style, "Total %% For %s (%s) = %.2f", scope->whose, what,
                profile_percent(to->profile, to->profile->sort_event, sum.weight));
-    if (to->options->ticks)
+    if (to->settings->ticks)
         print_line(to, style, "Total Ticks For %s (%s) = %llu", scope->whose, what,
                    (unsigned long long)sum.samples);
 }
@@ -134,7 +134,7 @@ static void print_subroutines(const struct scope *scope, uint32_t module)
     grid_add_column(&grid, "Subroutine", GRID_NAME);
     add_count_columns(&grid, to);
     grid_add_column(&grid, "Source", GRID_PATH);
-    if (to->options->ticks) {
+    if (to->settings->ticks) {
         grid_add_column(&grid, "Address", GRID_RIGHT);
         grid_add_column(&grid, "Bytes", GRID_RIGHT);
     }
@@ -192,7 +192,7 @@ static void print_scope(struct scope *scope, const char *whose, bool even_if_emp
     scope->whose = whose;
     order_subroutines(scope);
     for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
-        if (scope->to->options->sections & part->section)
+        if (scope->to->settings->sections & part->section)
             print_part(scope, part, even_if_empty && !part->only_if_sampled);
 }
 
@@ -236,14 +236,13 @@ void summary_print_sections(const struct rendering *to)
     AUTO(aggregate)
     struct aggregate *functions = aggregate_new(to->profile, aggregate_by_function, NULL);
     struct scope scope = {.to = to, .modules = modules, .functions = functions};
-    const struct filters *filters = &to->options->filters;
-    bool by_process = filters->commands.count || filters->pids.count;
+    bool by_process = to->settings->per_process;
     aggregate_count_all(modules);
     aggregate_count_all(functions);
     print_scope(&scope, by_process ? "All Selected Processes" : "All Processes", true);
     if (by_process)
         repeat_for_each(&scope, true);
-    if (to->options->per_thread)
+    if (to->settings->per_thread)
         repeat_for_each(&scope, false);
     vector_free(&scope.subroutines);
     vector_free(&scope.subroutine_modules);

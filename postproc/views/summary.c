@@ -25,19 +25,10 @@ struct share {
 
 typedef VECTOR(struct share) share_vector;
 
-struct error *view_summary(struct profile *profile, const struct options *options,
-                           struct table *table)
-{
-    TRY(view_processes(profile, options, table));
-    if (options->format != FORMAT_TEXT)
-        view_limit(profile, options, TABLE_BY_SELF, table);
-    return NULL;
-}
-
 bool summary_shows(const struct rendering *to, size_t position, uint64_t weight)
 {
-    return (!to->options->top || position < to->options->top) &&
-           profile_percent(to->profile, to->profile->sort_event, weight) >= to->options->limit;
+    return (!to->settings->top || position < to->settings->top) &&
+           profile_percent(to->profile, to->profile->sort_event, weight) >= to->settings->limit;
 }
 
 void summary_add_event_columns(struct grid *grid, const struct profile *profile)
@@ -129,7 +120,7 @@ static void add_share_cells(struct grid *grid, const struct rendering *to,
     grid_percent(grid, profile_percent(profile, event, share->events[event].weight));
     for (size_t i = 0; i < SPACES; i++)
         grid_percent(grid, profile_percent(profile, event, share->spaces[i]));
-    if (to->options->ticks)
+    if (to->settings->ticks)
         grid_count(grid, share->events[event].samples);
     summary_event_cells(grid, profile, share->events);
 }
@@ -143,7 +134,7 @@ static void add_columns(struct grid *grid, const struct rendering *to, bool by_t
         grid_add_column(grid, "TID", GRID_RIGHT);
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_add_column(grid, titles[i], GRID_RIGHT);
-    if (to->options->ticks)
+    if (to->settings->ticks)
         grid_add_column(grid, "Ticks", GRID_RIGHT);
     summary_add_event_columns(grid, to->profile);
 }
@@ -205,9 +196,11 @@ void summary_print_processes(const struct rendering *to)
                    profile->events.items[profile->sort_event].name);
 }
 
-void view_print_summary(const struct rendering *to, const struct table *table)
+static void print(const struct rendering *to, const struct table *table)
 {
     (void)table;
     summary_print_processes(to);
     summary_print_sections(to);
 }
+
+const struct view view_summary = {"summary", owners_build_processes, print, VIEW_PRINTER_LIMITS};

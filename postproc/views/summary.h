@@ -2,6 +2,10 @@
 #pragma once
 
 #include "postproc/render/grid.h"
+#include "postproc/views/view.h"
+
+/* The rows of the processes view, which are also the summary's table. */
+view_builder owners_build_processes;
 
 /* By process name and by thread, and then the totals. */
 void summary_print_processes(const struct rendering *to);

@@ -8,7 +8,6 @@
 #include "postproc/views/call_tree.h"
 #include "postproc/views/rows.h"
 
-#define TEXT_LIMIT 0.5
 /* Text starts again from the margin after this many levels, and says how many it left out. */
 #define INDENT_LEVELS 20
 
@@ -218,19 +217,20 @@ static void walk_up(struct walk *walk, bool from_chosen)
     }
 }
 
-struct error *view_tree(struct profile *profile, const struct options *options, struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
-    bool from_chosen = options->filters.functions.count;
-    bool by_default = !options->has_limit && !options->top && options->format == FORMAT_TEXT;
+    bool from_chosen = settings->functions.count;
+    bool by_default = !settings->has_limit && !settings->top;
     struct walk walk = {.profile = profile,
                         .table = table,
-                        .tree = call_tree_of(profile, from_chosen && !options->inverted),
-                        .limit = by_default ? TEXT_LIMIT : options->limit,
-                        .top = options->top};
+                        .tree = call_tree_of(profile, from_chosen && !settings->inverted),
+                        .limit = by_default ? settings->wishes.branch_limit : settings->limit,
+                        .top = settings->top};
     view_warn_without_stacks(profile);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
-    if (options->inverted)
+    if (settings->inverted)
         walk_up(&walk, from_chosen);
     else
         walk_down(&walk);
@@ -243,14 +243,14 @@ struct error *view_tree(struct profile *profile, const struct options *options, 
     return NULL;
 }
 
-void view_print_tree(const struct rendering *to, const struct table *table)
+static void print(const struct rendering *to, const struct table *table)
 {
     if (!table_row_count(table))
         return;
     AUTO_GRID struct grid grid = {0};
     grid_add_count_columns(&grid, to, true);
     grid_add_column(&grid, "Module", GRID_NAME);
-    grid_add_column(&grid, to->options->inverted ? "Function, then its callers" : "Function",
+    grid_add_column(&grid, to->settings->inverted ? "Function, then its callers" : "Function",
                     GRID_NAME);
     vector_last(&grid.columns)->is_subject = true;
     size_t modules = table_find_column(table, "module");
@@ -268,3 +268,5 @@ void view_print_tree(const struct rendering *to, const struct table *table)
     }
     grid_print(&grid, to);
 }
+
+const struct view view_tree = {"tree", build, print, VIEW_LIMITS_ITSELF};

@@ -41,7 +41,7 @@ static void rows_of(void *context, const struct profile *profile, uint32_t locat
 
 static bool shows(const struct row_source *source, uint32_t function)
 {
-    return rows_show_function(source->profile, source->options, function);
+    return rows_show_function(source->profile, source->settings, function);
 }
 
 static void describe(const struct row_source *source, struct table *table, size_t row)
@@ -65,8 +65,8 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_text(table, row, FIX, why->fix);
 }
 
-struct error *view_unresolved(struct profile *profile, const struct options *options,
-                              struct table *table)
+static struct error *build(struct profile *profile, const struct view_settings *settings,
+                           struct table *table)
 {
     AUTO_FREE struct explanation *explanations =
         must_calloc(profile->modules.count, sizeof *explanations);
@@ -77,14 +77,14 @@ struct error *view_unresolved(struct profile *profile, const struct options *opt
     }
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
-    rows_fill(&(struct row_source){counts, &unresolved, shows, describe, profile, options}, table);
+    rows_fill(&(struct row_source){counts, &unresolved, shows, describe, profile, settings}, table);
     map_free(&unresolved.processes);
     if (!table_row_count(table) && !view_why_empty(profile))
         table_note(table, "Every sample that was selected has a name.");
     return NULL;
 }
 
-void view_print_unresolved(const struct rendering *to, const struct table *table)
+static void print(const struct rendering *to, const struct table *table)
 {
     render_text(to, table);
     AUTO_MAP struct map printed = {0};
@@ -99,3 +99,5 @@ void view_print_unresolved(const struct rendering *to, const struct table *table
         print_line(to, STYLE_PLAIN, "  fix: %s", table_text(table, row, FIX));
     }
 }
+
+const struct view view_unresolved = {"unresolved", build, print, VIEW_EXPLAINS_UNNAMED};

@@ -2,8 +2,8 @@
  * A view turns a profile into a table, which gives it every tabular format.
  *
  * The keys of its rows index the profile's table of the same name in the processes, threads, ranks,
- * modules and functions views. In addresses they are locations, and in unresolved and tree
- * functions.
+ * modules and functions views. In addresses they are locations, and in unresolved, tree and the
+ * views of code functions.
  */
 #pragma once
 
@@ -12,26 +12,40 @@
 #include "postproc/render/render.h"
 
 /* Fills an empty table from table_for(), in the order to show. It may add warnings and notes. */
-typedef struct error *view_builder(struct profile *profile, const struct options *options,
+typedef struct error *view_builder(struct profile *profile, const struct view_settings *settings,
                                    struct table *table);
 /* Prints what goes between the head and the foot of a text report. */
 typedef void view_printer(const struct rendering *to, const struct table *table);
 
-struct view {
-    view_builder *build;
-    view_printer *print;    /* NULL for render_text() */
-    bool limits_itself;     /* `build` has applied --top and -l */
-    enum table_order order; /* which count -l looks at, when it has not */
-    bool by_cpu, pages;     /* what to ask of profile_load() */
+enum view_trait {
+    VIEW_LIMITS_ITSELF = 1,    /* `build` applies --top and -l */
+    VIEW_PRINTER_LIMITS = 2,   /* `print` applies them, to tables of its own */
+    VIEW_HAS_LINES = 4,        /* its rows have a path and a line, for an editor to open */
+    VIEW_EXPLAINS_UNNAMED = 8, /* it says why samples have no name */
 };
 
-const struct view *view_get(enum view_id id);
-/* Applies --top and -l to the table of a view that does not do so itself. */
-void view_limit(const struct profile *profile, const struct options *options,
-                enum table_order order, struct table *table);
+/* What stands for a view's rows in a comparison with a base. */
+enum compare_by {
+    COMPARE_NOTHING,
+    COMPARE_FUNCTIONS,
+    COMPARE_MODULES,
+    COMPARE_CALLS,
+};
+
+/* A view's own file defines one, and postproc/outputs.c lists it. */
+struct view {
+    const char *name;
+    view_builder *build;
+    view_printer *print; /* NULL for render_text() */
+    unsigned traits;
+    enum table_order order; /* which count -l looks at */
+    enum compare_by compared;
+    bool by_cpu, pages; /* what to ask of profile_load() */
+};
+
 /* Builds the view and limits it. */
-struct error *view_run(enum view_id id, struct profile *profile, const struct options *options,
-                       struct table *table) MUST_CHECK;
+struct error *view_run(const struct view *view, struct profile *profile,
+                       const struct view_settings *settings, struct table *table) MUST_CHECK;
 
 /*
  * With several numbered ranks, adds min, mean, max, max_rank and imbalance under "ranks". The keys
@@ -56,8 +70,3 @@ static inline const char *view_no_caller_label(struct edge edge)
 {
     return edge.caller == EDGE_FROM_CUT ? VIEW_CUT_LABEL : "[no caller]";
 }
-
-view_builder view_summary, view_processes, view_threads, view_cpus, view_ranks, view_modules,
-    view_functions, view_lines, view_addresses, view_unresolved, view_callers, view_tree;
-view_printer view_print_summary, view_print_modules, view_print_unresolved, view_print_callers,
-    view_print_tree;

@@ -4,14 +4,13 @@
 
 #include "common/base/input_file.h"
 #include "common/base/text.h"
-#include "postproc/lookup/lookup.h"
 #include "postproc/report.h"
 #include "tests/support/memory_file.h"
 
 static struct error *run_lookup(const struct options *options)
 {
     FILE *out = must_exist(fopen(options->output, "we"));
-    struct error *error = lookup_run(options, out);
+    struct error *error = report_lookup(options, out);
     fclose(out);
     return error;
 }

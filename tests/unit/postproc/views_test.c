@@ -1,6 +1,7 @@
 /* Properties that every view has on any profile, checked on seeded ones. */
+#include "postproc/options.h"
+#include "postproc/outputs.h"
 #include "postproc/profile/tallies.h"
-#include "postproc/views/view.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/random.h"
 #include "tests/support/synthetic.h"
@@ -8,11 +9,6 @@
 
 #define SEEDS 12
 #define RANKS_MAX 7
-
-static const enum view_id views[] = {
-    VIEW_SUMMARY,   VIEW_PROCESSES, VIEW_THREADS,   VIEW_CPUS,       VIEW_RANKS,   VIEW_MODULES,
-    VIEW_FUNCTIONS, VIEW_LINES,     VIEW_ADDRESSES, VIEW_UNRESOLVED, VIEW_CALLERS, VIEW_TREE,
-};
 
 struct job {
     struct memory_file files[2 * RANKS_MAX];
@@ -66,17 +62,18 @@ static struct profile *load(const struct job *job, const struct options *options
     return profile;
 }
 
-static void check_sum(struct profile *profile, const struct options *options, enum view_id view)
+static void check_sum(struct profile *profile, const struct options *options,
+                      const struct view *view)
 {
     AUTO_TABLE struct table table = table_for(profile);
-    assert_ok(view_run(view, profile, options, &table));
+    assert_ok(view_run(view, profile, &options->settings, &table));
     struct tally whole = profile->events.items[0].total, sum = {0};
     for (size_t row = 0; row < table_row_count(&table); row++) {
         tally_add(&sum, *table_self(&table, row));
         assert_in_range(table_total(&table, row)->samples, table_self(&table, row)->samples,
                         whole.samples);
     }
-    struct tally expected = view == VIEW_UNRESOLVED ? profile->unnamed[0] : whole;
+    struct tally expected = view->traits & VIEW_EXPLAINS_UNNAMED ? profile->unnamed[0] : whole;
     assert_int_equal(sum.samples, expected.samples);
     assert_int_equal(sum.weight, expected.weight);
 }
@@ -88,14 +85,14 @@ TEST(the_rows_of_every_view_add_up_to_the_samples)
         make_job(&job, seed);
         for (unsigned flags = 0; flags < 8; flags++) {
             struct options options = options_default();
-            options.format = FORMAT_JSON;
             options.no_inline = flags & 1;
-            options.inverted = flags & 2;
-            options.per_thread = flags & 4;
+            options.settings.inverted = flags & 2;
+            options.settings.per_thread = flags & 4;
             AUTO(profile) struct profile *profile = load(&job, &options, 2);
             assert_int_equal(profile->events.items[0].total.samples, job.samples);
-            for (size_t i = 0; i < COUNT_OF(views); i++)
-                check_sum(profile, &options, views[i]);
+            for (const struct view *const *view = all_views; *view; view++)
+                if (!(*view)->pages)
+                    check_sum(profile, &options, *view);
         }
     }
 }
@@ -138,14 +135,13 @@ TEST(a_total_counts_each_sample_whose_stack_holds_the_function_once)
 static char *all_views_as_json(const struct job *job, unsigned workers)
 {
     struct options options = options_default();
-    options.format = FORMAT_JSON;
     AUTO(profile) struct profile *profile = load(job, &options, workers);
     char *text = NULL;
     size_t size = 0;
-    struct rendering to = {profile, &options, .out = open_memstream(&text, &size)};
-    for (size_t i = 0; i < COUNT_OF(views); i++) {
+    struct rendering to = {profile, &options.settings, .out = open_memstream(&text, &size)};
+    for (const struct view *const *view = all_views; *view; view++) {
         AUTO_TABLE struct table table = table_for(profile);
-        assert_ok(view_run(views[i], profile, &options, &table));
+        assert_ok(view_run(*view, profile, &options.settings, &table));
         render_json(&to, &table);
     }
     fclose(to.out);
@@ -170,12 +166,14 @@ TEST(the_deepest_stacks_are_counted_like_any_others)
     add_file(&job, &shape, synthetic_trace);
     add_file(&job, &shape, synthetic_snapshot);
     struct options options = options_default();
-    options.format = FORMAT_JSON;
     AUTO(profile) struct profile *profile = load(&job, &options, 1);
-    check_sum(profile, &options, VIEW_CALLERS);
-    check_sum(profile, &options, VIEW_TREE);
-    options.inverted = true;
-    check_sum(profile, &options, VIEW_TREE);
+    const struct view *callers = NULL, *tree = NULL;
+    assert_ok(view_find("callers", &callers));
+    assert_ok(view_find("tree", &tree));
+    check_sum(profile, &options, callers);
+    check_sum(profile, &options, tree);
+    options.settings.inverted = true;
+    check_sum(profile, &options, tree);
 }
 
 TEST(tallies_of_any_size_come_back_as_they_were_packed)

@@ -1,4 +1,4 @@
-#include "postproc/annotate/source_file.h"
+#include "postproc/views/source_file.h"
 
 #include "common/base/input_file.h"
 #include "common/base/text.h"
@@ -119,10 +119,10 @@ static bool is_settled(const struct search *search)
     return search->origin && !search->has_checksum;
 }
 
-static void try_places(struct search *search, const struct options *options)
+static void try_places(struct search *search, const struct view_settings *settings)
 {
     const char *path = search->path;
-    vector_each (map, &options->source_maps) {
+    vector_each (map, &settings->source_maps) {
         size_t length = strlen(map->from);
         while (length && map->from[length - 1] == '/')
             length--;
@@ -132,7 +132,7 @@ static void try_places(struct search *search, const struct options *options)
     }
     /* Ever shorter ends of the path, so that the most exact match comes first. */
     for (const char *rest = path; *rest; rest = strchrnul(rest + 1, '/'))
-        vector_each (directory, &options->source_directories)
+        vector_each (directory, &settings->source_directories)
             if (!is_settled(search))
                 try_in(search, *directory, rest);
     if (!is_settled(search))
@@ -173,7 +173,7 @@ const struct source_file *source_files_get(struct source_files *files, uint32_t 
         return files->all.items[index];
     struct search search = {.path = path};
     start_search(&files->profile->modules.items[module].syms, &search);
-    try_places(&search, files->options);
+    try_places(&search, files->settings);
     struct source_file *file = arena_alloc(&files->arena, 1, sizeof *file);
     file->state = search.state;
     file->origin = arena_string(&files->arena, search.origin);

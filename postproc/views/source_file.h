@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postproc/profile/profile.h"
+#include "postproc/render/settings.h"
 
 #define SOURCE_FILE_SIZE_MAX (64u << 20)
 
@@ -22,7 +23,7 @@ struct source_file {
 /* Reads each file once, and owns all that it returns. It borrows the first two. */
 struct source_files {
     const struct profile *profile;
-    const struct options *options;
+    const struct view_settings *settings;
     struct map known;
     VECTOR(struct source_file *) all;
     struct arena arena;
