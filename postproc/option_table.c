@@ -1,84 +1,134 @@
 #include "postproc/option_table.h"
 
-#include "postproc/options.h"
 #include "postproc/outputs.h"
 
-const struct cli_option option_table[] = {
-    {.help = "What to show:"},
+#define LONG CLI_FIRST_LONG
+/* clang-format off */
+#define KIND_OF(value) \
+    _Generic((value), bool: OPTION_FLAG, const char *: OPTION_TEXT, string_vector: OPTION_LIST, \
+             range_vector: OPTION_RANGES, unsigned: OPTION_NUMBER)
+/* clang-format on */
+#define INTO(field) KIND_OF(((struct options *)0)->field), offsetof(struct options, field)
+#define NUMBER(field, least, most) INTO(field), .min = (least), .max = (most)
+#define SECTION(which) OPTION_SECTION, .section = (which)
+#define ACTION(which) OPTION_ACTION, .action = (which)
+#define FOR_TOOLS(collect, gensyms)                                                                \
+    OPTION_FOR_TOOLS, .for_collect = (collect), .for_gensyms = (gensyms)
+
+static const struct option_row rows[] = {
+    {.cli.help = "What to show:"},
     /* print_options() writes the help of these three. */
-    {OPTION_VIEW, "view", "VIEW"},
-    {OPTION_FORMAT, "format", "FORMAT"},
-    {'o', "output", "FILE"},
-    {OPTION_TOP, "top", "N", "only the first N rows"},
-    {'l', "limit", "PERCENT", "only rows with at least this share"},
-    {OPTION_SORT_EVENT, "sort-event", "EVENT", "the event that orders and limits the rows"},
-    {'u', "user", NULL, "user programs"},
-    {'s', "shared", NULL, "shared libraries"},
-    {'k', "kernel", NULL, "the kernel"},
-    {'e', "extensions", NULL, "kernel modules; without any of these four, all are shown"},
-    {'t', "per-thread", NULL, "repeat the tables for each thread"},
-    {'z', "ticks", NULL, "add sample counts, addresses and sizes"},
-    {OPTION_NO_INLINE, "no-inline", NULL, "count inlined code with the function that holds it"},
-    {OPTION_NO_DEMANGLE, "no-demangle", NULL, "show C++ and Rust symbols as they are stored"},
-    {OPTION_INVERTED, "inverted", NULL,
-     "turn the tree over: sampled functions first, then callers"},
-    {OPTION_INVERTED, "invert"},
-    {OPTION_SKID, "skid", NULL, "move the samples of imprecise events back one instruction"},
-    {OPTION_COLOR, "color", "WHEN",
-     "auto (on a terminal, unless NO_COLOR is set), always or never"},
-    {OPTION_COLOR, "colour", "WHEN"},
-    {OPTION_WIDTH, "width", "COLUMNS", "fit text to this width; a terminal's own by default"},
+    {{LONG, "view", "VIEW"}, OPTION_VIEW},
+    {{LONG, "format", "FORMAT"}, OPTION_FORMAT},
+    {{'o', "output", "FILE"}, INTO(output)},
+    {{LONG, "top", "N", "only the first N rows"}, NUMBER(settings.top, 1, UINT32_MAX)},
+    {{'l', "limit", "PERCENT", "only rows with at least this share"}, OPTION_LIMIT},
+    {{LONG, "sort-event", "EVENT", "the event that orders and limits the rows"}, INTO(sort_event)},
+    {{'u', "user", NULL, "user programs"}, SECTION(SECTION_USER)},
+    {{'s', "shared", NULL, "shared libraries"}, SECTION(SECTION_SHARED)},
+    {{'k', "kernel", NULL, "the kernel"}, SECTION(SECTION_KERNEL)},
+    {{'e', "extensions", NULL, "kernel modules; without any of these four, all are shown"},
+     SECTION(SECTION_KMOD)},
+    {{'t', "per-thread", NULL, "repeat the tables for each thread"}, INTO(settings.per_thread)},
+    {{'z', "ticks", NULL, "add sample counts, addresses and sizes"}, INTO(settings.ticks)},
+    {{LONG, "no-inline", NULL, "count inlined code with the function that holds it"},
+     INTO(no_inline)},
+    {{LONG, "no-demangle", NULL, "show C++ and Rust symbols as they are stored"},
+     INTO(no_demangle)},
+    {{LONG, "inverted", NULL, "turn the tree over: sampled functions first, then callers"},
+     INTO(settings.inverted)},
+    {{LONG, "invert"}, INTO(settings.inverted)},
+    {{LONG, "skid", NULL, "move the samples of imprecise events back one instruction"},
+     INTO(settings.skid)},
+    {{LONG, "color", "WHEN", "auto (on a terminal, unless NO_COLOR is set), always or never"},
+     OPTION_COLOR},
+    {{LONG, "colour", "WHEN"}, OPTION_COLOR},
+    {{LONG, "width", "COLUMNS", "fit text to this width; a terminal's own by default"},
+     NUMBER(width, 20, 100000)},
 
-    {.help = "Filters:"},
-    {'p', "process", "NAME,...", "only these programs, with tables for each process"},
-    {'P', "pid", "PID,...", "only these processes, with tables for each"},
-    {OPTION_RANK, "rank", "RANK,...", "only these MPI ranks, as in 0,4-7"},
-    {OPTION_TIME, "time", "FROM,TO",
-     "only this span, in seconds from the start; either may be empty"},
-    {OPTION_FUNCTION, "function", "NAME", "only this function; may be repeated"},
-    {OPTION_MODULE, "module", "NAME", "only this program or library; may be repeated"},
+    {.cli.help = "Filters:"},
+    {{'p', "process", "NAME,...", "only these programs, with tables for each process"},
+     INTO(filters.commands),
+     .separator = ','},
+    {{'P', "pid", "PID,...", "only these processes, with tables for each"}, INTO(filters.pids)},
+    {{LONG, "rank", "RANK,...", "only these MPI ranks, as in 0,4-7"}, INTO(filters.ranks)},
+    {{LONG, "time", "FROM,TO", "only this span, in seconds from the start; either may be empty"},
+     OPTION_TIME},
+    {{LONG, "function", "NAME", "only this function; may be repeated"}, INTO(filters.functions)},
+    {{LONG, "module", "NAME", "only this program or library; may be repeated"},
+     INTO(filters.modules)},
 
-    {.help = "Names and sources:"},
-    {'S', "search", "DIR:DIR", "look here for binaries and debug files, by identity"},
-    {OPTION_SYSROOT, "sysroot", "DIR", "look for the target's paths inside DIR"},
-    {OPTION_JIT, "jit", "FILE[@PID]",
-     "name generated code from a perf map, a jitdump or an ELF file"},
-    {OPTION_SAVE_SYMS, "save-syms", NULL, "add what those three find to the trace's snapshot"},
-    {OPTION_SOURCE, "source", NULL, "have gensyms put the source text into the snapshot"},
-    {'M', "source-path", "DIR:DIR", "look here for source files"},
-    {OPTION_SOURCE_MAP, "source-map", "OLD=NEW", "source paths under OLD are now under NEW"},
-    {OPTION_CONTEXT, "context", "N", "source lines to show around each sampled one"},
+    {.cli.help = "Names and sources:"},
+    {{'S', "search", "DIR:DIR", "look here for binaries and debug files, by identity"},
+     INTO(search.directories)},
+    {{LONG, "sysroot", "DIR", "look for the target's paths inside DIR"}, INTO(search.sysroot)},
+    {{LONG, "jit", "FILE[@PID]", "name generated code from a perf map, a jitdump or an ELF file"},
+     INTO(search.jit_files)},
+    {{LONG, "save-syms", NULL, "add what those three find to the trace's snapshot"},
+     INTO(search.save)},
+    {{LONG, "source", NULL, "have gensyms put the source text into the snapshot"},
+     FOR_TOOLS(NULL, "--source")},
+    {{'M', "source-path", "DIR:DIR", "look here for source files"},
+     INTO(settings.source_directories),
+     .separator = ':'},
+    {{LONG, "source-map", "OLD=NEW", "source paths under OLD are now under NEW"},
+     OPTION_SOURCE_MAP},
+    {{LONG, "context", "N", "source lines to show around each sampled one"},
+     NUMBER(settings.context_lines, 0, 1000000)},
 
-    {.help = "Comparing:"},
-    {OPTION_BASE, "base", "FILE|DIR", "compare with this run; repeat it for several"},
-    {OPTION_FAIL_ABOVE, "fail-above", "PERCENT",
-     "exit with 3 if the total or a function grew significantly, by more than this share of the "
-     "base's total"},
+    {.cli.help = "Comparing:"},
+    {{LONG, "base", "FILE|DIR", "compare with this run; repeat it for several"}, INTO(base_inputs)},
+    {{LONG, "fail-above", "PERCENT",
+      "exit with 3 if the total or a function grew significantly, by more than this share of the "
+      "base's total"},
+     OPTION_FAIL_ABOVE},
 
-    {.help = "Recording:"},
-    {'x', "execute", NULL, "the rest is a command: profile the whole machine while it runs"},
-    {'r', "root", "ROOT", "the files are ROOT.trc, ROOT.syms and ROOT.prof"},
-    {'A', "keep", NULL, "keep ROOT.trc and ROOT.syms"},
-    {'g', "call-stacks", NULL, "record call stacks"},
-    {OPTION_STACKS, "stacks", "HOW", "record call stacks by cfi (what -g means) or fp"},
-    {'F', "frequency", "HZ", "samples a second"},
-    {OPTION_EVENT, "event", "LIST", "events to sample, as tcollect --list-events names them"},
-    {OPTION_ATTACH, "attach", "PID,...", "record running processes, until Ctrl-C or -d"},
-    {'d', "duration", "SECONDS", "stop recording after this long"},
-    {OPTION_BACKEND, "backend", "NAME", "auto, perf or ptrace"},
-    {OPTION_NO_CODE, "no-code", NULL, "keep binaries and code bytes out of both files"},
-    {OPTION_VIA, "via", "'PREFIX'",
-     "record on another machine, through ssh, docker exec or the like"},
+    {.cli.help = "Recording:"},
+    {{'x', "execute", NULL, "the rest is a command: profile the whole machine while it runs"},
+     INTO(recording.whole_machine)},
+    {{'r', "root", "ROOT", "the files are ROOT.trc, ROOT.syms and ROOT.prof"}, INTO(root)},
+    {{'A', "keep", NULL, "keep ROOT.trc and ROOT.syms"}, INTO(recording.keep)},
+    {{'g', "call-stacks", NULL, "record call stacks"}, FOR_TOOLS("-g", NULL)},
+    {{LONG, "stacks", "HOW", "record call stacks by cfi (what -g means) or fp"},
+     FOR_TOOLS("--stacks", NULL)},
+    {{'F', "frequency", "HZ", "samples a second"}, FOR_TOOLS("-F", NULL)},
+    {{LONG, "event", "LIST", "events to sample, as tcollect --list-events names them"},
+     FOR_TOOLS("-e", NULL)},
+    {{LONG, "attach", "PID,...", "record running processes, until Ctrl-C or -d"},
+     INTO(recording.attach)},
+    {{'d', "duration", "SECONDS", "stop recording after this long"}, FOR_TOOLS("-d", NULL)},
+    {{LONG, "backend", "NAME", "auto, perf or ptrace"}, FOR_TOOLS("--backend", NULL)},
+    {{LONG, "no-code", NULL, "keep binaries and code bytes out of both files"},
+     FOR_TOOLS("--no-code", "--no-code")},
+    {{LONG, "via", "'PREFIX'", "record on another machine, through ssh, docker exec or the like"},
+     INTO(recording.via)},
 
-    {.help = "Other work:"},
-    {OPTION_LOOKUP, "lookup", "ADDRESS",
-     "explain [MODULE:]ADDRESS, in hexadecimal; with -, those on standard input"},
-    {OPTION_DUMP, "dump", NULL, "print traces and snapshots as text"},
-    {'h', "help", NULL, "show this help"},
-    {OPTION_VERSION, "version", NULL, "show the version"},
+    {.cli.help = "Other work:"},
+    {{LONG, "lookup", "ADDRESS",
+      "explain [MODULE:]ADDRESS, in hexadecimal; with -, those on standard input"},
+     INTO(lookups)},
+    {{LONG, "dump", NULL, "print traces and snapshots as text"}, ACTION(ACTION_DUMP)},
+    {{'h', "help", NULL, "show this help"}, ACTION(ACTION_HELP)},
+    {{LONG, "version", NULL, "show the version"}, ACTION(ACTION_VERSION)},
 };
 
-const size_t option_table_size = COUNT_OF(option_table);
+struct cli_option *option_table_for_cli(size_t *count)
+{
+    struct cli_option *options = must_calloc(COUNT_OF(rows), sizeof *options);
+    for (*count = 0; *count < COUNT_OF(rows); ++*count) {
+        options[*count] = rows[*count].cli;
+        options[*count].id += options[*count].id == LONG ? (int)*count : 0;
+    }
+    return options;
+}
+
+const struct option_row *option_table_row(int id)
+{
+    size_t index = id >= LONG ? (size_t)(id - LONG) : 0;
+    while (id < LONG && rows[index].cli.id != id)
+        index++;
+    return &rows[index];
+}
 
 static const char *mark_default(const char *list, struct arena *arena)
 {
@@ -89,11 +139,11 @@ static const char *mark_default(const char *list, struct arena *arena)
 static void print_options(FILE *out)
 {
     AUTO_ARENA struct arena arena = {0};
-    for (size_t i = 0; i < option_table_size; i++) {
-        struct cli_option option = option_table[i];
-        if (option.id == OPTION_VIEW)
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct cli_option option = rows[i].cli;
+        if (rows[i].kind == OPTION_VIEW)
             option.help = mark_default(view_list(0, " or ", &arena), &arena);
-        else if (option.id == OPTION_FORMAT)
+        else if (rows[i].kind == OPTION_FORMAT)
             option.help = mark_default(format_list(0, "", " or ", &arena), &arena);
         else if (option.id == 'o')
             option.help = arena_format(&arena, "write here; a name that ends in %s sets the format",

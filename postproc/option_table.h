@@ -1,41 +1,39 @@
-/* tprof's options, as the parser and --help share them. */
+/* tprof's options, as the parser and --help share them. Most need no more than their row. */
 #pragma once
 
 #include "common/base/cli.h"
+#include "postproc/options.h"
 
-enum long_option {
-    OPTION_VIEW = CLI_FIRST_LONG,
+/* What the parser does with an option. The first five write to the row's `field`. */
+enum option_kind {
+    OPTION_FLAG = 1,
+    OPTION_TEXT,
+    OPTION_LIST, /* it may be repeated */
+    OPTION_RANGES,
+    OPTION_NUMBER,
+    OPTION_FOR_TOOLS, /* tcollect or gensyms gets it, and checks its value */
+    OPTION_SECTION,
+    OPTION_VIEW,
     OPTION_FORMAT,
     OPTION_COLOR,
-    OPTION_WIDTH,
-    OPTION_TOP,
-    OPTION_SORT_EVENT,
-    OPTION_FUNCTION,
-    OPTION_MODULE,
-    OPTION_TIME,
-    OPTION_RANK,
-    OPTION_NO_INLINE,
-    OPTION_NO_DEMANGLE,
-    OPTION_INVERTED,
-    OPTION_SKID,
-    OPTION_SYSROOT,
-    OPTION_JIT,
-    OPTION_SAVE_SYMS,
-    OPTION_SOURCE,
-    OPTION_SOURCE_MAP,
-    OPTION_CONTEXT,
-    OPTION_BASE,
+    OPTION_LIMIT,
     OPTION_FAIL_ABOVE,
-    OPTION_EVENT,
-    OPTION_STACKS,
-    OPTION_BACKEND,
-    OPTION_NO_CODE,
-    OPTION_ATTACH,
-    OPTION_VIA,
-    OPTION_LOOKUP,
-    OPTION_DUMP,
-    OPTION_VERSION,
+    OPTION_TIME,
+    OPTION_SOURCE_MAP,
+    OPTION_ACTION,
 };
 
-extern const struct cli_option option_table[];
-extern const size_t option_table_size;
+struct option_row {
+    struct cli_option cli;
+    enum option_kind kind;
+    size_t field;      /* an offset in struct options */
+    uint32_t min, max; /* of a number */
+    char separator;    /* of a list's items in one word, if any */
+    enum section section;
+    enum action action;
+    const char *for_collect, *for_gensyms;
+};
+
+/* For cli_start(); the caller frees it. Each option gets an id of its own. */
+struct cli_option *option_table_for_cli(size_t *count) NEVER_NULL;
+const struct option_row *option_table_row(int id) NEVER_NULL;

@@ -127,142 +127,20 @@ static struct error *parse_source_map(struct options *options, const char *text)
     return NULL;
 }
 
-static struct error *take_value(struct parser *parser, int id, const char *value)
+static void hand_on(struct parser *parser, const struct option_row *row, const char *name,
+                    const char *value)
 {
-    static const char *const colours[] = {"auto", "always", "never"};
     struct options *options = parser->options;
-    size_t index = 0;
-    uint64_t number = 0;
-    switch (id) {
-    case OPTION_VIEW:
-        return view_find(value, &options->view);
-    case OPTION_FORMAT:
-        return format_find(value, &options->format);
-    case OPTION_COLOR:
-        TRY(cli_choice("--color", value, colours, COUNT_OF(colours), &index));
-        options->colour = (enum colour_choice)index;
-        return NULL;
-    case OPTION_WIDTH:
-        TRY(cli_integer("--width", value, 20, 100000, &number));
-        options->width = (unsigned)number;
-        return NULL;
-    case OPTION_TOP:
-        TRY(cli_integer("--top", value, 1, UINT32_MAX, &number));
-        options->settings.top = (size_t)number;
-        return NULL;
-    case OPTION_CONTEXT:
-        TRY(cli_integer("--context", value, 0, 1000000, &number));
-        options->settings.context_lines = (unsigned)number;
-        return NULL;
-    case 'l':
-        options->settings.has_limit = true;
-        return parse_percent("-l", value, 100, &options->settings.limit);
-    case OPTION_FAIL_ABOVE:
-        options->has_fail_above = true;
-        return parse_percent("--fail-above", value, 1e6, &options->fail_above);
-    case 'P':
-        return parse_ranges(options, "-P", value, &options->filters.pids);
-    case OPTION_RANK:
-        return parse_ranges(options, "--rank", value, &options->filters.ranks);
-    case OPTION_TIME:
-        return parse_time(&options->filters, value);
-    default:
-        return parse_source_map(options, value);
+    if (!parser->recording_option && !row->for_gensyms)
+        parser->recording_option = name;
+    if (row->for_collect)
+        vector_push(&options->recording.collect, row->for_collect);
+    if (value)
+        vector_push(&options->recording.collect, value);
+    if (row->for_gensyms) {
+        vector_push(&options->recording.gensyms, row->for_gensyms);
+        vector_push(&options->search.gensyms, row->for_gensyms);
     }
-}
-
-static bool *flag_of(struct options *options, int id)
-{
-    const struct {
-        int id;
-        bool *flag;
-    } flags[] = {
-        {'t', &options->settings.per_thread},
-        {'z', &options->settings.ticks},
-        {'A', &options->recording.keep},
-        {OPTION_NO_INLINE, &options->no_inline},
-        {OPTION_NO_DEMANGLE, &options->no_demangle},
-        {OPTION_INVERTED, &options->settings.inverted},
-        {OPTION_SKID, &options->settings.skid},
-        {OPTION_SAVE_SYMS, &options->search.save},
-    };
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (flags[i].id == id)
-            return flags[i].flag;
-    return NULL;
-}
-
-/* Takes an option whose value is kept as it was typed. */
-static bool take_text(struct options *options, int id, const char *value)
-{
-    const struct {
-        int id;
-        const char **one;
-        string_vector *many;
-        char separator;
-    } places[] = {
-        {'o', &options->output},
-        {'r', &options->root},
-        {OPTION_SORT_EVENT, &options->sort_event},
-        {OPTION_SYSROOT, &options->search.sysroot},
-        {OPTION_ATTACH, &options->recording.attach},
-        {OPTION_VIA, &options->recording.via},
-        {'S', .many = &options->search.directories},
-        {OPTION_JIT, .many = &options->search.jit_files},
-        {OPTION_FUNCTION, .many = &options->filters.functions},
-        {OPTION_MODULE, .many = &options->filters.modules},
-        {OPTION_BASE, .many = &options->base_inputs},
-        {OPTION_LOOKUP, .many = &options->lookups},
-        {'p', .many = &options->filters.commands, ','},
-        {'M', .many = &options->settings.source_directories, ':'},
-    };
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (places[i].id != id)
-            continue;
-        if (places[i].one)
-            *places[i].one = value;
-        else if (places[i].separator)
-            text_split(value, places[i].separator, &options->arena, places[i].many);
-        else
-            vector_push(places[i].many, value);
-        return true;
-    }
-    return false;
-}
-
-/* Takes an option that is only handed on to tcollect or gensyms, which check its value. */
-static bool take_for_tools(struct parser *parser, int id, const char *value)
-{
-    static const struct {
-        int id;
-        const char *typed, *for_collect, *for_gensyms;
-    } words[] = {
-        {'g', "-g", "-g"},
-        {'F', "-F", "-F"},
-        {'d', "-d", "-d"},
-        {OPTION_EVENT, "--event", "-e"},
-        {OPTION_STACKS, "--stacks", "--stacks"},
-        {OPTION_BACKEND, "--backend", "--backend"},
-        {OPTION_NO_CODE, NULL, "--no-code", "--no-code"},
-        {OPTION_SOURCE, NULL, NULL, "--source"},
-    };
-    struct options *options = parser->options;
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (words[i].id != id)
-            continue;
-        if (!parser->recording_option)
-            parser->recording_option = words[i].typed;
-        if (words[i].for_collect)
-            vector_push(&options->recording.collect, words[i].for_collect);
-        if (value)
-            vector_push(&options->recording.collect, value);
-        if (words[i].for_gensyms) {
-            vector_push(&options->recording.gensyms, words[i].for_gensyms);
-            vector_push(&options->search.gensyms, words[i].for_gensyms);
-        }
-        return true;
-    }
-    return false;
 }
 
 /* After --lookup, a word that is no file but ends like an address is one more address. */
@@ -278,22 +156,64 @@ static void take_word(struct options *options, const char *word)
         vector_push(&options->inputs, word);
 }
 
-static struct error *take_option(struct parser *parser, int id, const char *value)
+static struct error *take_option(struct parser *parser, const struct option_row *row,
+                                 const char *value)
 {
-    static const char section_flags[] = "uske"; /* in the order of enum section's bits */
+    static const char *const colours[] = {"auto", "always", "never"};
     struct options *options = parser->options;
-    bool *flag = flag_of(options, id);
-    const char *section = id < CLI_FIRST_LONG ? strchr(section_flags, id) : NULL;
-    if (flag)
-        *flag = true;
-    else if (section)
-        parser->sections |= 1u << (section - section_flags);
-    else if (id == CLI_WORD)
-        take_word(options, value);
-    else if (id == OPTION_DUMP)
-        options->action = ACTION_DUMP;
-    else if (!take_text(options, id, value) && !take_for_tools(parser, id, value))
-        return take_value(parser, id, value);
+    const char *name = row->cli.id < CLI_FIRST_LONG
+                           ? arena_format(&options->arena, "-%c", row->cli.id)
+                           : arena_format(&options->arena, "--%s", row->cli.name);
+    void *field = (char *)options + row->field;
+    size_t index = 0;
+    uint64_t number = 0;
+    switch (row->kind) {
+    case OPTION_FLAG:
+        *(bool *)field = true;
+        break;
+    case OPTION_TEXT:
+        *(const char **)field = value;
+        break;
+    case OPTION_LIST:
+        if (row->separator)
+            text_split(value, row->separator, &options->arena, field);
+        else
+            vector_push((string_vector *)field, value);
+        break;
+    case OPTION_RANGES:
+        return parse_ranges(options, name, value, field);
+    case OPTION_NUMBER:
+        TRY(cli_integer(name, value, row->min, row->max, &number));
+        *(unsigned *)field = (unsigned)number;
+        break;
+    case OPTION_FOR_TOOLS:
+        hand_on(parser, row, name, value);
+        break;
+    case OPTION_SECTION:
+        parser->sections |= row->section;
+        break;
+    case OPTION_VIEW:
+        return view_find(value, &options->view);
+    case OPTION_FORMAT:
+        return format_find(value, &options->format);
+    case OPTION_COLOR:
+        TRY(cli_choice("--color", value, colours, COUNT_OF(colours), &index));
+        options->colour = (enum colour_choice)index;
+        break;
+    case OPTION_LIMIT:
+        options->settings.has_limit = true;
+        return parse_percent(name, value, 100, &options->settings.limit);
+    case OPTION_FAIL_ABOVE:
+        options->has_fail_above = true;
+        return parse_percent(name, value, 1e6, &options->fail_above);
+    case OPTION_TIME:
+        return parse_time(&options->filters, value);
+    case OPTION_SOURCE_MAP:
+        return parse_source_map(options, value);
+    case OPTION_ACTION:
+        options->action = row->action;
+        break;
+    }
     return NULL;
 }
 
@@ -316,14 +236,12 @@ static struct error *read_words(struct parser *parser)
         int id;
         const char *value;
         TRY(cli_next(&parser->cli, &id, &value));
-        if (id == 'h' || id == OPTION_VERSION)
-            options->action = id == 'h' ? ACTION_HELP : ACTION_VERSION;
-        if (id == CLI_END || id == 'h' || id == OPTION_VERSION)
+        if (id == CLI_WORD)
+            take_word(options, value);
+        else if (id != CLI_END && id != CLI_DASHES)
+            TRY(take_option(parser, option_table_row(id), value));
+        if (id == CLI_END || options->action == ACTION_HELP || options->action == ACTION_VERSION)
             return NULL;
-        if (id == 'x')
-            options->recording.whole_machine = true;
-        else if (id != CLI_DASHES)
-            TRY(take_option(parser, id, value));
         bool in_cluster = parser->cli.cluster && *parser->cli.cluster;
         if (id == CLI_DASHES || (options->recording.whole_machine && !in_cluster))
             return take_command(parser);
@@ -467,7 +385,9 @@ static struct error *check_comparison(struct options *options)
 
 struct error *options_parse(int argc, char **argv, struct options *options)
 {
-    struct parser parser = {options, cli_start(option_table, option_table_size, argc, argv)};
+    size_t count;
+    AUTO_FREE struct cli_option *table = option_table_for_cli(&count);
+    struct parser parser = {options, cli_start(table, count, argc, argv)};
     TRY(read_words(&parser));
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
         return NULL;

@@ -77,17 +77,16 @@ static void print_table(const struct format *format, const struct rendering *to,
     render_text_foot(to, table);
 }
 
-static struct error *write_view(const struct options *options, struct profile *profile,
-                                const struct rendering *to)
+static void write_view(const struct options *options, struct profile *profile,
+                       const struct rendering *to)
 {
     AUTO_TABLE struct table table = table_for(profile);
-    TRY(view_run(options->view, profile, to->settings, &table));
+    view_run(options->view, profile, to->settings, &table);
     if (!table_row_count(&table) && !options->format->wishes.laid_out)
         vector_each (note, &table.notes)
             report_note("%s", *note);
     profile_collect_warnings(profile);
     print_table(options->format, to, &table, options->view->print);
-    return NULL;
 }
 
 static struct error *load_base(const struct options *options, struct profile **base)
@@ -139,10 +138,13 @@ static struct error *write_report(const struct options *options, const string_ve
         .is_kept = !destination->file.stream,
     };
     AUTO_VECTOR string_vector regressions = {0};
-    struct error *error = options->base_inputs.count
-                              ? write_comparison(options, profile, &to, &regressions)
-                          : format->export ? format->export(profile, to.settings, to.out)
-                                           : write_view(options, profile, &to);
+    struct error *error = NULL;
+    if (options->base_inputs.count)
+        error = write_comparison(options, profile, &to, &regressions);
+    else if (format->export)
+        error = format->export(profile, to.settings, to.out);
+    else
+        write_view(options, profile, &to);
     if (!error)
         error = destination_finish(destination);
     profile_collect_warnings(profile);

@@ -205,15 +205,14 @@ static void fill_table(struct profile *profile, const struct view_settings *sett
     buffer_free(&builder.text);
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
     selection_choose(profile, settings, SELECT_HOLDERS, &functions);
     selection_keep_top(settings, &functions);
     fill_table(profile, settings, &functions, table);
     selection_explain_none(profile, settings, &functions, table);
-    return NULL;
 }
 
 const struct view view_asm = {"asm", build, asm_view_print, VIEW_LIMITS_ITSELF, .pages = true};

@@ -237,15 +237,14 @@ static void limit_rows(const struct profile *profile, const struct view_settings
     table->rows_left_out = listed - kept.count;
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
     selection_choose(profile, settings, SELECT_HOLDERS, &functions);
     fill_table(profile, settings, &functions, table);
     limit_rows(profile, settings, table);
     selection_explain_none(profile, settings, &functions, table);
-    return NULL;
 }
 
 static void print(const struct rendering *to, const struct table *table)

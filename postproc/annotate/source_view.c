@@ -243,15 +243,14 @@ static void fill_table(struct profile *profile, const struct view_settings *sett
     string_pool_free(&builder.missing);
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
     selection_choose(profile, settings, SELECT_SOURCE_BODIES, &functions);
     selection_keep_top(settings, &functions);
     fill_table(profile, settings, &functions, table);
     selection_explain_none(profile, settings, &functions, table);
-    return NULL;
 }
 
 const struct view view_source = {"source", build, source_view_print,

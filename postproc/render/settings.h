@@ -29,7 +29,7 @@ struct row_wishes {
 
 struct view_settings {
     struct row_wishes wishes;
-    size_t top;     /* or 0 for every row */
+    unsigned top;   /* or 0 for every row */
     bool has_limit; /* -l was given */
     double limit;   /* percent; 0 without -l */
     unsigned sections;

@@ -13,15 +13,14 @@ enum column_type {
     COLUMN_ADDRESS, /* "0x…" */
     COLUMN_NUMBER,
     COLUMN_FLAG,
-    COLUMN_COUNTS, /* an integer for each event: an array in JSON, a column each elsewhere */
+    COLUMN_COUNTS, /* an integer for each event, without a title: an array, or a column each */
 };
 
 enum column_flags {
-    COLUMN_SHRINKS = 1,   /* on a narrow terminal it may lose its end */
-    COLUMN_PATH = 2,      /* likewise its start */
-    COLUMN_SIGNED = 4,    /* text shows a plus sign too */
-    COLUMN_LEADING = 8,   /* text shows it right after the counts, before the other columns */
-    COLUMN_OPTIONAL = 16, /* text leaves it out when every cell is null or false */
+    COLUMN_SHRINKS = 1,  /* on a narrow terminal it may lose its end */
+    COLUMN_PATH = 2,     /* likewise its start */
+    COLUMN_LEADING = 4,  /* text shows it right after the counts, before the other columns */
+    COLUMN_OPTIONAL = 8, /* text leaves it out when every cell is null or false */
 };
 
 struct column_spec {

@@ -29,16 +29,8 @@ static bool is_shown(const struct table *table, size_t column)
     return false;
 }
 
-static void add_column(struct grid *grid, const struct profile *profile,
-                       const struct column_spec *spec)
+static void add_column(struct grid *grid, const struct column_spec *spec)
 {
-    if (spec->type == COLUMN_COUNTS) {
-        vector_each (event, &profile->events) {
-            grid_add_column(grid, spec->title, GRID_RIGHT);
-            vector_last(&grid->columns)->above = profile->events.count > 1 ? event->name : NULL;
-        }
-        return;
-    }
     enum grid_align align = GRID_RIGHT;
     if (spec->type == COLUMN_TEXT || spec->type == COLUMN_FLAG)
         align = spec->flags & COLUMN_PATH      ? GRID_PATH
@@ -49,35 +41,22 @@ static void add_column(struct grid *grid, const struct profile *profile,
     vector_last(&grid->columns)->spare = spec->group != NULL;
 }
 
-static void add_integer(struct grid *grid, const struct column_spec *spec, int64_t value)
-{
-    struct buffer *out = grid_cell(grid, STYLE_PLAIN);
-    if (spec->flags & COLUMN_SIGNED && value > 0)
-        buffer_put_u8(out, '+');
-    number_append_signed(out, value);
-}
-
 static void add_cell(struct grid *grid, const struct table *table, size_t row, size_t column)
 {
     const struct column_spec *spec = &table->columns.items[column].spec;
     const union cell *cell = table_cell(table, row, column);
-    if (spec->type == COLUMN_COUNTS) {
-        for (size_t i = 0; i < table->event_count; i++)
-            cell ? add_integer(grid, spec, cell->counts[i]) : grid_text(grid, NULL);
-    } else if (!cell) {
+    if (!cell)
         grid_text(grid, NULL);
-    } else if (spec->type == COLUMN_TEXT) {
+    else if (spec->type == COLUMN_TEXT)
         grid_text(grid, cell->text);
-    } else if (spec->type == COLUMN_INTEGER) {
-        add_integer(grid, spec, cell->integer);
-    } else if (spec->type == COLUMN_ADDRESS) {
+    else if (spec->type == COLUMN_INTEGER)
+        number_append_signed(grid_cell(grid, STYLE_PLAIN), cell->integer);
+    else if (spec->type == COLUMN_ADDRESS)
         number_append_hex(grid_cell(grid, STYLE_PLAIN), cell->address);
-    } else if (spec->type == COLUMN_FLAG) {
+    else if (spec->type == COLUMN_FLAG)
         grid_text(grid, cell->flag ? "yes" : NULL);
-    } else {
-        grid_text(grid, spec->flags & COLUMN_SIGNED && cell->number > 0 ? "+" : NULL);
-        number_append_fixed(&grid->text, cell->number, spec->decimals);
-    }
+    else
+        number_append_fixed(grid_cell(grid, STYLE_PLAIN), cell->number, spec->decimals);
 }
 
 void render_text_rows(const struct rendering *to, const struct table *table, const uint32_t *rows,
@@ -93,7 +72,7 @@ void render_text_rows(const struct rendering *to, const struct table *table, con
     AUTO_GRID struct grid grid = {0};
     grid_add_count_columns(&grid, to, totals);
     vector_each (column, &shown)
-        add_column(&grid, to->profile, &table->columns.items[*column].spec);
+        add_column(&grid, &table->columns.items[*column].spec);
     for (size_t i = 0; i < count; i++) {
         size_t row = rows ? rows[i] : i;
         grid_counts(&grid, to, table_self(table, row), totals ? table_total(table, row) : NULL);

@@ -115,15 +115,14 @@ static void describe(const struct row_source *source, struct table *table, size_
         describe_in_text(profile, location, table, row);
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     AUTO_MAP struct map seen = {0};
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &seen);
     table_add_columns(table, columns, COUNT_OF(columns));
     table_add_columns(table, text_columns, COUNT_OF(text_columns));
     rows_fill(&(struct row_source){counts, NULL, shows, describe, profile, settings}, table);
-    return NULL;
 }
 
 const struct view view_addresses = {"addresses", build};

@@ -69,8 +69,8 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_flag(table, row, CUT, edge.caller == EDGE_FROM_CUT);
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     struct edges *edges = table->extra = must_calloc(1, sizeof *edges);
     table->free_extra = free_edges;
@@ -80,7 +80,6 @@ static struct error *build(struct profile *profile, const struct view_settings *
     rows_fill(
         &(struct row_source){counts, edges, shows, describe, profile, settings, TABLE_BY_TOTAL},
         table);
-    return NULL;
 }
 
 static void print_side(const struct rendering *to, const struct table *table, bool callers)

@@ -18,11 +18,6 @@ static const struct column_spec columns[] = {
     {"end", NULL, COLUMN_ADDRESS},
 };
 
-static bool shows(const struct row_source *source, uint32_t function)
-{
-    return rows_show_function(source->profile, source->settings, function);
-}
-
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
     uint32_t index = table->keys.items[row];
@@ -34,16 +29,15 @@ static void describe(const struct row_source *source, struct table *table, size_
     rows_set_range(source->profile, table, row, START, index);
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_function, NULL);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
     rows_fill(
-        &(struct row_source){counts, NULL, shows, describe, profile, settings, .by_rank = true},
+        &(struct row_source){counts, NULL, NULL, describe, profile, settings, .by_rank = true},
         table);
-    return NULL;
 }
 
 const struct view view_functions = {"functions", build, .compared = COMPARE_FUNCTIONS};

@@ -98,8 +98,8 @@ static void note_missing_lines(const struct row_source *source, struct table *ta
                why ? why : "its debug information leaves some of the code out");
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     struct lines lines = {.files = {profile, settings}};
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &lines);
@@ -112,7 +112,6 @@ static struct error *build(struct profile *profile, const struct view_settings *
     source_files_free(&lines.files);
     map_free(&lines.index);
     vector_free(&lines.frames);
-    return NULL;
 }
 
 const struct view view_lines = {"lines", build, .traits = VIEW_HAS_LINES};

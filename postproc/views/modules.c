@@ -80,8 +80,8 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_text(table, row, FIX, why.fix);
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     AUTO_FREE struct family *families = find_families(profile);
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_module, NULL);
@@ -89,7 +89,6 @@ static struct error *build(struct profile *profile, const struct view_settings *
     rows_fill(
         &(struct row_source){counts, families, shows, describe, profile, settings, .by_rank = true},
         table);
-    return NULL;
 }
 
 static void print_sources(const struct rendering *to, const struct table *table, size_t row)

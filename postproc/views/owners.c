@@ -85,8 +85,8 @@ static void set_process(const struct profile *profile, struct table *table, size
     table_set_text(table, row, column + 3, *rank->host ? rank->host : NULL);
 }
 
-struct error *owners_build_processes(struct profile *profile, const struct view_settings *settings,
-                                     struct table *table)
+void owners_build_processes(struct profile *profile, const struct view_settings *settings,
+                            struct table *table)
 {
     (void)settings;
     size_t column = add_process_columns(profile, table);
@@ -94,11 +94,10 @@ struct error *owners_build_processes(struct profile *profile, const struct view_
     for (size_t row = 0; row < table_row_count(table); row++)
         set_process(profile, table, row, column, &profile->processes.items[table->keys.items[row]]);
     table_sort(table, profile->sort_event, TABLE_BY_SELF);
-    return NULL;
 }
 
-static struct error *build_threads(struct profile *profile, const struct view_settings *settings,
-                                   struct table *table)
+static void build_threads(struct profile *profile, const struct view_settings *settings,
+                          struct table *table)
 {
     (void)settings;
     size_t tid = table_add_column(table, (struct column_spec){"tid", "TID", COLUMN_INTEGER});
@@ -113,11 +112,10 @@ static struct error *build_threads(struct profile *profile, const struct view_se
         set_process(profile, table, row, column, profile_process_of(profile, thread));
     }
     table_sort(table, profile->sort_event, TABLE_BY_SELF);
-    return NULL;
 }
 
-static struct error *build_cpus(struct profile *profile, const struct view_settings *settings,
-                                struct table *table)
+static void build_cpus(struct profile *profile, const struct view_settings *settings,
+                       struct table *table)
 {
     (void)settings;
     size_t cpu = table_add_column(table, (struct column_spec){"cpu", "CPU", COLUMN_INTEGER});
@@ -130,7 +128,6 @@ static struct error *build_cpus(struct profile *profile, const struct view_setti
                        "The row without a CPU holds the samples for which none was recorded.");
     }
     table_sort(table, profile->sort_event, TABLE_BY_SELF);
-    return NULL;
 }
 
 static void note_imbalance(const struct profile *profile, struct table *table)
@@ -151,8 +148,8 @@ static void note_imbalance(const struct profile *profile, struct table *table)
                profile->numbered_ranks);
 }
 
-static struct error *build_ranks(struct profile *profile, const struct view_settings *settings,
-                                 struct table *table)
+static void build_ranks(struct profile *profile, const struct view_settings *settings,
+                        struct table *table)
 {
     static const struct column_spec specs[] = {
         {"rank", "Rank", COLUMN_INTEGER},
@@ -173,7 +170,6 @@ static struct error *build_ranks(struct profile *profile, const struct view_sett
     if (!profile->numbered_ranks && profile->ranks.count)
         table_note(table, "No process has an MPI rank, so each row is a whole run.");
     table_sort(table, profile->sort_event, TABLE_BY_SELF);
-    return NULL;
 }
 
 const struct view view_processes = {"processes", owners_build_processes};

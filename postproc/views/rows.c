@@ -59,7 +59,8 @@ void group_lists_count(const struct group_lists *lists, size_t owner, struct agg
 static void add_counted_rows(const struct row_source *source, struct table *table)
 {
     vector_each (key, aggregate_rows(source->aggregate))
-        if (source->shows(source, *key))
+        if (source->shows ? source->shows(source, *key)
+                          : rows_show_function(source->profile, source->settings, *key))
             source->describe(source, table,
                              table_add_row(table, *key, aggregate_self(source->aggregate, *key),
                                            aggregate_total(source->aggregate, *key)));

@@ -6,7 +6,7 @@
 struct row_source {
     struct aggregate *aggregate;
     void *context;
-    /* Whether the aggregate's row passes --function, --module and -ukes. */
+    /* Whether the aggregate's row passes --function, --module and -ukes; NULL for functions. */
     bool (*shows)(const struct row_source *source, uint32_t key);
     /* Sets the row's cells, whose key is still the aggregate's row. */
     void (*describe)(const struct row_source *source, struct table *table, size_t row);

@@ -172,8 +172,9 @@ static void print_shares(const struct rendering *to, const share_vector *shares,
     fputc('\n', to->out);
 }
 
-void summary_print_processes(const struct rendering *to)
+static void print(const struct rendering *to, const struct table *table)
 {
+    (void)table;
     const struct profile *profile = to->profile;
     AUTO_ARENA struct arena arena = {0};
     AUTO_VECTOR share_vector threads = {0};
@@ -194,12 +195,6 @@ void summary_print_processes(const struct rendering *to)
     if (profile->events.count > 1)
         print_line(to, STYLE_PLAIN, "Percentages are of %s, except under another event's name.",
                    profile->events.items[profile->sort_event].name);
-}
-
-static void print(const struct rendering *to, const struct table *table)
-{
-    (void)table;
-    summary_print_processes(to);
     summary_print_sections(to);
 }
 

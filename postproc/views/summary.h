@@ -7,8 +7,6 @@
 /* The rows of the processes view, which are also the summary's table. */
 view_builder owners_build_processes;
 
-/* By process name and by thread, and then the totals. */
-void summary_print_processes(const struct rendering *to);
 /* The modules and their subroutines: for all processes, then as -p, -P and -t ask. */
 void summary_print_sections(const struct rendering *to);
 

@@ -217,8 +217,8 @@ static void walk_up(struct walk *walk, bool from_chosen)
     }
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     bool from_chosen = settings->functions.count;
     bool by_default = !settings->has_limit && !settings->top;
@@ -240,7 +240,6 @@ static struct error *build(struct profile *profile, const struct view_settings *
         table_note(table, "Branches below %g%% are left out; -l sets that limit.", walk.limit);
     call_tree_free(&walk.tree);
     vector_free(&walk.pending);
-    return NULL;
 }
 
 static void print(const struct rendering *to, const struct table *table)

@@ -39,11 +39,6 @@ static void rows_of(void *context, const struct profile *profile, uint32_t locat
     vector_push(rows, symbol->name ? PROFILE_NONE : symbol->function);
 }
 
-static bool shows(const struct row_source *source, uint32_t function)
-{
-    return rows_show_function(source->profile, source->settings, function);
-}
-
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
     struct profile *profile = source->profile;
@@ -65,8 +60,8 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_text(table, row, FIX, why->fix);
 }
 
-static struct error *build(struct profile *profile, const struct view_settings *settings,
-                           struct table *table)
+static void build(struct profile *profile, const struct view_settings *settings,
+                  struct table *table)
 {
     AUTO_FREE struct explanation *explanations =
         must_calloc(profile->modules.count, sizeof *explanations);
@@ -77,11 +72,10 @@ static struct error *build(struct profile *profile, const struct view_settings *
     }
     AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
-    rows_fill(&(struct row_source){counts, &unresolved, shows, describe, profile, settings}, table);
+    rows_fill(&(struct row_source){counts, &unresolved, NULL, describe, profile, settings}, table);
     map_free(&unresolved.processes);
     if (!table_row_count(table) && !view_why_empty(profile))
         table_note(table, "Every sample that was selected has a name.");
-    return NULL;
 }
 
 static void print(const struct rendering *to, const struct table *table)

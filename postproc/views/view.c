@@ -47,14 +47,13 @@ static void explain_empty(const struct profile *profile, const struct view_setti
         table_note(table, "No sample falls in the code that was selected.");
 }
 
-struct error *view_run(const struct view *view, struct profile *profile,
-                       const struct view_settings *settings, struct table *table)
+void view_run(const struct view *view, struct profile *profile,
+              const struct view_settings *settings, struct table *table)
 {
-    TRY(view->build(profile, settings, table));
+    view->build(profile, settings, table);
     bool printer_limits = view->traits & VIEW_PRINTER_LIMITS && settings->wishes.laid_out;
     if (!(view->traits & VIEW_LIMITS_ITSELF) && !printer_limits)
         limit_rows(profile, settings, view->order, table);
     if (!table_row_count(table))
         explain_empty(profile, settings, table);
-    return NULL;
 }

@@ -12,8 +12,8 @@
 #include "postproc/render/render.h"
 
 /* Fills an empty table from table_for(), in the order to show. It may add warnings and notes. */
-typedef struct error *view_builder(struct profile *profile, const struct view_settings *settings,
-                                   struct table *table);
+typedef void view_builder(struct profile *profile, const struct view_settings *settings,
+                          struct table *table);
 /* Prints what goes between the head and the foot of a text report. */
 typedef void view_printer(const struct rendering *to, const struct table *table);
 
@@ -44,8 +44,8 @@ struct view {
 };
 
 /* Builds the view and limits it. */
-struct error *view_run(const struct view *view, struct profile *profile,
-                       const struct view_settings *settings, struct table *table) MUST_CHECK;
+void view_run(const struct view *view, struct profile *profile,
+              const struct view_settings *settings, struct table *table);
 
 /*
  * With several numbered ranks, adds min, mean, max, max_rank and imbalance under "ranks". The keys

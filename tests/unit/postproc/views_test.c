@@ -66,7 +66,7 @@ static void check_sum(struct profile *profile, const struct options *options,
                       const struct view *view)
 {
     AUTO_TABLE struct table table = table_for(profile);
-    assert_ok(view_run(view, profile, &options->settings, &table));
+    view_run(view, profile, &options->settings, &table);
     struct tally whole = profile->events.items[0].total, sum = {0};
     for (size_t row = 0; row < table_row_count(&table); row++) {
         tally_add(&sum, *table_self(&table, row));
@@ -141,7 +141,7 @@ static char *all_views_as_json(const struct job *job, unsigned workers)
     struct rendering to = {profile, &options.settings, .out = open_memstream(&text, &size)};
     for (const struct view *const *view = all_views; *view; view++) {
         AUTO_TABLE struct table table = table_for(profile);
-        assert_ok(view_run(*view, profile, &options.settings, &table));
+        view_run(*view, profile, &options.settings, &table);
         render_json(&to, &table);
     }
     fclose(to.out);
