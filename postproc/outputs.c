@@ -22,7 +22,7 @@
     ROW(view_callers)                                                                              \
     ROW(view_tree)
 #define DECLARATION(name) extern const struct view name;
-#define ADDRESS(name) &name,
+#define ADDRESS(name) &(name),
 
 EACH_VIEW(DECLARATION)
 const struct view *const all_views[] = {EACH_VIEW(ADDRESS) NULL};

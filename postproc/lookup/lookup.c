@@ -97,24 +97,21 @@ static void answer_batch(struct lookup *lookup, FILE *out)
 
 static void gather_warnings(struct lookup *lookup, struct string_pool *warnings)
 {
-    struct profile *profile = lookup->workers.items[0].finder.profile;
     size_t unnamed = 0;
     vector_each (worker, &lookup->workers) {
-        struct profile *other = worker->finder.profile;
         unnamed += worker->unnamed;
-        profile_collect_warnings(other);
-        for (size_t i = 0; other != profile && i < other->warnings.strings.count; i++)
-            profile_warn(profile, "%s", other->warnings.strings.items[i]);
+        profile_collect_warnings(worker->finder.profile);
+        vector_each (warning, &worker->finder.profile->warnings.strings)
+            string_pool_add(warnings, *warning);
     }
     if (!lookup->queries.list.count)
-        profile_warn(profile, "--lookup was given no address");
-    if (unnamed)
-        profile_warn(profile,
-                     "no name for %zu of %zu addresses; those of files are link-time addresses, as "
-                     "nm shows them",
-                     unnamed, lookup->queries.list.count);
-    vector_each (warning, &profile->warnings.strings)
-        string_pool_add(warnings, *warning);
+        string_pool_add(warnings, "--lookup was given no address");
+    if (!unnamed)
+        return;
+    AUTO_FREE char *text = must_format("no name for %zu of %zu addresses; those of files are "
+                                       "link-time addresses, as nm shows them",
+                                       unnamed, lookup->queries.list.count);
+    string_pool_add(warnings, text);
 }
 
 struct error *lookup_run(const struct lookup_request *request, FILE *out,
