@@ -6,8 +6,8 @@
 #include "common/base/input_file.h"
 #include "common/base/string_pool.h"
 #include "common/base/text.h"
+#include "common/target/vdso.h"
 #include "gensyms/find/candidates.h"
-#include "gensyms/find/vdso.h"
 #include "gensyms/find/verify.h"
 
 #define DIFFERING_SHOWN_MAX 3

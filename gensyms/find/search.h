@@ -4,7 +4,7 @@
 #include "common/target/host.h"
 #include "gensyms/dwarf/dwarf.h"
 #include "gensyms/find/file_index.h"
-#include "gensyms/options.h"
+#include "gensyms/plan/options.h"
 #include "gensyms/read/elf_object.h"
 #include "gensyms/read/kallsyms_table.h"
 

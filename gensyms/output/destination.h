@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/output_file.h"
-#include "gensyms/options.h"
+#include "gensyms/plan/options.h"
 #include "gensyms/plan/plan.h"
 
 struct destination {

@@ -10,7 +10,7 @@
 #include "common/base/text.h"
 #include "common/target/elf_image.h"
 #include "common/target/proc_maps.h"
-#include "gensyms/find/vdso.h"
+#include "common/target/vdso.h"
 
 struct known_image {
     struct wanted_module *module; /* NULL when it cannot be read */

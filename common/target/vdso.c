@@ -1,4 +1,4 @@
-#include "gensyms/find/vdso.h"
+#include "common/target/vdso.h"
 
 #include "common/base/input_file.h"
 #include "common/target/proc_maps.h"

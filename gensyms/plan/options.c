@@ -1,4 +1,4 @@
-#include "gensyms/options.h"
+#include "gensyms/plan/options.h"
 
 #include <unistd.h>
 
