@@ -7,6 +7,7 @@
 #include "common/base/input_file.h"
 #include "common/base/output_file.h"
 #include "common/base/text.h"
+#include "common/machine/machine.h"
 #include "common/target/elf_image.h"
 #include "common/target/host.h"
 #include "common/target/kernel.h"
@@ -188,7 +189,7 @@ static int locate(void *context, const struct record_mmap *mapped, struct module
         build_id = recording_build_id(locator->recording, is_other_vdso ? "[vdso32]" : mapped->path,
                                       in_kernel);
     if (in_kernel) {
-        host_machine_of(locator->run->architecture, &info->machine, &info->bits);
+        machine_named(locator->run->architecture, &info->machine, &info->bits);
         info->big_endian = locator->recording->big_endian;
         identify_kernel(locator, mapped, build_id, info);
         return -1;

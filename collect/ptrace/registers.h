@@ -4,28 +4,7 @@
 #include <sys/types.h>
 
 #include "collect/track/record.h"
-
-#define REGISTER_ABSENT 255
-
-/* How a stop shows that it came on the way out of a system call. */
-enum call_evidence {
-    CALL_BY_NUMBER,       /* x86: the saved number is not -1 */
-    CALL_BY_TRAP,         /* PowerPC */
-    CALL_BY_REGISTER_SET, /* s390 */
-    CALL_BY_INSTRUCTION,  /* ARM: the kernel has already forgotten, and will restart nothing */
-};
-
-/* One ABI's NT_PRSTATUS. Registers are given as indexes of its words. */
-struct register_set {
-    uint16_t machine; /* ELF's, of the kernel or of its 32-bit or 64-bit sibling */
-    uint8_t word, word_count;
-    uint8_t pc, sp;
-    const uint8_t *perf; /* for each of perf's register numbers */
-    uint8_t perf_count;
-    enum call_evidence evidence;
-    uint8_t call_number, result, arguments[3];
-    uint16_t read, write, sendto, close; /* numbers of system calls */
-};
+#include "collect/unwind/arch_table.h"
 
 struct thread_registers {
     const struct register_set *set;

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "collect/track/tracker_state.h"
-#include "common/target/host.h"
+#include "common/machine/machine.h"
 
 enum {
     COMPARED_SIZE = 256
@@ -28,7 +28,7 @@ static struct module *generated_module(struct tracker *tracker, struct process *
         break;
     }
     if (!info->machine && run->architecture) {
-        host_machine_of(run->architecture, &info->machine, &info->bits);
+        machine_named(run->architecture, &info->machine, &info->bits);
         info->big_endian = tracker->live && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
     }
     if (tracker->live)

@@ -5,12 +5,12 @@
 
 #define UNWIND_REGISTER_COUNT 34
 
-/* A row of the table in arch.c. Rows are static. */
+/* Static, and defined in arch_table.h. */
 struct unwind_arch;
 
-/* The row for a machine as uname spells it. NULL means that unwinding is unavailable there. */
-const struct unwind_arch *unwind_arch_named(const char *machine);
-/* The row for an ELF file's e_machine and class, or NULL. */
+/* The one for a machine as uname spells it. NULL means that unwinding is unavailable there. */
+const struct unwind_arch *unwind_arch_named(const char *name);
+/* The one for an ELF file's e_machine and class, or NULL. */
 const struct unwind_arch *unwind_arch_of_elf(uint16_t machine, unsigned bits);
 
 /* A thread's user-mode registers. */

@@ -16,11 +16,8 @@ struct code_window {
 void code_window_read(struct code_window *window, const struct layout *layout,
                       const struct unwind_file *file, uint64_t address);
 
-/* Whether a call ends at the address. *target is where a direct x86 call goes, or else 0. */
-bool code_follows_call(const struct code_window *window, uint64_t *target);
-
-/* Where the last x86 instruction that sets a frame pointer is, or the size of `code`. */
-size_t code_find_prologue(struct bytes code);
+/* The value `from` bytes past the address, which may be negative. */
+uint32_t code_at(const struct code_window *window, int from, unsigned width);
 
 /* Each gives the rule when the address is in such code. */
 bool code_signal_rule(const struct code_window *window, struct rule *rule);

@@ -75,7 +75,7 @@ static bool read_segments(Elf *elf, struct layout *layout)
             vector_push(&layout->segments, extent);
         else if (header.p_type == PT_GNU_EH_FRAME)
             layout->eh_frame_hdr = extent;
-        else if (header.p_type == SEGMENT_ARM_EXIDX && layout->arch->isa == ISA_ARM)
+        else if (header.p_type == SEGMENT_ARM_EXIDX && machine_of(layout->arch->machine)->exidx)
             layout->exidx = extent;
         interpreted |= header.p_type == PT_INTERP;
     }
@@ -94,8 +94,7 @@ static bool function_at(Elf_Data *symbols, size_t index, const struct layout *la
 {
     if (!gelf_getsym(symbols, (int)index, symbol))
         return false;
-    if (layout->arch->isa == ISA_ARM)
-        symbol->st_value &= ~UINT64_C(1);
+    symbol->st_value &= ~(uint64_t)layout->arch->mode_mask;
     return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
 }
 
@@ -187,9 +186,8 @@ static bool read_elf(Elf *elf, const struct module_info *module, struct layout *
     bool is_program = module->kind == MODULE_USER || header.e_type == ET_EXEC;
     /* A library's entry is often just the start of its code. */
     if (is_program || is_loader || (interpreted && !is_libc))
-        layout->entry =
-            (struct extent){header.e_entry & ~(layout->arch->isa == ISA_ARM ? UINT64_C(1) : 0), 0,
-                            is_loader ? LOADER_ENTRY_REACH : ENTRY_REACH};
+        layout->entry = (struct extent){header.e_entry & ~(uint64_t)layout->arch->mode_mask, 0,
+                                        is_loader ? LOADER_ENTRY_REACH : ENTRY_REACH};
     read_sections(elf,
                   is_libc                      ? SHT_DYNSYM
                   : is_program && !interpreted ? SHT_SYMTAB

@@ -39,8 +39,7 @@ static void push_register(struct evaluation *e, uint64_t number, uint64_t offset
 {
     const struct unwind_registers *registers = &e->state->registers;
     uint64_t value = registers->pc;
-    /* x86 numbers its program counter right after the general registers. PLT rules read it. */
-    bool is_pc = registers->arch->isa == ISA_X86 && number == registers->arch->slot_count;
+    bool is_pc = number && number == registers->arch->pc_dwarf;
     if (!is_pc && !machine_register(e->state, unwind_arch_slot(registers->arch, number), &value))
         e->failed = true;
     push(e, value + offset);

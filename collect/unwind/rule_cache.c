@@ -1,6 +1,5 @@
 #include "collect/unwind/rule_cache.h"
 
-#include "collect/unwind/arm_rule.h"
 #include "collect/unwind/cfi.h"
 #include "collect/unwind/code.h"
 
@@ -79,8 +78,9 @@ static bool in_entry_code(struct query *query, uint64_t address)
     struct rule rule;
     if (!extent_holds(&layout->entry, address))
         return false;
-    if (layout->arch->isa == ISA_ARM)
-        return arm_runs_straight(layout, &query->file, layout->entry.address, address);
+    if (layout->arch->code.runs_straight)
+        return layout->arch->code.runs_straight(layout, &query->file, layout->entry.address,
+                                                address);
     for (uint64_t at = layout->entry.address; at < address; at += 4)
         if (table_rule(query, at, &rule))
             return false;
@@ -97,7 +97,7 @@ static void find_rule(struct query *query, struct rule *rule)
         return;
     if (table_rule(query, address, rule)) {
         /* The back chain is always right at a call, even if a leaf has hidden the base register. */
-        if (arch->isa == ISA_PPC && query->is_return && rule->kind == RULE_EXACT &&
+        if (arch->chain == CHAIN_BACK && query->is_return && rule->kind == RULE_EXACT &&
             rule->cfa.base != arch->sp)
             rule->cfa = rule_load(arch->sp, 0);
         /* i386's entry code holds a small function of its own, which its table does not know. */
@@ -112,8 +112,8 @@ static void find_rule(struct query *query, struct rule *rule)
         *rule = (struct rule){.kind = RULE_OUTERMOST};
         return;
     }
-    if (arch->isa != ISA_ARM ||
-        !arm_rule(layout, &query->file, query->code.address, query->is_return, rule))
+    if (!arch->code.infer_rule ||
+        !arch->code.infer_rule(layout, &query->file, query->code.address, query->is_return, rule))
         *rule = (struct rule){.kind = RULE_MISSING};
 }
 
@@ -123,15 +123,8 @@ static bool keeps_frame_pointer(struct query *query, uint64_t function)
     struct code_window code;
     struct rule rule;
     code_window_read(&code, &query->module->layout, &query->file, function + CODE_REACH);
-    /* The end of the first `mov %sp, %bp`, unless a return or a jump comes before it. */
-    for (size_t at = 2; at <= sizeof code.bytes; at++) {
-        uint8_t first = code.bytes[at - 2], second = code.bytes[at - 1];
-        if (first == 0xc3 || first == 0xe9 || (first == 0xff && (second & 0x38) == 0x20))
-            return false;
-        if (first == 0x89 && second == 0xe5)
-            return table_rule(query, function + at, &rule) && rule.cfa.base == arch->fp;
-    }
-    return false;
+    size_t end = arch->code.prologue_end((struct bytes){code.bytes, sizeof code.bytes});
+    return end && table_rule(query, function + end, &rule) && rule.cfa.base == arch->fp;
 }
 
 static bool is_frameless(struct query *query)
@@ -143,7 +136,7 @@ static bool is_frameless(struct query *query)
     for (uint64_t back = PROLOGUE_STRIDE; back <= PROLOGUE_REACH; back += PROLOGUE_STRIDE) {
         uint64_t from = query->code.address - back;
         size_t size = layout_read_at(layout, &query->file, from, code, sizeof code);
-        size_t at = code_find_prologue((struct bytes){code, size});
+        size_t at = layout->arch->code.last_prologue((struct bytes){code, size});
         if (at < size)
             return table_rule(query, from + at, &rule);
         if (size == 0 || ((back & (back - 1)) == 0 && table_rule(query, from, &rule)))
@@ -155,11 +148,11 @@ static bool is_frameless(struct query *query)
 static uint8_t find_flags(struct query *query)
 {
     uint8_t flags = 0;
-    uint64_t target;
+    uint64_t target = 0;
     vector_each (starter, &query->module->layout.starters)
         if (extent_holds(starter, query->code.address - query->is_return))
             flags |= SITE_IN_STARTER;
-    if (query->is_return && code_follows_call(&query->code, &target))
+    if (query->is_return && query->module->layout.arch->code.follows_call(&query->code, &target))
         flags |= SITE_FOLLOWS_CALL |
                  (target && keeps_frame_pointer(query, target) ? SITE_CALLS_FRAMED : 0);
     return flags;
@@ -190,13 +183,14 @@ static const struct site *make_site(struct rule_cache *cache, const struct unwin
     const struct layout *layout = &query.module->layout;
     uint64_t address;
     if (!query.module->readable ||
-        (arch && (arch->isa != layout->arch->isa || arch->word != layout->arch->word)) ||
+        (arch &&
+         (arch->cfi_machine != layout->arch->cfi_machine || arch->word != layout->arch->word)) ||
         !layout_address_of(layout, offset - frame->is_return, &address))
         return &unreadable_site;
     code_window_read(&query.code, layout, &query.file, address + frame->is_return);
     struct site site = {.flags = find_flags(&query)};
     find_rule(&query, &site.rule);
-    if (site.rule.kind == RULE_MISSING && layout->arch->isa == ISA_X86 && is_frameless(&query))
+    if (site.rule.kind == RULE_MISSING && layout->arch->code.last_prologue && is_frameless(&query))
         site.flags |= SITE_FRAMELESS;
     return arena_copy(&cache->arena, &site,
                       offsetof(struct site, rule.saved) +

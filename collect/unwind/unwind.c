@@ -110,8 +110,7 @@ static const struct trc_keyed_mapping *mapping_of(const struct walk *walk, uint6
 static struct trc_frame frame_at(const struct walk *walk, uint64_t address, bool is_return)
 {
     static const unsigned address_bits[] = {48, 47, 42, 39, 36};
-    if (walk->arch->isa == ISA_ARM)
-        address &= ~UINT64_C(1);
+    address &= ~(uint64_t)walk->arch->mode_mask;
     struct trc_frame frame = {mapping_of(walk, address - is_return), address, is_return};
     for (size_t i = 0; !frame.mapping && walk->arch->signs_returns && i < COUNT_OF(address_bits);
          i++) {
@@ -160,7 +159,7 @@ static enum step follow(struct walk *walk, const struct rule *rule, uint8_t refu
         return rule->kind == RULE_EXACT ? STEP_END : STEP_FAILED;
     uint64_t sp = cfa - arch->cfa_above_sp;
     /* A caller takes up stack, except that PowerPC's C library calls the vDSO with no frame. */
-    bool must_rise = walk->frame.is_return && (arch->isa != ISA_PPC || pc == registers->pc);
+    bool must_rise = walk->frame.is_return && (arch->chain != CHAIN_BACK || pc == registers->pc);
     /* A signal handler may have a stack of its own. */
     if (rule->kind != RULE_SIGNAL && sp < registers->values[arch->sp] + must_rise)
         return STEP_FAILED;
@@ -203,12 +202,12 @@ static enum step follow_chain(struct walk *walk, const struct rule *chain)
     uint64_t cfa;
     if (!value_of(walk, &chain->cfa, &cfa) || cfa % arch->word)
         return STEP_FAILED;
-    if (arch->isa == ISA_PPC && cfa == 0)
+    if (arch->chain == CHAIN_BACK && cfa == 0)
         return STEP_END;
     /* A record that returns from another function's call is that function's, not this one's. */
     enum step step = follow(walk, chain, SITE_CALLS_FRAMED);
     if (step == STEP_MADE) {
-        walk->sp_is_bound = arch->isa == ISA_ARM64;
+        walk->sp_is_bound = arch->chain == CHAIN_FLOATING;
         walk->state.registers.known &=
             UINT64_C(1) << arch->sp | (arch->fp == SLOT_NONE ? 0 : UINT64_C(1) << arch->fp);
     }
@@ -259,10 +258,9 @@ static enum step step_without_rule(struct walk *walk)
     struct rule chain, entry;
     bool generated = walk->frame.mapping->module->info.kind == MODULE_GENERATED;
     bool interrupted = !walk->frame.is_return;
-    /* ARM compilers do not agree on a frame record, but code generators do. */
-    bool chained = code_chain_rule(arch, &chain) && (arch->isa != ISA_ARM || generated) &&
+    bool chained = code_chain_rule(arch, &chain) && (arch->chain != CHAIN_GENERATED || generated) &&
                    !(walk->site->flags & SITE_FRAMELESS);
-    if (arch->isa == ISA_X86 && (interrupted || !generated) && step_past_frameless(walk))
+    if (arch->link == SLOT_NONE && (interrupted || !generated) && step_past_frameless(walk))
         return STEP_MADE;
     enum step step = STEP_FAILED;
     if (chained && !returns_by_link(walk, &chain))
@@ -291,7 +289,7 @@ static enum step step_out(struct walk *walk)
     default:
         /* A link register that is stale would pass for a return address. */
         walk->guessed |=
-            rule->kind == RULE_INFERRED && walk->arch->isa == ISA_ARM && !walk->frame.is_return;
+            rule->kind == RULE_INFERRED && walk->arch->code.infer_rule && !walk->frame.is_return;
         return follow(walk, rule, 0);
     }
 }

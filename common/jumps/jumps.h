@@ -7,8 +7,8 @@
 
 #include "common/base/buffer.h"
 #include "common/base/vector.h"
+#include "common/machine/machine.h"
 
-#define MACHINE_K1OM 181
 /* The parts of one function are followed up to these limits. */
 #define OUTLINE_BYTES_MAX (16u << 20)
 #define OUTLINE_PARTS_MAX 64

@@ -1,6 +1,4 @@
 /* Which pieces of code make up a function, and which functions it calls. */
-#include <elf.h>
-
 #include "common/jumps/patterns.h"
 
 void outline_free(struct outline *outline)
@@ -34,66 +32,17 @@ void code_ranges_merge(code_range_vector *ranges, uint64_t gap)
     ranges->count = kept;
 }
 
-enum branch_kind {
-    BRANCH_NONE,
-    BRANCH_JUMP,
-    BRANCH_CALL,
-};
-
-/* How the branches that can reach another section are encoded. */
-struct branch_shape {
-    unsigned size, step;
-};
-
-static struct branch_shape shape_of(const struct code_image *image)
-{
-    if (image_is_x86(image))
-        return (struct branch_shape){5, 1};
-    return image->machine == EM_S390 ? (struct branch_shape){6, 2} : (struct branch_shape){4, 4};
-}
-
-static enum branch_kind x86_branch_at(const struct scan *scan, size_t at, uint64_t *distance)
-{
-    const uint8_t *code = scan->code.data + at;
-    bool conditional = at && code[-1] == 0x0f && (code[0] & 0xf0) == 0x80;
-    if (!conditional && code[0] != 0xe8 && code[0] != 0xe9)
-        return BRANCH_NONE;
-    *distance = 5 + signed_bits(scan_uint(scan, at + 1, 4), 0, 32);
-    return code[0] == 0xe8 ? BRANCH_CALL : BRANCH_JUMP;
-}
-
-static enum branch_kind branch_at(const struct scan *scan, size_t at, uint64_t *distance)
-{
-    if (image_is_x86(scan->image))
-        return x86_branch_at(scan, at, distance);
-    uint32_t word = scan_uint(scan, at, 4);
-    switch (scan->image->machine) {
-    case EM_AARCH64:
-        *distance = signed_bits(word, 0, 26) * 4;
-        return word >> 26 == 0x25 ? BRANCH_CALL : word >> 26 == 5 ? BRANCH_JUMP : BRANCH_NONE;
-    case EM_PPC:
-    case EM_PPC64:
-        *distance = signed_bits(word, 2, 24) * 4;
-        return word >> 26 != 18 ? BRANCH_NONE : word & 1 ? BRANCH_CALL : BRANCH_JUMP;
-    case EM_S390:
-        *distance = signed_bits(scan_uint(scan, at + 2, 4), 0, 32) * 2;
-        word = word >> 16 & 0xff0f;
-        return word == 0xc005 ? BRANCH_CALL : word == 0xc004 ? BRANCH_JUMP : BRANCH_NONE;
-    default:
-        return BRANCH_NONE;
-    }
-}
-
 /* Appends the targets that lie outside the part. */
 static void far_targets(const struct code_image *image, struct code_part part,
                         enum branch_kind kind, u64_vector *targets)
 {
     AUTO_BUFFER struct buffer storage = {0};
     struct scan scan = scan_part(image, part, &storage);
-    struct branch_shape shape = shape_of(image);
-    for (size_t at = 0; at + shape.size <= scan.code.size; at += shape.step) {
+    const struct jump_arch *arch = jump_arch_of(image);
+    size_t step = machine_of(image->machine)->alignment;
+    for (size_t at = 0; arch->branch_at && at + arch->branch_size <= scan.code.size; at += step) {
         uint64_t distance;
-        if (branch_at(&scan, at, &distance) == kind && at + distance >= part.end - part.start)
+        if (arch->branch_at(&scan, at, &distance) == kind && at + distance >= part.end - part.start)
             vector_push(targets, part.start + at + distance);
     }
 }
@@ -105,15 +54,16 @@ void outline_calls(const struct code_image *image, struct code_part part, u64_ve
 
 bool outline_ends_in_call(const struct code_image *image, struct code_part part)
 {
-    /* PowerPC has a nop and a traceback table after the call, and s390x has padding. */
-    bool powerpc = image->machine == EM_PPC64;
-    uint64_t slack = powerpc ? 20 : image->machine == EM_S390 ? 6 : 0, distance;
-    struct branch_shape shape = shape_of(image);
-    part.start = part.end - MIN_OF(part.end - part.start, shape.size + slack);
+    const struct machine *machine = machine_of(image->machine);
+    const struct jump_arch *arch = jump_arch_of(image);
+    uint64_t distance;
+    part.start =
+        part.end - MIN_OF(part.end - part.start, (uint64_t)arch->branch_size + machine->call_slack);
     AUTO_BUFFER struct buffer storage = {0};
     struct scan scan = scan_part(image, part, &storage);
-    for (size_t at = 0; at + shape.size <= scan.code.size; at += shape.step)
-        if (branch_at(&scan, at, &distance) == BRANCH_CALL)
+    for (size_t at = 0; arch->branch_at && at + arch->branch_size <= scan.code.size;
+         at += machine->alignment)
+        if (arch->branch_at(&scan, at, &distance) == BRANCH_CALL)
             return true;
     return false;
 }
@@ -134,7 +84,8 @@ static bool jumps_into(const struct code_image *image, struct code_part from, ui
 static bool may_be_split(const struct code_image *image, struct code_part cold,
                          struct code_part hot)
 {
-    return image_is_x86(image) && !cold.named && !cold.owner && cold.end <= hot.start;
+    return jump_arch_of(image)->splits_unnamed && !cold.named && !cold.owner &&
+           cold.end <= hot.start;
 }
 
 struct code_part outline_owner(const struct code_image *image, struct code_part part)
@@ -142,7 +93,7 @@ struct code_part outline_owner(const struct code_image *image, struct code_part 
     struct code_part hot;
     if (part.owner)
         return image->find(image->context, part.owner, &hot) ? hot : part;
-    if (part.named || !image_is_x86(image))
+    if (part.named || !jump_arch_of(image)->splits_unnamed)
         return part;
     AUTO_VECTOR u64_vector targets = {0};
     far_targets(image, part, BRANCH_JUMP, &targets);

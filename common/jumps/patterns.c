@@ -1,22 +1,23 @@
 #include "common/jumps/patterns.h"
 
-#include <elf.h>
+const struct jump_arch *jump_arch_of(const struct code_image *image)
+{
+    static const struct jump_arch none, *const all[] = {&jumps_x86, &jumps_arm64, &jumps_arm,
+                                                        &jumps_powerpc, &jumps_s390};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        if (all[i]->family == machine_of(image->machine)->family)
+            return all[i];
+    return &none;
+}
 
 uint64_t scan_uint(const struct scan *scan, size_t offset, unsigned width)
 {
     if (offset >= scan->code.size)
         return 0;
-    uint16_t machine = scan->image->machine;
     struct cursor in = cursor_over(scan->code);
-    in.big_endian = scan->image->big_endian && machine != EM_ARM && machine != EM_AARCH64;
+    in.big_endian = scan->big_endian;
     in.at = offset;
     return cursor_uint(&in, width);
-}
-
-bool image_is_x86(const struct code_image *image)
-{
-    return image->machine == EM_X86_64 || image->machine == EM_386 ||
-           image->machine == MACHINE_K1OM;
 }
 
 bool image_read_pointer(const struct code_image *image, uint64_t address, uint64_t *value)
@@ -45,5 +46,6 @@ struct scan scan_part(const struct code_image *image, struct code_part part, str
     storage->size = 0;
     image->read(image->context, part.start, MIN_OF(part.end - part.start, OUTLINE_BYTES_MAX),
                 storage);
-    return (struct scan){image, part.start, buffer_bytes(storage), part.thumb};
+    return (struct scan){image, part.start, buffer_bytes(storage), part.thumb,
+                         machine_code_is_big_endian(machine_of(image->machine), image->big_endian)};
 }

@@ -5,20 +5,19 @@
 #pragma once
 
 #include "common/base/cursor.h"
-#include "common/jumps/bits.h"
 #include "common/jumps/jumps.h"
+#include "common/machine/bits.h"
 
 /* A part's bytes. */
 struct scan {
     const struct code_image *image;
     uint64_t address;
     struct bytes code;
-    bool thumb;
+    bool thumb, big_endian;
 };
 
 /* The value at an offset, in the byte order of instructions; 0 outside the part. */
 uint64_t scan_uint(const struct scan *scan, size_t offset, unsigned width);
-bool image_is_x86(const struct code_image *image);
 /* An address-sized value anywhere in the image. */
 bool image_read_pointer(const struct code_image *image, uint64_t address, uint64_t *value);
 
@@ -72,8 +71,26 @@ struct patterns {
 void patterns_add_address(struct patterns *found, const struct scan *scan, size_t offset,
                           unsigned reg, uint64_t address);
 
-typedef void pattern_scanner(const struct scan *scan, struct patterns *found);
-pattern_scanner scan_x86_64, scan_i386, scan_arm64, scan_arm, scan_powerpc, scan_s390;
+enum branch_kind {
+    BRANCH_NONE,
+    BRANCH_JUMP,
+    BRANCH_CALL,
+};
+
+/* One family of machines, from its arch_*.c. Any function may be NULL. */
+struct jump_arch {
+    uint16_t family;
+    void (*scan)(const struct scan *scan, struct patterns *found);
+    /* The direct branches that can reach another section, which take `branch_size` bytes. */
+    enum branch_kind (*branch_at)(const struct scan *scan, size_t at, uint64_t *distance);
+    uint8_t branch_size;
+    bool splits_unnamed; /* cold parts are sought in code without symbols */
+    /* Whether a target of an uncounted table of narrow entries starts a block. */
+    bool (*starts_block)(const struct code_image *image, uint64_t target);
+};
+
+extern const struct jump_arch jumps_x86, jumps_arm64, jumps_arm, jumps_powerpc, jumps_s390;
+const struct jump_arch *jump_arch_of(const struct code_image *image) NEVER_NULL;
 
 /* Whether `address` may lie in a cold part of the outline's function, which is stored in *part. */
 bool outline_may_own(const struct code_image *image, const struct outline *outline,

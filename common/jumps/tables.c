@@ -1,6 +1,4 @@
 /* Pairs indirect jumps with tables, and believes a table only if it points into the function. */
-#include <elf.h>
-
 #include "common/base/map.h"
 #include "common/jumps/patterns.h"
 
@@ -17,6 +15,8 @@ enum {
 
 struct search {
     const struct code_image *image;
+    const struct machine *machine;
+    const struct jump_arch *arch;
     struct outline *outline;
     struct patterns found;
     u64_vector starts;  /* every address that the code mentions, sorted: each ends a table */
@@ -48,41 +48,30 @@ static bool read_entry(struct search *search, uint64_t table, size_t index, unsi
     return !in.failure;
 }
 
-static uint64_t target_of(const struct code_image *image, const struct table_format *format,
+static uint64_t target_of(const struct search *search, const struct table_format *format,
                           uint64_t table, uint64_t entry)
 {
+    const struct code_image *image = search->image;
     uint64_t origin = format->origin == ORIGIN_TABLE   ? table
                       : format->origin == ORIGIN_LABEL ? format->label
                                                        : image->slide;
     if (format->is_signed)
         entry = signed_bits(entry, 0, 8 * format->width);
     uint64_t target = origin + (entry << format->shift);
-    if (image->machine == EM_ARM)
+    if (search->machine->mode_bit)
         target &= ~(uint64_t)1;
     return image->bits == 32 ? target & UINT32_MAX : target;
 }
 
-/* Any byte is an offset into a large function, so without a count the targets must start blocks. */
-static bool follows_arm64_branch(const struct code_image *image, uint64_t target)
-{
-    AUTO_BUFFER struct buffer storage = {0};
-    struct scan scan = scan_part(image, (struct code_part){target - 4, target}, &storage);
-    uint32_t word = scan_uint(&scan, 0, 4);
-    return (word & 0x1c000000) == 0x14000000;
-}
-
 static bool is_case(const struct search *search, const struct table_format *format, uint64_t target)
 {
-    const struct code_image *image = search->image;
     const struct code_part *entry = search->outline->parts.items;
-    unsigned alignment = image_is_x86(image)                                     ? 1
-                         : image->machine == EM_ARM || image->machine == EM_S390 ? 2
-                                                                                 : 4;
+    unsigned alignment = search->machine->thumb ? 2 : search->machine->alignment;
     /* A table of function pointers may hold this function. */
     if (target % alignment || target == entry->start || !is_inside(search->outline, target))
         return false;
-    return image->machine != EM_AARCH64 || format->width >= 4 || format->count ||
-           follows_arm64_branch(image, target);
+    return !search->arch->starts_block || format->width >= 4 || format->count ||
+           search->arch->starts_block(search->image, target);
 }
 
 static uint64_t limit_of(const struct search *search, uint64_t table,
@@ -111,7 +100,7 @@ static size_t read_targets(struct search *search, uint64_t table, const struct t
     for (size_t i = 0; table + (i + 1) * format->width <= limit && i - count <= FILLERS_MAX &&
                        read_entry(search, table, i, format->width, &entry);
          i++) {
-        uint64_t target = target_of(search->image, format, table, entry);
+        uint64_t target = target_of(search, format, table, entry);
         struct code_part cold;
         search->steps++;
         if (in_code && target >= table && target < table + (i + 1) * format->width)
@@ -277,39 +266,16 @@ static void drop_unlinked(struct outline *outline)
     }
 }
 
-static pattern_scanner *scanner_of(uint16_t machine)
-{
-    switch (machine) {
-    case EM_X86_64:
-    case MACHINE_K1OM:
-        return scan_x86_64;
-    case EM_386:
-        return scan_i386;
-    case EM_AARCH64:
-        return scan_arm64;
-    case EM_ARM:
-        return scan_arm;
-    case EM_PPC:
-    case EM_PPC64:
-        return scan_powerpc;
-    case EM_S390:
-        return scan_s390;
-    default:
-        return NULL;
-    }
-}
-
 void outline_find_tables(const struct code_image *image, struct outline *outline)
 {
     outline->tables.count = outline->targets.count = outline->links.count = 0;
     outline->pointers.count = 0;
-    pattern_scanner *scanner = scanner_of(image->machine);
-    if (!scanner)
+    struct search search = {image, machine_of(image->machine), jump_arch_of(image), outline};
+    if (!search.arch->scan)
         return;
-    struct search search = {.image = image, .outline = outline};
     vector_each (part, &outline->parts) {
         struct scan scan = scan_part(image, *part, &search.bytes);
-        scanner(&scan, &search.found);
+        search.arch->scan(&scan, &search.found);
     }
     if (search.found.jumps.count) {
         vector_each (address, &search.found.addresses)

@@ -17,5 +17,3 @@ struct host_facts {
 
 /* `root` is put before /proc: "" for this machine. */
 struct host_facts host_facts_read(const char *root);
-/* ELF's machine and word size for an architecture as uname spells it. False when unknown. */
-bool host_machine_of(const char *architecture, uint16_t *machine, uint8_t *bits);

@@ -73,6 +73,7 @@ bool elf_memory_open(const struct code_request *request, struct elf_memory *memo
     *memory = (struct elf_memory){.request = request};
     if (!gelf_getehdr(request->elf, &memory->header))
         return false;
+    memory->arch = elf_arch_of(memory->header.e_machine);
     if (elf_nextscn(request->elf, NULL))
         add_sections(memory);
     else
@@ -109,43 +110,6 @@ static const struct memory_section *section_by_index(const struct elf_memory *me
     return NULL;
 }
 
-static bool is_relative_relocation(unsigned machine, unsigned type)
-{
-    switch (machine) {
-    case EM_X86_64:
-    case MACHINE_K1OM:
-        return type == R_X86_64_RELATIVE;
-    case EM_AARCH64:
-        return type == R_AARCH64_RELATIVE;
-    case EM_PPC:
-    case EM_PPC64:
-        return type == R_PPC_RELATIVE;
-    case EM_S390:
-        return type == R_390_RELATIVE;
-    default:
-        return false;
-    }
-}
-
-/* The relocations of a kernel module that branches and jump tables depend on. */
-static const struct {
-    uint16_t machine, type;
-    uint8_t width, shift;
-    bool relative;
-    uint64_t mask;
-} module_relocations[] = {
-    {EM_X86_64, R_X86_64_64, 8, 0, false, UINT64_MAX},
-    {EM_X86_64, R_X86_64_32S, 4, 0, false, UINT32_MAX},
-    {EM_X86_64, R_X86_64_PC32, 4, 0, true, UINT32_MAX},
-    {EM_X86_64, R_X86_64_PLT32, 4, 0, true, UINT32_MAX},
-    {EM_AARCH64, R_AARCH64_CALL26, 4, 2, true, 0x03ffffff},
-    {EM_AARCH64, R_AARCH64_JUMP26, 4, 2, true, 0x03ffffff},
-    {EM_PPC64, R_PPC64_REL24, 4, 0, true, 0x03fffffc},
-    {EM_S390, R_390_PC32DBL, 4, 1, true, UINT32_MAX},
-    {EM_S390, R_390_PLT32DBL, 4, 1, true, UINT32_MAX},
-    {EM_S390, R_390_PC64, 8, 0, true, UINT64_MAX},
-};
-
 static void add_module_patch(struct elf_memory *memory, const GElf_Rela *relocation,
                              const struct memory_section *patched, Elf_Data *symbols)
 {
@@ -153,10 +117,9 @@ static void add_module_patch(struct elf_memory *memory, const GElf_Rela *relocat
     if (!gelf_getsym(symbols, GELF_R_SYM(relocation->r_info), &symbol))
         return;
     const struct memory_section *home = section_by_index(memory, symbol.st_shndx);
-    for (size_t i = 0; home && i < COUNT_OF(module_relocations); i++) {
-        __typeof__(&module_relocations[0]) kind = &module_relocations[i];
-        if (kind->machine != memory->header.e_machine ||
-            kind->type != GELF_R_TYPE(relocation->r_info))
+    const struct module_relocation *kind = memory->arch->module_relocations;
+    for (; home && kind && kind->type; kind++) {
+        if (kind->type != GELF_R_TYPE(relocation->r_info))
             continue;
         uint64_t address = patched->start + relocation->r_offset;
         uint64_t value = home->start + symbol.st_value + relocation->r_addend;
@@ -179,7 +142,7 @@ static void add_patches(struct elf_memory *memory, Elf_Scn *section, const GElf_
     for (int i = 0; data && i < INT_MAX && gelf_getrela(data, i, &relocation); i++) {
         if (is_module)
             add_module_patch(memory, &relocation, patched, symbols);
-        else if (is_relative_relocation(memory->header.e_machine, GELF_R_TYPE(relocation.r_info)))
+        else if (memory->arch->relative && memory->arch->relative == GELF_R_TYPE(relocation.r_info))
             vector_push(&memory->patches,
                         (struct memory_patch){relocation.r_offset + memory->request->slide,
                                               relocation.r_addend, UINT64_MAX, width});
@@ -287,7 +250,7 @@ static int compare_marks(const void *a, const void *b)
 
 void elf_memory_data_in_code(const struct elf_memory *memory, code_range_vector *ranges)
 {
-    if (memory->header.e_machine != EM_ARM && memory->header.e_machine != EM_AARCH64)
+    if (!memory->arch->mapping_symbols)
         return;
     AUTO_VECTOR mark_vector marks = {0};
     add_marks(memory, memory->request->elf, &marks);

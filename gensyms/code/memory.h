@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include "common/jumps/jumps.h"
+#include "gensyms/arch/arch.h"
 #include "gensyms/code/capture.h"
 
 struct memory_section {
@@ -23,6 +24,7 @@ struct memory_patch {
 struct elf_memory {
     const struct code_request *request;
     GElf_Ehdr header;
+    const struct elf_arch *arch;
     VECTOR(struct memory_section) sections; /* by address */
     VECTOR(struct memory_patch) patches;    /* by address; read when first needed */
     bool patches_read;

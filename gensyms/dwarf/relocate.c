@@ -3,28 +3,13 @@
 #include <limits.h>
 
 #include "common/base/text.h"
+#include "gensyms/arch/arch.h"
 #include "gensyms/dwarf/sections.h"
 
-#define MACHINE_K1OM 181
 #define DISCARDED (UINT64_MAX - 1)
 
-/* Lines and ranges use only the plain absolute kinds; the others belong to variables. */
-static const struct machine {
-    uint16_t number;
-    uint32_t absolute32, absolute64;
-} machines[] = {
-    {EM_X86_64, R_X86_64_32, R_X86_64_64},
-    {MACHINE_K1OM, R_X86_64_32, R_X86_64_64},
-    {EM_386, R_386_32, UINT32_MAX},
-    {EM_AARCH64, R_AARCH64_ABS32, R_AARCH64_ABS64},
-    {EM_ARM, R_ARM_ABS32, UINT32_MAX},
-    {EM_PPC, R_PPC_ADDR32, UINT32_MAX},
-    {EM_PPC64, R_PPC64_ADDR32, R_PPC64_ADDR64},
-    {EM_S390, R_390_32, R_390_64},
-};
-
 struct linking {
-    const struct machine *machine;
+    const struct elf_arch *arch;
     bool big_endian;
     u64_vector addresses; /* by section */
     Elf_Data *symbols, *wide_indexes;
@@ -57,9 +42,10 @@ static struct error *apply(const struct linking *linking, const GElf_Rela *reloc
                            bool addend_in_place)
 {
     uint32_t type = GELF_R_TYPE(relocation->r_info);
-    if (type != linking->machine->absolute32 && type != linking->machine->absolute64)
+    /* The other kinds belong to variables. */
+    if (!type || (type != linking->arch->absolute32 && type != linking->arch->absolute64))
         return NULL;
-    unsigned width = type == linking->machine->absolute32 ? 4 : 8;
+    unsigned width = type == linking->arch->absolute32 ? 4 : 8;
     struct cursor in = cursor_over((struct bytes){linking->bytes, linking->size});
     in.big_endian = linking->big_endian;
     cursor_seek(&in, relocation->r_offset);
@@ -122,12 +108,10 @@ struct error *debug_relocate(Elf *elf, size_t target, const struct module_segmen
     if (!section || !gelf_getehdr(elf, &file))
         return NULL;
 
-    struct linking linking = {
-        .big_endian = file.e_ident[EI_DATA] == ELFDATA2MSB, .bytes = bytes, .size = size};
-    for (size_t i = 0; i < COUNT_OF(machines); i++)
-        if (machines[i].number == file.e_machine)
-            linking.machine = &machines[i];
-    if (!linking.machine)
+    struct linking linking = {elf_arch_of(file.e_machine),
+                              .big_endian = file.e_ident[EI_DATA] == ELFDATA2MSB, .bytes = bytes,
+                              .size = size};
+    if (!linking.arch->absolute32)
         return error_new("the relocations of ELF machine %u are not supported", file.e_machine);
     place_sections(elf, placed, placed_count, &linking.addresses);
     struct error *error = apply_section(elf, section, &header, &linking);

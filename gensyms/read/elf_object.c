@@ -28,7 +28,10 @@ void elf_object_free(struct elf_object *object)
 static struct error *read_headers(struct elf_object *object, struct elf_source source)
 {
     object->source = source;
-    return elf_image_read(source, ELF_HEADERS_ONLY, &object->arena, &object->image);
+    TRY(elf_image_read(source, ELF_HEADERS_ONLY, &object->arena, &object->image));
+    object->machine = machine_of(object->image.module.machine);
+    object->arch = elf_arch_of(object->image.module.machine);
+    return NULL;
 }
 
 static struct error *unpack(struct elf_object *object, struct bytes packed, size_t limit)

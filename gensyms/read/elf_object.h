@@ -5,6 +5,7 @@
 
 #include "common/base/vector.h"
 #include "common/target/elf_image.h"
+#include "gensyms/arch/arch.h"
 
 /* The largest image that is held in memory: unpacked, or taken out of an archive. */
 #define ELF_OBJECT_MEMORY_MAX ((size_t)1 << 30)
@@ -18,7 +19,9 @@ struct elf_object {
     const char *path;
     struct elf_source source;
     struct elf_image image; /* as ELF_HEADERS_ONLY gives it, until elf_object_load() */
-    uint64_t modified;      /* microseconds since 1970, or 0 */
+    const struct machine *machine;
+    const struct elf_arch *arch;
+    uint64_t modified; /* microseconds since 1970, or 0 */
 
     /* Set by elf_object_load(). */
     Elf *elf;

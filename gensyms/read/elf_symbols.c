@@ -57,11 +57,10 @@ static bool locate(const struct reader *reader, const struct table_symbol *entry
                    struct symbol *symbol)
 {
     const struct elf_object *object = reader->request->object;
-    uint16_t machine = object->image.module.machine;
     symbol->start = entry->value;
     symbol->size = entry->size;
-    if (symbol->kind >= SYMBOL_FUNCTION && (machine == EM_ARM || machine == EM_MIPS)) {
-        symbol->thumb = machine == EM_ARM && entry->value & 1;
+    if (symbol->kind >= SYMBOL_FUNCTION && object->machine->mode_bit) {
+        symbol->thumb = object->machine->thumb && entry->value & 1;
         symbol->start &= ~(uint64_t)1;
     }
     if (!reader->sections.count) {
@@ -109,19 +108,10 @@ static bool classify(const struct table_symbol *entry, struct symbol *symbol)
     return true;
 }
 
-/* What ppc64's linkers call their stubs: 00000017.plt_call.NAME, and __plt_NAME. */
-static const char *stub_target(const char *name)
-{
-    const char *call = strstr(name, ".plt_call.");
-    if (call)
-        return call + strlen(".plt_call.");
-    return text_starts_with(name, "__plt_") ? name + strlen("__plt_") : NULL;
-}
-
 static void set_name(const struct reader *reader, const char *name, struct symbol *symbol)
 {
-    bool ppc64 = reader->request->object->image.module.machine == EM_PPC64;
-    const char *target = ppc64 ? stub_target(name) : NULL;
+    const struct elf_arch *arch = reader->request->object->arch;
+    const char *target = arch->stub_target ? arch->stub_target(name) : NULL;
     if (target) {
         int length = (int)strcspn(target, "@");
         symbol->name = text_bytes(arena_format(reader->request->arena, "%.*s@plt", length, target));
@@ -153,8 +143,8 @@ void elf_symbols_read(const struct elf_symbols_request *request, const struct sy
 {
     const struct elf_object *object = request->object;
     struct reader reader = {request, .gold = elf_object_section(object, ".note.gnu.gold-version")};
-    if (object->image.module.machine == EM_PPC64)
-        reader.descriptors = elf_object_section(object, ".opd");
+    if (object->arch->descriptors)
+        reader.descriptors = elf_object_section(object, object->arch->descriptors);
     place_sections(&reader);
 
     struct table_symbol entry;

@@ -150,8 +150,7 @@ static struct error *read_eh_frame(const struct elf_object *object, range_vector
 static void read_arm_index(const struct elf_object *object, range_vector *ranges)
 {
     GElf_Phdr segment;
-    if (object->image.module.machine != EM_ARM ||
-        !elf_object_segment(object, PT_ARM_EXIDX, &segment))
+    if (!object->machine->exidx || !elf_object_segment(object, PT_ARM_EXIDX, &segment))
         return;
     struct cursor in = elf_object_loaded_at(object, segment.p_vaddr);
     while (in.at < segment.p_filesz && cursor_left(&in) >= 8) {

@@ -101,8 +101,7 @@ static void add_code_symbols(struct gathering *gathering, range_vector *frames)
         warn(gathering, code, error_wrap(add_minidebug(gathering), ".gnu_debugdata"));
     warn(gathering, code, frames_read(code, frames));
     symbols_choose(&gathering->symbols);
-    bool x86 = code->image.module.machine == EM_X86_64 || code->image.module.machine == EM_386;
-    if (x86 && strcmp(header->module.path, "[vdso]") == 0)
+    if (code->arch->vdso_jumps && strcmp(header->module.path, "[vdso]") == 0)
         add_vdso_bodies(code, &gathering->symbols);
     else
         plt_add_stubs(code, &gathering->arena, &gathering->symbols);

@@ -2,11 +2,7 @@
 
 #include "common/base/map.h"
 #include "common/base/text.h"
-#include "gensyms/read/plt_stub.h"
 #include "gensyms/read/symbol_table.h"
-
-#define PPC64_TOC_BIAS 0x8000
-#define PPC64_TOC_REACH 0x10000
 
 struct relocation {
     uint64_t slot, addend;
@@ -33,10 +29,10 @@ static bool find_base(const struct elf_object *object, uint64_t *base)
 {
     const struct object_section *got = elf_object_section(object, ".got");
     const struct object_section *lazy_got = elf_object_section(object, ".got.plt");
-    if (object->image.module.machine == EM_PPC64) {
-        *base = got ? got->header.sh_addr + PPC64_TOC_BIAS : 0;
+    if (object->arch->toc_bias) {
+        *base = got ? got->header.sh_addr + object->arch->toc_bias : 0;
         /* A larger table may have been split, with another r2 for each part. */
-        return got && got->header.sh_size <= PPC64_TOC_REACH;
+        return got && got->header.sh_size <= 2 * object->arch->toc_bias;
     }
     *base = lazy_got ? lazy_got->header.sh_addr : got ? got->header.sh_addr : 0;
     return true;
@@ -46,7 +42,7 @@ static bool may_hold_stubs(const struct elf_object *object, const struct object_
 {
     if (!(section->header.sh_flags & SHF_EXECINSTR))
         return false;
-    return object->image.module.machine == EM_PPC64 || text_starts_with(section->name, ".plt") ||
+    return object->arch->toc_bias || text_starts_with(section->name, ".plt") ||
            strcmp(section->name, ".iplt") == 0;
 }
 
@@ -54,16 +50,19 @@ static void find_stubs(struct plt *plt, const struct object_section *section, ui
 {
     struct plt_place place = {plt->object->image.module.machine, section->header.sh_addr, base};
     struct cursor code = elf_object_contents(plt->object, section);
-    size_t step = plt_stub_step(place.machine);
-    while (step && cursor_left(&code)) {
+    const struct elf_arch *arch = plt->object->arch;
+    code.big_endian = machine_code_is_big_endian(plt->object->machine, code.big_endian);
+    while (arch->decode_stub && cursor_left(&code)) {
+        struct cursor after = code;
         struct stub stub = {.start = place.address + code.at};
-        if (!plt_stub_decode(&place, code, &stub.code)) {
-            cursor_skip(&code, step);
+        if (!arch->decode_stub(&place, &after, &stub.code) || after.failure) {
+            cursor_skip(&code, arch->stub_step);
             continue;
         }
+        stub.code.size = after.at - code.at;
         map_intern(&plt->by_slot, stub.code.slot, stub.code.by_index, plt->stubs.count);
         vector_push(&plt->stubs, stub);
-        cursor_skip(&code, stub.code.size);
+        code = after;
     }
 }
 
@@ -77,7 +76,7 @@ static struct bytes target_of(const struct plt *plt, const struct relocation *re
     struct cursor slot = elf_object_loaded_at(plt->object, relocation->slot);
     uint64_t address = relocation->has_addend ? relocation->addend
                                               : cursor_uint(&slot, elf_object_word(plt->object));
-    if (plt->object->image.module.machine == EM_ARM)
+    if (plt->object->machine->mode_bit)
         address &= ~(uint64_t)1;
     const struct symbol *resolver = symbols_at(plt->symbols, address);
     return resolver && resolver->kind == SYMBOL_INDIRECT ? resolver->name : (struct bytes){0};

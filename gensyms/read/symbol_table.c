@@ -53,8 +53,7 @@ static size_t count_from_gnu_hash(struct cursor in, unsigned word)
 
 static size_t count_from_hash(const struct elf_object *object, struct cursor in)
 {
-    const struct module_info *module = &object->image.module;
-    unsigned width = module->machine == EM_S390 && module->bits == 64 ? 8 : 4;
+    unsigned width = object->arch->wide_hash ? elf_object_word(object) : 4;
     cursor_skip(&in, width);
     return cursor_uint(&in, width);
 }

@@ -1,6 +1,5 @@
 #include "postproc/code/capstone.h"
 
-#include <capstone.h>
 #include <dlfcn.h>
 
 #define SPELL(number) #number
@@ -28,24 +27,12 @@ static bool load(struct capstone *capstone)
     return found;
 }
 
-struct error *capstone_open(enum instruction_set set, unsigned bits, bool big_endian,
-                            struct capstone **opened)
+struct error *capstone_open(cs_arch architecture, cs_mode mode, struct capstone **opened)
 {
-    static const struct {
-        cs_arch architecture;
-        cs_mode mode;
-    } modes[] = {
-        [SET_X86] = {CS_ARCH_X86, CS_MODE_64},     [SET_ARM64] = {CS_ARCH_ARM64, CS_MODE_ARM},
-        [SET_ARM] = {CS_ARCH_ARM, CS_MODE_ARM},    [SET_THUMB] = {CS_ARCH_ARM, CS_MODE_THUMB},
-        [SET_POWERPC] = {CS_ARCH_PPC, CS_MODE_64}, [SET_S390] = {CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN},
-    };
     AUTO_FREE struct capstone *capstone = must_calloc(1, sizeof *capstone);
     if (!load(capstone))
         return error_new("%s; install Capstone %d", dlerror(), CS_API_MAJOR);
-    cs_mode mode = modes[set].mode | (big_endian ? CS_MODE_BIG_ENDIAN : CS_MODE_LITTLE_ENDIAN);
-    if (set == SET_X86 && bits == 32)
-        mode = CS_MODE_32;
-    if (capstone->cs_open(modes[set].architecture, mode, &capstone->handle) != CS_ERR_OK)
+    if (capstone->cs_open(architecture, mode, &capstone->handle) != CS_ERR_OK)
         return error_new(LIBRARY " was built without it");
     capstone->decoded = capstone->cs_malloc(capstone->handle);
     *opened = TAKE(capstone);
@@ -61,12 +48,10 @@ void capstone_free(struct capstone *capstone)
     free(capstone);
 }
 
-void capstone_start(struct capstone *capstone, enum instruction_set set)
+void capstone_start(struct capstone *capstone, bool thumb)
 {
-    if (set != SET_ARM && set != SET_THUMB)
-        return;
     capstone->cs_option(capstone->handle, CS_OPT_MODE,
-                        CS_MODE_V8 | (set == SET_THUMB ? CS_MODE_THUMB : CS_MODE_ARM));
+                        CS_MODE_V8 | (thumb ? CS_MODE_THUMB : CS_MODE_ARM));
     /* Only cs_disasm() resets the IT state. */
     cs_insn *none;
     capstone->cs_disasm(capstone->handle, (const uint8_t *)"", 0, 0, 1, &none);

@@ -1,60 +1,44 @@
 #include "postproc/code/disassemble.h"
 
-#include <elf.h>
 #include <inttypes.h>
 
-#include "common/jumps/jumps.h"
 #include "postproc/code/capstone.h"
-#include "postproc/code/x86.h"
 
 struct disassembler {
-    struct classifier classifier;
-    struct x86_decoder *x86;
-    struct capstone *capstone;
+    const struct machine *machine;
+    const struct code_arch *arch;
+    void *decoder;             /* the architecture's own, */
+    struct capstone *capstone; /* or else this */
+    struct run_state state;
+    bool big_endian;
     bool unrelocated; /* a kernel module, whose branches to other modules are not filled in */
 };
 
-static struct error *choose_set(const struct module_info *module, struct classifier *classifier)
+static struct error *open_decoder(struct disassembler *disassembler, uint16_t number)
 {
-    switch (module->machine) {
-    case EM_386:
-    case EM_X86_64:
-    case MACHINE_K1OM:
-        classifier->set = SET_X86;
-        return NULL;
-    case EM_AARCH64:
-        classifier->set = SET_ARM64;
-        return NULL;
-    case EM_ARM:
-        classifier->set = SET_ARM;
-        return NULL;
-    case EM_PPC:
-    case EM_PPC64:
-        *classifier = (struct classifier){SET_POWERPC, module->big_endian};
-        return NULL;
-    case EM_S390:
-        *classifier = (struct classifier){SET_S390, true};
-        return NULL;
-    case EM_NONE:
-        return error_new("its machine type is not known");
-    default:
-        return error_new("there is no decoder for ELF machine type %u", module->machine);
+    static const struct code_arch *const all[] = {&code_x86, &code_arm64, &code_arm, &code_powerpc,
+                                                  &code_s390};
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (all[i]->family != disassembler->machine->family)
+            continue;
+        const struct code_arch *arch = disassembler->arch = all[i];
+        cs_mode order = disassembler->big_endian ? CS_MODE_BIG_ENDIAN : CS_MODE_LITTLE_ENDIAN;
+        return arch->open
+                   ? arch->open(number, &disassembler->decoder)
+                   : capstone_open(arch->capstone, arch->mode | order, &disassembler->capstone);
     }
+    return number == EM_NONE ? error_new("its machine type is not known")
+                             : error_new("there is no decoder for ELF machine type %u", number);
 }
 
 struct error *disassembler_open(const struct module_info *module, struct disassembler **opened)
 {
     AUTO(disassembler) struct disassembler *disassembler = must_calloc(1, sizeof *disassembler);
-    struct classifier *classifier = &disassembler->classifier;
-    struct error *error = choose_set(module, classifier);
-    if (!error && classifier->set == SET_X86)
-        error = x86_open(module->machine, &disassembler->x86);
-    else if (!error)
-        error = capstone_open(classifier->set, module->bits, classifier->big_endian,
-                              &disassembler->capstone);
-    if (error)
-        return error_wrap(error, "disassembly is unavailable");
+    disassembler->machine = machine_of(module->machine);
+    disassembler->big_endian =
+        machine_code_is_big_endian(disassembler->machine, module->big_endian);
     disassembler->unrelocated = module->kind == MODULE_KMOD;
+    TRY(error_wrap(open_decoder(disassembler, module->machine), "disassembly is unavailable"));
     *opened = TAKE(disassembler);
     return NULL;
 }
@@ -63,25 +47,34 @@ void disassembler_free(struct disassembler *disassembler)
 {
     if (!disassembler)
         return;
-    x86_free(disassembler->x86);
+    if (disassembler->decoder)
+        disassembler->arch->close(disassembler->decoder);
     capstone_free(disassembler->capstone);
     free(disassembler);
 }
 
 void disassembler_start(struct disassembler *disassembler, bool thumb)
 {
-    struct classifier *classifier = &disassembler->classifier;
-    if (classifier->set != SET_ARM && classifier->set != SET_THUMB)
+    if (!disassembler->machine->thumb)
         return;
-    *classifier = (struct classifier){.set = thumb ? SET_THUMB : SET_ARM};
-    capstone_start(disassembler->capstone, classifier->set);
+    disassembler->state = (struct run_state){thumb};
+    capstone_start(disassembler->capstone, thumb);
+}
+
+static bool classify(struct disassembler *disassembler, struct bytes code,
+                     struct instruction *instruction)
+{
+    struct cursor in = {code.data, code.size, .big_endian = disassembler->big_endian};
+    disassembler->arch->classify(&disassembler->state, &in, instruction);
+    instruction->size = in.at;
+    return !in.failure;
 }
 
 /* A displacement that the module loader has yet to fill in points at the branch or just past it. */
-static void drop_blank_target(struct instruction *instruction, enum instruction_set set)
+static void drop_blank_target(struct instruction *instruction, bool unaligned)
 {
     uint64_t distance = instruction->target - instruction->address;
-    bool blank = set == SET_X86
+    bool blank = unaligned
                      ? instruction->size >= 5 && distance <= instruction->size && distance != 0
                      : distance == 0;
     if (!instruction->has_target || !blank)
@@ -94,19 +87,20 @@ static void drop_blank_target(struct instruction *instruction, enum instruction_
 void disassembler_next(struct disassembler *disassembler, struct bytes code, uint64_t address,
                        struct instruction *instruction, struct buffer *text)
 {
-    enum instruction_set set = disassembler->classifier.set;
+    void *decoder = disassembler->decoder;
+    bool unaligned = disassembler->machine->alignment == 1;
     *instruction = (struct instruction){.address = address};
-    bool sized = set == SET_X86 ? x86_decode(disassembler->x86, code, instruction, text)
-                                : classify(&disassembler->classifier, code, instruction);
+    bool sized = decoder ? disassembler->arch->decode(decoder, code, instruction, text)
+                         : classify(disassembler, code, instruction);
     if (!sized)
         *instruction = (struct instruction){
-            .address = address, .size = set == SET_X86 ? 1 : code.size, .undecoded = true};
+            .address = address, .size = unaligned ? 1 : code.size, .undecoded = true};
     if (disassembler->unrelocated)
-        drop_blank_target(instruction, set);
+        drop_blank_target(instruction, unaligned);
     if (!text)
         return;
     code.size = instruction->size;
-    if (sized && set != SET_X86)
+    if (sized && !decoder)
         instruction->undecoded = !capstone_decode(disassembler->capstone, code, address, text);
     if (instruction->undecoded)
         disassemble_as_bytes(code, text);
@@ -155,8 +149,7 @@ bool disassemble_at(struct disassembler *disassembler, const struct syms_stack *
         disassemble_as_bytes(buffer_bytes(&code), text);
         return true;
     }
-    enum instruction_set set = disassembler->classifier.set;
-    if (set == SET_ARM || set == SET_THUMB)
+    if (disassembler->machine->thumb)
         disassembler_start(disassembler, is_thumb_at(stack, address, time));
     struct instruction instruction;
     disassembler_next(disassembler, buffer_bytes(&code), address, &instruction, text);

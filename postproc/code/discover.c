@@ -1,7 +1,5 @@
 #include "postproc/code/discover.h"
 
-#include <elf.h>
-
 #include "common/base/map.h"
 
 enum {
@@ -83,17 +81,10 @@ static uint64_t last_run_before(struct walk *walk, uint64_t from, uint64_t until
     return at == until ? run : 0;
 }
 
-static unsigned alignment_of(uint16_t machine, bool thumb)
-{
-    if (machine == EM_X86_64 || machine == EM_386 || machine == MACHINE_K1OM)
-        return 1;
-    return thumb || machine == EM_S390 ? 2 : 4;
-}
-
 /* Where the code that runs into `start` begins. */
 static uint64_t lead_in(struct walk *walk, uint64_t start)
 {
-    unsigned step = alignment_of(walk->source->module.machine, walk->thumb);
+    unsigned step = walk->thumb ? 2 : machine_of(walk->source->module.machine)->alignment;
     uint64_t from = start;
     struct code_part known;
     for (; from >= step && start - from < LEAD_IN; from -= step) {

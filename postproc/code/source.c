@@ -1,7 +1,5 @@
 #include "postproc/code/source.h"
 
-#include <elf.h>
-
 size_t code_source_read(const struct code_source *source, uint64_t address, size_t size,
                         struct buffer *out)
 {
@@ -20,7 +18,7 @@ size_t code_source_read(const struct code_source *source, uint64_t address, size
 
 bool code_source_guess_thumb(const struct code_source *source, uint64_t address)
 {
-    if (source->module.machine != EM_ARM)
+    if (!machine_of(source->module.machine)->thumb)
         return false;
     AUTO_BUFFER struct buffer code = {0};
     code_source_read(source, address, 48, &code);

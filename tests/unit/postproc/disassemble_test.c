@@ -97,8 +97,8 @@ static void avx512_and_knights_corner(void **state)
     const struct example examples[] = {
         {X86_64, CODE("\x62\xf2\xf5\x49\xb8\xc2"), "vfmadd231pd zmm0 {k1}, zmm1, zmm2"},
         {X86_64, CODE("\x9b\xd9\x38"), "fwait; fnstcw"},
-        {{.machine = MACHINE_K1OM}, CODE("\x62\xf1\xf9\x08\x58\xc1"), "vaddpd zmm0"},
-        {{.machine = MACHINE_K1OM},
+        {{.machine = EM_K1OM}, CODE("\x62\xf1\xf9\x08\x58\xc1"), "vaddpd zmm0"},
+        {{.machine = EM_K1OM},
          CODE("\xc5\xf0\x85\xf0\xff\xff\xff"),
          "jknzd k1",
          FLOW_JUMP,

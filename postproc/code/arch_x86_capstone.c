@@ -1,11 +1,9 @@
-#include "postproc/code/x86.h"
+/* x86 in a build without Zydis, through Capstone's smaller set of instructions. */
+#include "postproc/code/arch.h"
 
 #ifndef HAVE_ZYDIS
 
-#include <elf.h>
-
 #include "common/base/text.h"
-#include "common/jumps/jumps.h"
 #include "postproc/code/capstone.h"
 
 struct x86_decoder {
@@ -13,21 +11,19 @@ struct x86_decoder {
     struct buffer line;
 };
 
-struct error *x86_open(uint16_t machine, struct x86_decoder **opened)
+static struct error *x86_open(uint16_t machine, void **opened)
 {
-    if (machine == MACHINE_K1OM)
+    if (machine == EM_K1OM)
         return error_new("Knights Corner needs a tprof that was built with Zydis 4");
     struct capstone *capstone;
-    TRY(capstone_open(SET_X86, machine == EM_386 ? 32 : 64, false, &capstone));
-    *opened = must_calloc(1, sizeof **opened);
-    (*opened)->capstone = capstone;
+    TRY(capstone_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &capstone));
+    *opened = must_copy(&(struct x86_decoder){capstone}, sizeof(struct x86_decoder));
     return NULL;
 }
 
-void x86_free(struct x86_decoder *x86)
+static void x86_close(void *decoder)
 {
-    if (!x86)
-        return;
+    struct x86_decoder *x86 = decoder;
     capstone_free(x86->capstone);
     buffer_free(&x86->line);
     free(x86);
@@ -63,9 +59,10 @@ static void describe(const char *line, struct instruction *instruction)
                             text_starts_with(line, "add rsp,");
 }
 
-bool x86_decode(struct x86_decoder *x86, struct bytes code, struct instruction *instruction,
-                struct buffer *text)
+static bool x86_decode(void *decoder, struct bytes code, struct instruction *instruction,
+                       struct buffer *text)
 {
+    struct x86_decoder *x86 = decoder;
     x86->line.size = 0;
     instruction->size = capstone_decode(x86->capstone, code, instruction->address, &x86->line);
     if (!instruction->size)
@@ -75,5 +72,8 @@ bool x86_decode(struct x86_decoder *x86, struct bytes code, struct instruction *
         buffer_append(text, x86->line.data, x86->line.size);
     return true;
 }
+
+const struct code_arch code_x86 = {EM_X86_64, .open = x86_open, .decode = x86_decode,
+                                   .close = x86_close};
 
 #endif

@@ -82,7 +82,7 @@ static struct table_jump describe_jump_64(const struct scan *scan, size_t offset
     return jump;
 }
 
-void scan_x86_64(const struct scan *scan, struct patterns *found)
+static void scan_x86_64(const struct scan *scan, struct patterns *found)
 {
     uint64_t slide = scan->image->slide;
     for (size_t at = 0; at < scan->code.size; at++) {
@@ -144,7 +144,7 @@ static struct table_jump describe_jump_32(const struct scan *scan, size_t offset
     return jump;
 }
 
-void scan_i386(const struct scan *scan, struct patterns *found)
+static void scan_i386(const struct scan *scan, struct patterns *found)
 {
     for (size_t at = 0; at < scan->code.size; at++) {
         unsigned opcode = byte_at(scan, at), modrm = byte_at(scan, at + 1);
@@ -160,3 +160,20 @@ void scan_i386(const struct scan *scan, struct patterns *found)
             vector_push(&found->jumps, describe_jump_32(scan, at, found->base));
     }
 }
+
+static void scan_x86(const struct scan *scan, struct patterns *found)
+{
+    (scan->image->machine == EM_386 ? scan_i386 : scan_x86_64)(scan, found);
+}
+
+static enum branch_kind branch_at(const struct scan *scan, size_t at, uint64_t *distance)
+{
+    const uint8_t *code = scan->code.data + at;
+    bool conditional = at && code[-1] == 0x0f && (code[0] & 0xf0) == 0x80;
+    if (!conditional && code[0] != 0xe8 && code[0] != 0xe9)
+        return BRANCH_NONE;
+    *distance = 5 + signed_bits(scan_uint(scan, at + 1, 4), 0, 32);
+    return code[0] == 0xe8 ? BRANCH_CALL : BRANCH_JUMP;
+}
+
+const struct jump_arch jumps_x86 = {EM_X86_64, scan_x86, branch_at, 5, .splits_unnamed = true};

@@ -1,4 +1,3 @@
-/* PowerPC and s390x. */
 #include "common/jumps/patterns.h"
 
 enum {
@@ -40,7 +39,7 @@ static void add_powerpc_jump(const struct scan *scan, size_t offset, struct patt
     vector_push(&found->jumps, jump);
 }
 
-void scan_powerpc(const struct scan *scan, struct patterns *found)
+static void scan_powerpc(const struct scan *scan, struct patterns *found)
 {
     if (!found->base)
         found->base = toc_of_entry(scan);
@@ -65,30 +64,11 @@ void scan_powerpc(const struct scan *scan, struct patterns *found)
     }
 }
 
-void scan_s390(const struct scan *scan, struct patterns *found)
+static enum branch_kind branch_at(const struct scan *scan, size_t at, uint64_t *distance)
 {
-    uint32_t registers = 0; /* of the last indexed load, while it is near */
-    size_t loaded_at = 0;
-    for (size_t at = 0, size; at < scan->code.size; at += size) {
-        unsigned half = scan_uint(scan, at, 2), first = half >> 8;
-        unsigned index = half & 15, base = scan_uint(scan, at + 2, 1) >> 4;
-        unsigned last = first == 0xe3 ? scan_uint(scan, at + 5, 1) : 0;
-        size = first < 0x40 ? 2 : first < 0xc0 ? 4 : 6;
-        if ((last == 0x04 || last == 0x08 || last == 0x14 || last == 0x18 || last == 0x47) &&
-            index && base) { /* lg, ag, lgf, agf, bic */
-            registers = 1u << index | 1u << base;
-            loaded_at = at;
-        }
-        if ((half & 0xff0f) == 0xc000) /* larl */
-            patterns_add_address(found, scan, at, bits(half, 4, 4),
-                                 scan->address + at +
-                                     signed_bits(scan_uint(scan, at + 2, 4), 0, 32) * 2);
-        else if (bits(half, 4, 4) == 15 &&
-                 ((first == 0x07 && index && index != 14) || first == 0x47 || last == 0x47))
-            vector_push(&found->jumps, (struct table_jump){
-                                           .at = scan->address + at,
-                                           .registers = at - loaded_at <= LOOK_BACK ? registers : 0,
-                                           .formats = {format_absolute(scan->image),
-                                                       format_relative(8), format_relative(4)}});
-    }
+    uint32_t word = scan_uint(scan, at, 4);
+    *distance = signed_bits(word, 2, 24) * 4;
+    return word >> 26 != 18 ? BRANCH_NONE : word & 1 ? BRANCH_CALL : BRANCH_JUMP;
 }
+
+const struct jump_arch jumps_powerpc = {EM_PPC64, scan_powerpc, branch_at, 4};

@@ -1,11 +1,9 @@
-#include "postproc/code/x86.h"
+/* x86 through Zydis, which knows AVX-512 and Knights Corner. */
+#include "postproc/code/arch.h"
 
 #ifdef HAVE_ZYDIS
 
 #include <Zydis/Zydis.h>
-#include <elf.h>
-
-#include "common/jumps/jumps.h"
 
 enum {
     OPCODE_FWAIT = 0x9b,
@@ -18,14 +16,14 @@ struct x86_decoder {
     ZydisFormatter formatter;
 };
 
-struct error *x86_open(uint16_t machine, struct x86_decoder **opened)
+static struct error *x86_open(uint16_t machine, void **opened)
 {
     struct x86_decoder *x86 = *opened = must_calloc(1, sizeof *x86);
     if (machine == EM_386)
         ZydisDecoderInit(&x86->decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
     else
         ZydisDecoderInit(&x86->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&x86->decoder, ZYDIS_DECODER_MODE_KNC, machine == MACHINE_K1OM);
+    ZydisDecoderEnableMode(&x86->decoder, ZYDIS_DECODER_MODE_KNC, machine == EM_K1OM);
 
     static const ZydisFormatterProperty unpadded[] = {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                                                       ZYDIS_FORMATTER_PROP_DISP_PADDING,
@@ -35,11 +33,6 @@ struct error *x86_open(uint16_t machine, struct x86_decoder **opened)
     for (size_t i = 0; i < COUNT_OF(unpadded); i++)
         ZydisFormatterSetProperty(&x86->formatter, unpadded[i], ZYDIS_PADDING_DISABLED);
     return NULL;
-}
-
-void x86_free(struct x86_decoder *x86)
-{
-    free(x86);
 }
 
 static bool is_rip_relative(const ZydisDecodedInstruction *decoded)
@@ -98,9 +91,10 @@ static void describe(const ZydisDecodedInstruction *decoded, struct instruction 
     instruction->epilogue = is_epilogue(decoded);
 }
 
-bool x86_decode(struct x86_decoder *x86, struct bytes code, struct instruction *instruction,
-                struct buffer *text)
+static bool x86_decode(void *decoder, struct bytes code, struct instruction *instruction,
+                       struct buffer *text)
 {
+    struct x86_decoder *x86 = decoder;
     /* Assemblers write fstcw and its kin as fwait plus an x87 opcode, and count them as one. */
     size_t waits = code.size > 2 && code.data[0] == OPCODE_FWAIT && (code.data[1] & 0xf8) == 0xd8;
     ZydisDecoderContext context;
@@ -126,5 +120,8 @@ bool x86_decode(struct x86_decoder *x86, struct bytes code, struct instruction *
     buffer_append_text(text, line);
     return true;
 }
+
+const struct code_arch code_x86 = {EM_X86_64, .open = x86_open, .decode = x86_decode,
+                                   .close = free};
 
 #endif
