@@ -38,6 +38,7 @@ shared_CFLAGS := $(call library_flags,libzstd zlib)
 shared_LIBS := $(call library_links,libzstd zlib,-lzstd -lz) -lm
 collect_CFLAGS := $(call library_flags,libdw libelf)
 collect_LIBS := $(call library_links,libdw libelf,-ldw -lelf)
+common_CFLAGS := $(collect_CFLAGS)
 gensyms_CFLAGS := $(call library_flags,libdw libelf liblzma)
 gensyms_LIBS := $(call library_links,libdw libelf liblzma,-ldw -lelf -llzma)
 # What the static libraries need in turn depends on their age and how they were configured.

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <libelf.h>
 #include <signal.h>
 
 #include "common/base/cli.h"
@@ -18,8 +17,6 @@ static struct error *run(int argc, char **argv)
         options_print_help(stdout);
     else if (options.version)
         puts("gensyms " TPROF_VERSION);
-    else if (elf_version(EV_CURRENT) == EV_NONE)
-        return error_new("libelf is too old");
     else
         return snapshot_take(&options);
     return fflush(stdout) == 0 ? NULL : error_errno(errno, "cannot write standard output");

@@ -24,15 +24,11 @@ static const struct trc_keyed_mapping *find_mapping(void *context, uint64_t addr
 }
 
 static bool lend_file(void *context, const struct trc_keyed_mapping *traced,
-                      struct unwind_file *file)
+                      struct elf_source *file)
 {
     struct walk *walk = context;
     const struct mapping *mapping = (const struct mapping *)traced;
-    struct elf_source source;
-    if (!module_table_lend(&walk->tracker->modules, mapping->module, &source))
-        return false;
-    *file = (struct unwind_file){source.memory, source.fd, source.offset};
-    return true;
+    return module_table_lend(&walk->tracker->modules, mapping->module, file);
 }
 
 static void add_kernel_frame(struct walk *walk, uint64_t address)

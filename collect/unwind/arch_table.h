@@ -5,6 +5,7 @@
 #include "collect/unwind/arch.h"
 #include "common/base/buffer.h"
 #include "common/machine/machine.h"
+#include "common/target/elf_image.h"
 
 #define SLOT_NONE 255
 #define SLOT_PC 254
@@ -46,7 +47,6 @@ struct register_set {
 struct code_window;
 struct layout;
 struct rule;
-struct unwind_file;
 
 /* What a few bytes of code tell. All but follows_call may be NULL. */
 struct code_reader {
@@ -61,10 +61,10 @@ struct code_reader {
     /* Where the first one ends in a function's code, or 0. Needed if calls give their targets. */
     size_t (*prologue_end)(struct bytes code);
     /* For code that mostly has no tables: see arm_rule.h. */
-    bool (*infer_rule)(const struct layout *layout, const struct unwind_file *file,
-                       uint64_t address, bool is_return, struct rule *rule);
-    bool (*runs_straight)(const struct layout *layout, const struct unwind_file *file,
-                          uint64_t from, uint64_t to);
+    bool (*infer_rule)(const struct layout *layout, const struct elf_source *file, uint64_t address,
+                       bool is_return, struct rule *rule);
+    bool (*runs_straight)(const struct layout *layout, const struct elf_source *file, uint64_t from,
+                          uint64_t to);
 };
 
 /* How frames are chained where tables say nothing. */

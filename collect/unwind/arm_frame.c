@@ -96,7 +96,7 @@ void arm_frame_execute(struct arm_frame *frame, const struct arm_instruction *in
 }
 
 /* A word that cannot be read counts as "cannot unwind". */
-static uint32_t word_at(const struct layout *layout, const struct unwind_file *file,
+static uint32_t word_at(const struct layout *layout, const struct elf_source *file,
                         uint64_t address)
 {
     uint8_t bytes[4];
@@ -112,7 +112,7 @@ static uint32_t relative(uint64_t address, uint32_t word)
 }
 
 /* The address of the second word of the function's row in the index, or 0. */
-static uint64_t find_row(const struct layout *layout, const struct unwind_file *file,
+static uint64_t find_row(const struct layout *layout, const struct elf_source *file,
                          uint64_t address)
 {
     uint64_t low = 0, high = layout->exidx.size / 8, found = 0;
@@ -129,7 +129,7 @@ static uint64_t find_row(const struct layout *layout, const struct unwind_file *
 }
 
 /* Gathers the function's unwinding instructions, and returns how many bytes they take. */
-static size_t read_program(const struct layout *layout, const struct unwind_file *file,
+static size_t read_program(const struct layout *layout, const struct elf_source *file,
                            uint64_t address, uint8_t program[4 * EXIDX_WORDS_MAX])
 {
     uint64_t at = find_row(layout, file, address);
@@ -191,7 +191,7 @@ static bool run_instruction(struct arm_frame *frame, uint8_t code, struct cursor
 }
 
 bool arm_frame_unwind(struct arm_frame *frame, const struct layout *layout,
-                      const struct unwind_file *file, uint64_t address)
+                      const struct elf_source *file, uint64_t address)
 {
     uint8_t program[4 * EXIDX_WORDS_MAX];
     struct cursor in =

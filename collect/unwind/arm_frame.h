@@ -24,6 +24,6 @@ void arm_frame_start(struct arm_frame *frame);
 void arm_frame_execute(struct arm_frame *frame, const struct arm_instruction *instruction);
 /* Leaves the function that holds `address`, as its table entry says. False when it has none. */
 bool arm_frame_unwind(struct arm_frame *frame, const struct layout *layout,
-                      const struct unwind_file *file, uint64_t address);
+                      const struct elf_source *file, uint64_t address);
 /* The rule for a frame that has returned, with pc and sp now the caller's. */
 bool arm_frame_rule(const struct arm_frame *frame, struct rule *rule);

@@ -22,7 +22,7 @@ struct path {
 
 struct search {
     const struct layout *layout;
-    const struct unwind_file *file;
+    const struct elf_source *file;
     bool thumb;
     uint64_t block_address;
     size_t block_size;
@@ -195,7 +195,7 @@ static bool undo_prologue(struct search *search, uint64_t address, struct rule *
     return frame.registers[base].base == ARM_SP && rule->return_address.load;
 }
 
-bool arm_rule(const struct layout *layout, const struct unwind_file *file, uint64_t address,
+bool arm_rule(const struct layout *layout, const struct elf_source *file, uint64_t address,
               bool is_return, struct rule *rule)
 {
     struct path start = {.address = address, .has_called = is_return};
@@ -217,7 +217,7 @@ bool arm_rule(const struct layout *layout, const struct unwind_file *file, uint6
     return found || undo_prologue(&search, address, rule);
 }
 
-bool arm_runs_straight(const struct layout *layout, const struct unwind_file *file, uint64_t from,
+bool arm_runs_straight(const struct layout *layout, const struct elf_source *file, uint64_t from,
                        uint64_t to)
 {
     struct search search = {.layout = layout, .file = file};

@@ -7,9 +7,9 @@
 #include "collect/unwind/layout.h"
 #include "collect/unwind/rule.h"
 
-bool arm_rule(const struct layout *layout, const struct unwind_file *file, uint64_t address,
+bool arm_rule(const struct layout *layout, const struct elf_source *file, uint64_t address,
               bool is_return, struct rule *rule);
 
 /* Whether the code at `from` gets to `to` with no push of the link register, jump or return. */
-bool arm_runs_straight(const struct layout *layout, const struct unwind_file *file, uint64_t from,
+bool arm_runs_straight(const struct layout *layout, const struct elf_source *file, uint64_t from,
                        uint64_t to);

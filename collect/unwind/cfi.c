@@ -6,7 +6,6 @@
 #include "collect/unwind/frame_image.h"
 
 #define BLOCK_SIZE 4096
-#define INDEX_HEADER_SIZE 12
 #define SECTION_COMPRESSED 0x800
 /* What libdw keeps for a handle, and for each entry that it has parsed. */
 #define HANDLE_COST 16384
@@ -17,8 +16,7 @@ struct cfi {
     size_t memory;
     struct frame_image eh_image, debug_image;
     struct frame_section entries, index;
-    size_t index_count; /* 0 when there is no index, and all the entries have been loaded */
-    bool *block_loaded;
+    bool *block_loaded; /* NULL when there is no index, and all the entries have been loaded */
     Dwarf_CFI *eh, *debug;
     Dwarf *dwarf;
     bool eh_tried, debug_tried;
@@ -49,22 +47,27 @@ size_t cfi_memory(const struct cfi *cfi)
     return cfi->memory;
 }
 
-static void load(struct cfi *cfi, const struct unwind_file *file,
+static void load(struct cfi *cfi, const struct elf_source *file,
                  const struct frame_section *section, uint64_t from, uint64_t size)
 {
     cfi->memory += unwind_file_read(file, section->source.offset + from, section->bytes + from,
                                     (size_t)MIN_OF(size, section->source.size - from));
 }
 
-static uint32_t u32_in(const struct cfi *cfi, const struct frame_section *section, uint64_t at)
+static struct cursor cursor_of(const struct cfi *cfi, const struct frame_section *section)
 {
-    struct cursor in = cursor_over((struct bytes){section->bytes, (size_t)section->source.size});
-    in.big_endian = cfi->layout->arch->big_endian;
+    return (struct cursor){section->bytes, (size_t)section->source.size,
+                           .big_endian = cfi->layout->arch->big_endian};
+}
+
+static uint32_t u32_at(const struct cfi *cfi, uint64_t at)
+{
+    struct cursor in = cursor_of(cfi, &cfi->entries);
     cursor_seek(&in, at);
     return cursor_u32(&in);
 }
 
-static void load_blocks(struct cfi *cfi, const struct unwind_file *file, uint64_t from,
+static void load_blocks(struct cfi *cfi, const struct elf_source *file, uint64_t from,
                         uint64_t size)
 {
     uint64_t end = MIN_OF(from + size, cfi->entries.source.size);
@@ -75,42 +78,22 @@ static void load_blocks(struct cfi *cfi, const struct unwind_file *file, uint64_
     }
 }
 
-static void load_entry(struct cfi *cfi, const struct unwind_file *file, uint64_t at)
+static void load_entry(struct cfi *cfi, const struct elf_source *file, uint64_t at)
 {
     load_blocks(cfi, file, at, 8);
-    load_blocks(cfi, file, at, (uint64_t)u32_in(cfi, &cfi->entries, at) + 4);
-}
-
-/* Column 0 of the index is a function's address, and column 1 its entry's. */
-static uint64_t index_cell(const struct cfi *cfi, size_t row, size_t column)
-{
-    int32_t relative = (int32_t)u32_in(cfi, &cfi->index, INDEX_HEADER_SIZE + row * 8 + column * 4);
-    return unwind_arch_wrap(cfi->layout->arch, cfi->index.source.address + (uint64_t)relative);
+    load_blocks(cfi, file, at, (uint64_t)u32_at(cfi, at) + 4);
 }
 
 /* Reads the two entries that libdw is about to look at: the function's, and its common part. */
-static void load_entries_for(struct cfi *cfi, const struct unwind_file *file, uint64_t address)
+static void load_entries_for(struct cfi *cfi, const struct elf_source *file, uint64_t address)
 {
-    size_t low = 0, high = cfi->index_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(index_cell(cfi, middle, 0) <= address ? &low : &high) = middle;
-    }
-    uint64_t at = index_cell(cfi, low, 1) - cfi->entries.source.address;
+    uint64_t at = eh_index_find(&cfi->layout->index, cursor_of(cfi, &cfi->index), address) -
+                  cfi->entries.source.address;
     load_entry(cfi, file, at);
-    load_entry(cfi, file, at + 4 - u32_in(cfi, &cfi->entries, at + 4));
+    load_entry(cfi, file, at + 4 - u32_at(cfi, at + 4));
 }
 
-static bool has_usual_index(const struct layout *layout, const struct unwind_file *file)
-{
-    static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    uint8_t start[sizeof usual] = {0};
-    unwind_file_read(file, layout->eh_frame_hdr.offset, start, sizeof start);
-    return layout->eh_frame_hdr.size > INDEX_HEADER_SIZE && memcmp(start, usual, sizeof usual) == 0;
-}
-
-static void open_eh_frame(struct cfi *cfi, const struct unwind_file *file)
+static void open_eh_frame(struct cfi *cfi, const struct elf_source *file)
 {
     const struct layout *layout = cfi->layout;
     struct frame_section sections[] = {{".eh_frame_hdr", SHF_ALLOC, layout->eh_frame_hdr},
@@ -119,15 +102,14 @@ static void open_eh_frame(struct cfi *cfi, const struct unwind_file *file)
     /* On ARM the section is usually just its terminator. */
     if (layout->eh_frame.size <= 4)
         return;
-    bool indexed = has_usual_index(layout, file);
+    bool indexed = layout->index.count && layout->eh_frame_hdr.size > EH_INDEX_HEADER_SIZE;
     if (!frame_image_open(&cfi->eh_image, layout->arch, sections + !indexed, indexed ? 2 : 1))
         return;
     cfi->index = sections[0];
     cfi->entries = sections[1];
     if (indexed) {
         load(cfi, file, &cfi->index, 0, UINT64_MAX);
-        cfi->index_count = u32_in(cfi, &cfi->index, 8);
-        if (cfi->index_count > (cfi->index.source.size - INDEX_HEADER_SIZE) / 8)
+        if (layout->index.count > (cfi->index.source.size - EH_INDEX_HEADER_SIZE) / 8)
             return;
         cfi->block_loaded = must_calloc(layout->eh_frame.size / BLOCK_SIZE + 1, sizeof(bool));
     } else {
@@ -135,10 +117,10 @@ static void open_eh_frame(struct cfi *cfi, const struct unwind_file *file)
         cfi->memory += 2 * layout->eh_frame.size;
     }
     cfi->memory += HANDLE_COST;
-    cfi->eh = dwarf_getcfi_elf(cfi->eh_image.elf);
+    cfi->eh = dwarf_getcfi_elf(cfi->eh_image.handle.elf);
 }
 
-static void open_debug_frame(struct cfi *cfi, const struct unwind_file *file)
+static void open_debug_frame(struct cfi *cfi, const struct elf_source *file)
 {
     const struct layout *layout = cfi->layout;
     struct frame_section section = {layout->debug_frame_gnu_zlib ? ".zdebug_frame" : ".debug_frame",
@@ -149,16 +131,16 @@ static void open_debug_frame(struct cfi *cfi, const struct unwind_file *file)
         return;
     load(cfi, file, &section, 0, UINT64_MAX);
     cfi->memory += HANDLE_COST + 2 * section.source.size;
-    cfi->dwarf = dwarf_begin_elf(cfi->debug_image.elf, DWARF_C_READ, NULL);
+    cfi->dwarf = dwarf_begin_elf(cfi->debug_image.handle.elf, DWARF_C_READ, NULL);
     cfi->debug = cfi->dwarf ? dwarf_getcfi(cfi->dwarf) : NULL;
 }
 
-static Dwarf_Frame *find_frame(struct cfi *cfi, const struct unwind_file *file, uint64_t address)
+static Dwarf_Frame *find_frame(struct cfi *cfi, const struct elf_source *file, uint64_t address)
 {
     Dwarf_Frame *frame;
     if (!cfi->eh_tried)
         open_eh_frame(cfi, file);
-    if (cfi->eh && cfi->index_count)
+    if (cfi->eh && cfi->block_loaded)
         load_entries_for(cfi, file, address);
     cfi->memory += ENTRY_COST;
     if (cfi->eh && dwarf_cfi_addrframe(cfi->eh, address, &frame) == 0)
@@ -265,7 +247,7 @@ static bool convert(const struct unwind_arch *arch, Dwarf_Frame *frame,
     return true;
 }
 
-bool cfi_rule(struct cfi *cfi, const struct unwind_file *file, uint64_t address,
+bool cfi_rule(struct cfi *cfi, const struct elf_source *file, uint64_t address,
               operation_vector *operations, struct rule *rule)
 {
     AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, file, address);

@@ -9,7 +9,7 @@ struct cfi *cfi_new(const struct layout *layout) NEVER_NULL;
 void cfi_free(struct cfi *cfi);
 
 /* The rule for a link-time address, or false. Expressions are appended to `operations`. */
-bool cfi_rule(struct cfi *cfi, const struct unwind_file *file, uint64_t address,
+bool cfi_rule(struct cfi *cfi, const struct elf_source *file, uint64_t address,
               operation_vector *operations, struct rule *rule);
 
 /* About how many bytes it holds now. */

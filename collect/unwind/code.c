@@ -3,7 +3,7 @@
 #include "common/base/cursor.h"
 
 void code_window_read(struct code_window *window, const struct layout *layout,
-                      const struct unwind_file *file, uint64_t address)
+                      const struct elf_source *file, uint64_t address)
 {
     *window = (struct code_window){layout, address};
     if (layout_read_at(layout, file, address - CODE_REACH, window->bytes, sizeof window->bytes) <=

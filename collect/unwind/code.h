@@ -14,7 +14,7 @@ struct code_window {
 };
 
 void code_window_read(struct code_window *window, const struct layout *layout,
-                      const struct unwind_file *file, uint64_t address);
+                      const struct elf_source *file, uint64_t address);
 
 /* The value `from` bytes past the address, which may be negative. */
 uint32_t code_at(const struct code_window *window, int from, unsigned width);

@@ -94,13 +94,13 @@ bool frame_image_open(struct frame_image *image, const struct unwind_arch *arch,
         name_at += name_size;
         contents_at += padded(extent.size);
     }
-    *image = (struct frame_image){bytes, size, elf_memory((char *)bytes, size)};
-    return image->elf != NULL;
+    *image = (struct frame_image){bytes, size};
+    return elf_handle_open(elf_source_memory((struct bytes){bytes, size}), true, &image->handle);
 }
 
 void frame_image_close(struct frame_image *image)
 {
-    elf_end(image->elf);
+    elf_handle_close(&image->handle);
     if (image->bytes)
         munmap(image->bytes, image->size);
     *image = (struct frame_image){0};

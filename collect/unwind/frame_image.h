@@ -6,9 +6,8 @@
  */
 #pragma once
 
-#include <libelf.h>
-
 #include "collect/unwind/layout.h"
+#include "common/target/elf_handle.h"
 
 #define FRAME_IMAGE_SECTIONS_MAX 2
 
@@ -22,7 +21,7 @@ struct frame_section {
 struct frame_image {
     uint8_t *bytes;
     size_t size;
-    Elf *elf;
+    struct elf_handle handle;
 };
 
 bool frame_image_open(struct frame_image *image, const struct unwind_arch *arch,

@@ -1,34 +1,32 @@
 #include "collect/unwind/layout.h"
 
-#include <gelf.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/target/elf_handle.h"
 
 #define SEGMENT_ARM_EXIDX 0x70000001
 #define SECTION_COMPRESSED 0x800
-#define POINTER_PC_RELATIVE_32 0x1b
 /* How far before an exported function its unnamed helper may start. */
 #define STARTER_REACH 2048
 #define ENTRY_REACH 48
 #define LOADER_ENTRY_REACH 192
 
-size_t unwind_file_read(const struct unwind_file *file, uint64_t offset, void *out, size_t size)
+size_t unwind_file_read(const struct elf_source *file, uint64_t offset, void *out, size_t size)
 {
-    if (file->image.size) {
-        if (offset >= file->image.size)
+    if (file->memory.size) {
+        if (offset >= file->memory.size)
             return 0;
-        size = MIN_OF(size, file->image.size - offset);
-        memcpy(out, file->image.data + offset, size);
+        size = MIN_OF(size, file->memory.size - offset);
+        memcpy(out, file->memory.data + offset, size);
         return size;
     }
     ssize_t got = pread(file->fd, out, size, (off_t)(file->offset + offset));
     return got < 0 ? 0 : (size_t)got;
 }
 
-size_t layout_read_at(const struct layout *layout, const struct unwind_file *file, uint64_t address,
+size_t layout_read_at(const struct layout *layout, const struct elf_source *file, uint64_t address,
                       void *out, size_t size)
 {
     vector_each (segment, &layout->segments) {
@@ -152,15 +150,18 @@ static void read_sections(Elf *elf, uint32_t starters_type, struct layout *layou
     }
 }
 
-/* Without section headers, .eh_frame is where its index says, and ends with its segment. */
-static void find_eh_frame(const struct unwind_file *file, struct layout *layout)
+static void read_index(const struct elf_source *file, struct layout *layout)
 {
-    uint8_t start[8];
-    if (unwind_file_read(file, layout->eh_frame_hdr.offset, start, sizeof start) < sizeof start ||
-        start[1] != POINTER_PC_RELATIVE_32)
+    uint8_t start[EH_INDEX_HEADER_SIZE];
+    struct cursor in = {start,
+                        unwind_file_read(file, layout->eh_frame_hdr.offset, start, sizeof start),
+                        .big_endian = layout->arch->big_endian};
+    if (error_discard(
+            eh_index_read(in, layout->eh_frame_hdr.address, layout->arch->word, &layout->index)) ||
+        layout->eh_frame.size)
         return;
-    struct cursor in = {.data = start + 4, .size = 4, .big_endian = layout->arch->big_endian};
-    uint64_t address = layout->eh_frame_hdr.address + 4 + (uint64_t)(int32_t)cursor_u32(&in);
+    /* Without section headers, .eh_frame is where its index says, and ends with its segment. */
+    uint64_t address = layout->index.entries;
     vector_each (segment, &layout->segments) {
         uint64_t into = address - segment->address;
         if (into < segment->size)
@@ -172,7 +173,7 @@ static void find_eh_frame(const struct unwind_file *file, struct layout *layout)
 static bool read_elf(Elf *elf, const struct module_info *module, struct layout *layout)
 {
     GElf_Ehdr header;
-    if (!elf || elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header))
+    if (!gelf_getehdr(elf, &header))
         return false;
     layout->arch = unwind_arch_of_elf(header.e_machine, gelf_getclass(elf) == ELFCLASS64 ? 64 : 32);
     if (!layout->arch || layout->arch->big_endian != (header.e_ident[EI_DATA] == ELFDATA2MSB))
@@ -196,56 +197,28 @@ static bool read_elf(Elf *elf, const struct module_info *module, struct layout *
     return true;
 }
 
-static bool read_and_end(Elf *elf, const struct module_info *module, struct layout *layout)
-{
-    bool read = read_elf(elf, module, layout);
-    elf_end(elf);
-    return read;
-}
-
-/* libelf can start at an offset only in memory, so a file inside an archive is mapped briefly. */
-static bool read_embedded(const struct unwind_file *file, uint64_t size,
-                          const struct module_info *module, struct layout *layout)
-{
-    void *bytes = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->fd,
-                       (off_t)file->offset);
-    if (bytes == MAP_FAILED)
-        return false;
-    bool read = read_and_end(elf_memory(bytes, (size_t)size), module, layout);
-    munmap(bytes, (size_t)size);
-    return read;
-}
-
 static void drop_if_outside(struct extent *extent, uint64_t file_size)
 {
     if (extent->offset > file_size || extent->size > file_size - extent->offset)
         extent->size = 0;
 }
 
-bool layout_read(const struct unwind_file *file, const struct module_info *module,
+bool layout_read(const struct elf_source *file, const struct module_info *module,
                  struct layout *layout)
 {
-    uint64_t size = file->image.size;
-    bool read;
-    elf_version(EV_CURRENT);
-    if (size) {
-        AUTO_FREE char *copy = must_copy(file->image.data, file->image.size);
-        read = read_and_end(elf_memory(copy, file->image.size), module, layout);
-    } else {
-        struct stat status;
-        if (fstat(file->fd, &status) != 0 || (uint64_t)status.st_size <= file->offset)
-            return false;
-        size = (uint64_t)status.st_size - file->offset;
-        read = file->offset ? read_embedded(file, size, module, layout)
-                            : read_and_end(elf_begin(file->fd, ELF_C_READ, NULL), module, layout);
-    }
-    if (read && !layout->eh_frame.size && layout->eh_frame_hdr.size)
-        find_eh_frame(file, layout);
+    CLEANUP(elf_handle_close) struct elf_handle handle = {0};
+    struct stat status;
+    if ((!file->memory.data && fstat(file->fd, &status) != 0) ||
+        !elf_handle_open(*file, false, &handle) || !read_elf(handle.elf, module, layout))
+        return false;
+    uint64_t size = file->memory.data ? file->memory.size : status.st_size - file->offset;
+    if (layout->eh_frame_hdr.size)
+        read_index(file, layout);
     drop_if_outside(&layout->eh_frame, size);
     drop_if_outside(&layout->eh_frame_hdr, size);
     drop_if_outside(&layout->debug_frame, size);
     drop_if_outside(&layout->exidx, size);
-    return read;
+    return true;
 }
 
 void layout_free(struct layout *layout)

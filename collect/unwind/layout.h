@@ -8,6 +8,7 @@
 #include "collect/unwind/arch_table.h"
 #include "collect/unwind/unwind.h"
 #include "common/base/vector.h"
+#include "common/target/eh_frame.h"
 
 /* Absent when its size is 0. */
 struct extent {
@@ -21,13 +22,14 @@ struct layout {
     /* The C library's functions that call main and the functions of threads. */
     VECTOR(struct extent) starters;
     struct extent eh_frame, eh_frame_hdr, debug_frame, exidx;
+    struct eh_index index;
     bool debug_frame_compressed; /* with SHF_COMPRESSED */
     bool debug_frame_gnu_zlib;   /* as .zdebug_frame */
     struct extent entry;         /* where a process starts, and how far that code may reach */
 };
 
 /* False when the file is not ELF, or is for an architecture that cannot be unwound. */
-bool layout_read(const struct unwind_file *file, const struct module_info *module,
+bool layout_read(const struct elf_source *file, const struct module_info *module,
                  struct layout *layout);
 void layout_free(struct layout *layout);
 
@@ -41,6 +43,6 @@ bool layout_address_of(const struct layout *layout, uint64_t offset, uint64_t *a
 const struct extent *layout_stubs_at(const struct layout *layout, uint64_t address);
 
 /* Both give the number of bytes read, which is less than `size` at an end or on an error. */
-size_t unwind_file_read(const struct unwind_file *file, uint64_t offset, void *out, size_t size);
-size_t layout_read_at(const struct layout *layout, const struct unwind_file *file, uint64_t address,
+size_t unwind_file_read(const struct elf_source *file, uint64_t offset, void *out, size_t size);
+size_t layout_read_at(const struct layout *layout, const struct elf_source *file, uint64_t address,
                       void *out, size_t size);

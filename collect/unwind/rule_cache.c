@@ -20,7 +20,7 @@ struct cached_module {
 struct query {
     struct rule_cache *cache;
     struct cached_module *module;
-    struct unwind_file file;
+    struct elf_source file;
     struct code_window code;
     bool is_return;
 };
@@ -160,7 +160,7 @@ static uint8_t find_flags(struct query *query)
 
 static struct cached_module *find_module(struct rule_cache *cache,
                                          const struct trc_keyed_module *module,
-                                         const struct unwind_file *file)
+                                         const struct elf_source *file)
 {
     uint32_t next = (uint32_t)cache->modules.count;
     uint32_t number = map_intern(&cache->module_numbers, module->key, 0, next);

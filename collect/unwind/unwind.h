@@ -7,18 +7,12 @@
 #pragma once
 
 #include "collect/unwind/arch.h"
+#include "common/target/elf_image.h"
 #include "formats/trc/writer.h"
 
 /* The default size of a stack copy, and the most that perf events can deliver. */
 #define UNWIND_STACK_DEFAULT 16384
 #define UNWIND_STACK_MAX 65528
-
-/* A module's ELF file: `image` when it has any bytes, otherwise `fd` from `offset` on. */
-struct unwind_file {
-    struct bytes image;
-    int fd;
-    uint64_t offset;
-};
 
 /* The address space of the sampled process, at the moment of the sample. */
 struct unwind_space {
@@ -30,7 +24,7 @@ struct unwind_space {
      * none that is known to be the right one. Asked only for addresses that are not yet cached.
      */
     bool (*lend_file)(void *context, const struct trc_keyed_mapping *mapping,
-                      struct unwind_file *file);
+                      struct elf_source *file);
 };
 
 /* Caches tables and rules by module key, within a fixed budget. It holds no descriptor. */

@@ -224,14 +224,15 @@ static bool has_code(const struct elf_memory *elf)
 void code_capture(const struct code_request *request, struct syms_builder *builder)
 {
     struct capture capture = {0};
-    if (!elf_memory_open(request, &capture.elf) || capture.elf.unreadable)
+    elf_memory_open(request, &capture.elf);
+    if (capture.elf.unreadable)
         syms_builder_warn(builder, "the file is damaged, so some of its code cannot be shown");
     if (has_code(&capture.elf)) {
-        const GElf_Ehdr *header = &capture.elf.header;
+        const struct module_info *module = &request->elf->image.module;
         capture.image = (struct code_image){
-            .machine = header->e_machine,
-            .bits = header->e_ident[EI_CLASS] == ELFCLASS32 ? 32 : 64,
-            .big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB,
+            .machine = module->machine,
+            .bits = module->bits,
+            .big_endian = module->big_endian,
             .slide = request->slide,
             .context = &capture,
             .read = read_image,

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include <libelf.h>
-
 #include "formats/syms/builder.h"
+#include "gensyms/read/elf_object.h"
 
 /* Everything is borrowed for the call. */
 struct code_request {
-    Elf *elf;     /* the file that holds the code: not a debug-only one */
-    Elf *symbols; /* the debug file, for ARM's mapping symbols when `elf` is stripped; or NULL */
+    const struct elf_object *elf; /* the file that holds the code: not a debug-only one */
+    const struct elf_object
+        *symbols; /* the debug file, for ARM's mapping symbols when `elf` is stripped; or NULL */
     /* The sampled addresses as the layer counts them, in any order. Give the address of a call,
      * not its return address, where the two are known apart. */
     const uint64_t *addresses;

@@ -1,23 +1,16 @@
 #include "gensyms/code/memory.h"
 
-#include <limits.h>
-
-#include "common/base/cursor.h"
 #include "common/base/text.h"
+#include "gensyms/read/symbol_table.h"
 
-static bool place_section(const struct elf_memory *memory, const GElf_Shdr *header, uint64_t *start)
+static bool place_section(const struct code_request *request, const struct object_section *section,
+                          uint64_t *start)
 {
-    const struct code_request *request = memory->request;
-    if (memory->header.e_type != ET_REL) {
-        *start = header->sh_addr + request->slide;
+    *start = section->header.sh_addr + request->slide;
+    if (request->elf->image.type != ET_REL)
         return true;
-    }
-    size_t names;
-    if (elf_getshdrstrndx(request->elf, &names) != 0)
-        return false;
-    const char *name = elf_strptr(request->elf, names, header->sh_name);
-    for (size_t i = 0; name && i < request->section_count; i++) {
-        if (text_equal(request->sections[i].name, name)) {
+    for (size_t i = 0; i < request->section_count; i++) {
+        if (text_equal(request->sections[i].name, section->name)) {
             *start = request->sections[i].address;
             return true;
         }
@@ -25,40 +18,35 @@ static bool place_section(const struct elf_memory *memory, const GElf_Shdr *head
     return false;
 }
 
-static void add_section(struct elf_memory *memory, struct memory_section section,
-                        const Elf_Data *data)
+static void add_section(struct elf_memory *memory, struct memory_section section, struct cursor in)
 {
-    if (!data || !data->d_buf || section.start + data->d_size < section.start) {
+    section.bytes = (struct bytes){in.data, in.size};
+    if (in.failure || section.start + in.size < section.start)
         memory->unreadable += section.executable;
-        return;
-    }
-    section.bytes = (struct bytes){data->d_buf, data->d_size};
-    vector_push(&memory->sections, section);
+    else
+        vector_push(&memory->sections, section);
 }
 
-static void add_sections(struct elf_memory *memory)
+static void add_sections(struct elf_memory *memory, const struct elf_object *elf)
 {
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(memory->request->elf, each));) {
-        GElf_Shdr header;
-        struct memory_section section = {.index = elf_ndxscn(each)};
-        if (!gelf_getshdr(each, &header) || !(header.sh_flags & SHF_ALLOC) || !header.sh_size ||
-            header.sh_type != SHT_PROGBITS || !place_section(memory, &header, &section.start))
-            continue;
-        section.executable = header.sh_flags & SHF_EXECINSTR;
-        add_section(memory, section, elf_rawdata(each, NULL));
+    vector_each (each, &elf->sections) {
+        const GElf_Shdr *header = &each->header;
+        struct memory_section section = {.index = each - elf->sections.items,
+                                         .executable = header->sh_flags & SHF_EXECINSTR};
+        if (header->sh_flags & SHF_ALLOC && header->sh_size && header->sh_type == SHT_PROGBITS &&
+            place_section(memory->request, each, &section.start))
+            add_section(memory, section, elf_object_contents(elf, each));
     }
 }
 
-static void add_segments(struct elf_memory *memory)
+static void add_segments(struct elf_memory *memory, const struct elf_object *elf)
 {
-    Elf *elf = memory->request->elf;
-    GElf_Phdr header;
-    for (int i = 0; i < MODULE_SEGMENTS_MAX && gelf_getphdr(elf, i, &header); i++) {
-        struct memory_section section = {.start = header.p_vaddr + memory->request->slide,
-                                         .executable = header.p_flags & PF_X};
-        if (header.p_type == PT_LOAD && header.p_filesz)
-            add_section(memory, section,
-                        elf_getdata_rawchunk(elf, header.p_offset, header.p_filesz, ELF_T_BYTE));
+    for (size_t i = 0; i < elf->image.module.segment_count; i++) {
+        const struct module_segment *segment = &elf->image.module.segments[i];
+        struct memory_section section = {.start = segment->address + memory->request->slide,
+                                         .executable = segment->flags & PF_X};
+        if (segment->size)
+            add_section(memory, section, elf_object_loaded_at(elf, segment->address));
     }
 }
 
@@ -68,18 +56,11 @@ static int compare_sections(const void *a, const void *b)
     return COMPARE(left->start, right->start);
 }
 
-bool elf_memory_open(const struct code_request *request, struct elf_memory *memory)
+void elf_memory_open(const struct code_request *request, struct elf_memory *memory)
 {
     *memory = (struct elf_memory){.request = request};
-    if (!gelf_getehdr(request->elf, &memory->header))
-        return false;
-    memory->arch = elf_arch_of(memory->header.e_machine);
-    if (elf_nextscn(request->elf, NULL))
-        add_sections(memory);
-    else
-        add_segments(memory);
+    (request->elf->sections.count > 1 ? add_sections : add_segments)(memory, request->elf);
     vector_sort(&memory->sections, compare_sections);
-    return true;
 }
 
 void elf_memory_free(struct elf_memory *memory)
@@ -110,42 +91,43 @@ static const struct memory_section *section_by_index(const struct elf_memory *me
     return NULL;
 }
 
-static void add_module_patch(struct elf_memory *memory, const GElf_Rela *relocation,
-                             const struct memory_section *patched, Elf_Data *symbols)
+static void add_module_patch(struct elf_memory *memory, const struct relocation *relocation,
+                             const struct memory_section *patched,
+                             const struct symbol_table *symbols)
 {
-    GElf_Sym symbol;
-    if (!gelf_getsym(symbols, GELF_R_SYM(relocation->r_info), &symbol))
+    struct table_symbol symbol;
+    if (!symbol_table_get(symbols, relocation->symbol, &symbol))
         return;
-    const struct memory_section *home = section_by_index(memory, symbol.st_shndx);
-    const struct module_relocation *kind = memory->arch->module_relocations;
+    const struct memory_section *home = section_by_index(memory, symbol.section);
+    const struct module_relocation *kind = memory->request->elf->arch->module_relocations;
     for (; home && kind && kind->type; kind++) {
-        if (kind->type != GELF_R_TYPE(relocation->r_info))
+        if (kind->type != relocation->type)
             continue;
-        uint64_t address = patched->start + relocation->r_offset;
-        uint64_t value = home->start + symbol.st_value + relocation->r_addend;
+        uint64_t address = patched->start + relocation->offset;
+        uint64_t value = home->start + symbol.value + relocation->addend;
         value -= kind->relative ? address : 0;
         vector_push(&memory->patches,
                     (struct memory_patch){address, value >> kind->shift, kind->mask, kind->width});
     }
 }
 
-static void add_patches(struct elf_memory *memory, Elf_Scn *section, const GElf_Shdr *header)
+static void add_patches(struct elf_memory *memory, const struct object_section *section)
 {
-    bool is_module = memory->header.e_type == ET_REL;
-    const struct memory_section *patched = section_by_index(memory, header->sh_info);
-    if (is_module ? !patched : !(header->sh_flags & SHF_ALLOC))
+    const struct elf_object *elf = memory->request->elf;
+    bool is_module = elf->image.type == ET_REL;
+    const struct memory_section *patched = section_by_index(memory, section->header.sh_info);
+    struct symbol_table symbols;
+    if (is_module ? !patched || error_discard(symbol_table_static(elf, &symbols))
+                  : !(section->header.sh_flags & SHF_ALLOC))
         return;
-    Elf_Data *data = elf_getdata(section, NULL);
-    Elf_Data *symbols = elf_getdata(elf_getscn(memory->request->elf, header->sh_link), NULL);
-    uint8_t width = memory->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
-    GElf_Rela relocation;
-    for (int i = 0; data && i < INT_MAX && gelf_getrela(data, i, &relocation); i++) {
+    struct cursor in = elf_object_contents(elf, section);
+    for (struct relocation each; elf_object_next_relocation(elf, section, &in, &each);) {
         if (is_module)
-            add_module_patch(memory, &relocation, patched, symbols);
-        else if (memory->arch->relative && memory->arch->relative == GELF_R_TYPE(relocation.r_info))
+            add_module_patch(memory, &each, patched, &symbols);
+        else if (each.type && each.type == elf->arch->relative)
             vector_push(&memory->patches,
-                        (struct memory_patch){relocation.r_offset + memory->request->slide,
-                                              relocation.r_addend, UINT64_MAX, width});
+                        (struct memory_patch){each.offset + memory->request->slide, each.addend,
+                                              UINT64_MAX, elf_object_word(elf)});
     }
 }
 
@@ -159,11 +141,9 @@ static int compare_patches(const void *a, const void *b)
 static void read_patches(struct elf_memory *memory)
 {
     memory->patches_read = true;
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(memory->request->elf, each));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(each, &header) && header.sh_type == SHT_RELA)
-            add_patches(memory, each, &header);
-    }
+    vector_each (section, &memory->request->elf->sections)
+        if (section->header.sh_type == SHT_RELA)
+            add_patches(memory, section);
     vector_sort(&memory->patches, compare_patches);
 }
 
@@ -178,7 +158,7 @@ static void apply_patches(const struct elf_memory *memory, uint64_t address, uin
         else
             high = middle;
     }
-    bool big_endian = memory->header.e_ident[EI_DATA] == ELFDATA2MSB;
+    bool big_endian = memory->request->elf->image.module.big_endian;
     for (; low < memory->patches.count && memory->patches.items[low].address < address + size;
          low++) {
         const struct memory_patch *patch = &memory->patches.items[low];
@@ -203,7 +183,7 @@ size_t elf_memory_read(struct elf_memory *memory, uint64_t address, size_t size,
     uint8_t *copy = buffer_reserve(out, size);
     cursor_copy(&in, copy, size);
     out->size += size;
-    if (!section->executable || memory->header.e_type == ET_REL) {
+    if (!section->executable || memory->request->elf->image.type == ET_REL) {
         if (!memory->patches_read)
             read_patches(memory);
         apply_patches(memory, address, copy, size);
@@ -216,28 +196,24 @@ typedef VECTOR(struct mark {
     bool is_data;
 }) mark_vector;
 
-static void add_marks(const struct elf_memory *memory, Elf *elf, mark_vector *marks)
+static void add_marks(const struct elf_memory *memory, const struct elf_object *elf,
+                      mark_vector *marks)
 {
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(each, &header) || header.sh_type != SHT_SYMTAB)
+    struct symbol_table table;
+    struct table_symbol symbol;
+    error_discard(symbol_table_static(elf, &table));
+    for (size_t i = 0; symbol_table_get(&table, i, &symbol); i++) {
+        const char *name = symbol.name;
+        if (name[0] != '$' || !name[1] || !strchr("adtx", name[1]) || (name[2] && name[2] != '.'))
             continue;
-        Elf_Data *data = elf_getdata(each, NULL);
-        GElf_Sym symbol;
-        for (int i = 0; data && i < INT_MAX && gelf_getsym(data, i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (!name || name[0] != '$' || !name[1] || !strchr("adtx", name[1]) ||
-                (name[2] && name[2] != '.'))
+        uint64_t base = memory->request->slide;
+        if (memory->request->elf->image.type == ET_REL) {
+            const struct memory_section *home = section_by_index(memory, symbol.section);
+            if (!home)
                 continue;
-            uint64_t base = memory->request->slide;
-            if (memory->header.e_type == ET_REL) {
-                const struct memory_section *home = section_by_index(memory, symbol.st_shndx);
-                if (!home)
-                    continue;
-                base = home->start;
-            }
-            vector_push(marks, (struct mark){base + symbol.st_value, name[1] == 'd'});
+            base = home->start;
         }
+        vector_push(marks, (struct mark){base + symbol.value, name[1] == 'd'});
     }
 }
 
@@ -250,7 +226,7 @@ static int compare_marks(const void *a, const void *b)
 
 void elf_memory_data_in_code(const struct elf_memory *memory, code_range_vector *ranges)
 {
-    if (!memory->arch->mapping_symbols)
+    if (!memory->request->elf->arch->mapping_symbols)
         return;
     AUTO_VECTOR mark_vector marks = {0};
     add_marks(memory, memory->request->elf, &marks);

@@ -1,15 +1,12 @@
 /* An ELF file as memory: its sections at a layer's addresses, with the relocations that matter. */
 #pragma once
 
-#include <gelf.h>
-
 #include "common/jumps/jumps.h"
-#include "gensyms/arch/arch.h"
 #include "gensyms/code/capture.h"
 
 struct memory_section {
     uint64_t start;
-    struct bytes bytes; /* libelf's */
+    struct bytes bytes; /* the file's */
     size_t index;       /* in the file; 0 for a load segment of a file without sections */
     bool executable;
 };
@@ -23,16 +20,13 @@ struct memory_patch {
 /* It borrows the request. */
 struct elf_memory {
     const struct code_request *request;
-    GElf_Ehdr header;
-    const struct elf_arch *arch;
     VECTOR(struct memory_section) sections; /* by address */
     VECTOR(struct memory_patch) patches;    /* by address; read when first needed */
     bool patches_read;
     size_t unreadable; /* executable sections */
 };
 
-/* False when the ELF header cannot be read. */
-bool elf_memory_open(const struct code_request *request, struct elf_memory *memory);
+void elf_memory_open(const struct code_request *request, struct elf_memory *memory);
 void elf_memory_free(struct elf_memory *memory);
 
 const struct memory_section *elf_memory_section(const struct elf_memory *memory, uint64_t address);

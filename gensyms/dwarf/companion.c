@@ -3,7 +3,6 @@
 #include <elfutils/libdwelf.h>
 #include <unistd.h>
 
-#include "common/base/input_file.h"
 #include "common/base/text.h"
 #include "gensyms/dwarf/path.h"
 
@@ -11,7 +10,7 @@ void debug_part_close(struct debug_part *part)
 {
     if (part->file)
         debug_file_close(part->file);
-    elf_end(part->elf);
+    elf_object_free(part->elf);
     *part = (struct debug_part){0};
 }
 
@@ -41,18 +40,15 @@ static void list_beside(const char *file, const char *name, struct arena *arena,
 /* False when the path holds no ELF file. */
 static bool open_elf(const char *path, struct debug_part *part)
 {
-    AUTO_CLOSE int fd = -1;
     debug_part_close(part);
-    if (error_discard(input_open_regular(path, 0, &fd, NULL)))
-        return false;
-    part->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    return part->elf && !elf_cntl(part->elf, ELF_C_FDREAD) && elf_kind(part->elf) == ELF_K_ELF;
+    return !error_discard(elf_object_open(path, 0, &part->elf)) &&
+           !error_discard(elf_object_map(part->elf));
 }
 
 /* DWARF 5's form of the link. The alt file has the same section, with the same checksum. */
-static struct debug_companion read_supplement(Elf *elf, bool *is_alt)
+static struct debug_companion read_supplement(const struct elf_object *elf, bool *is_alt)
 {
-    struct cursor in = debug_raw_section(elf, ".debug_sup");
+    struct cursor in = elf_object_contents(elf, elf_object_section(elf, ".debug_sup"));
     struct debug_companion link = {.kind = DEBUG_COMPANION_ALT};
     cursor_u16(&in); /* its version */
     *is_alt = cursor_u8(&in);
@@ -61,22 +57,22 @@ static struct debug_companion read_supplement(Elf *elf, bool *is_alt)
     return link;
 }
 
-static struct debug_companion read_alt_link(Elf *elf)
+static struct debug_companion read_alt_link(const struct elf_object *elf)
 {
-    struct cursor in = debug_raw_section(elf, ".gnu_debugaltlink");
+    struct cursor in = elf_object_contents(elf, elf_object_section(elf, ".gnu_debugaltlink"));
     struct debug_companion link = {.kind = DEBUG_COMPANION_ALT, .path = cursor_string(&in)};
     link.build_id = cursor_bytes(&in, cursor_left(&in));
     bool is_alt;
     return in.failure ? read_supplement(elf, &is_alt) : link;
 }
 
-static bool has_id(Elf *elf, struct bytes wanted)
+static bool has_id(const struct elf_object *elf, struct bytes wanted)
 {
     bool is_alt;
     struct bytes id = read_supplement(elf, &is_alt).build_id;
     if (!is_alt) {
         const void *data = NULL;
-        ssize_t size = dwelf_elf_gnu_build_id(elf, &data);
+        ssize_t size = dwelf_elf_gnu_build_id(elf->handle.elf, &data);
         id = (struct bytes){data, size > 0 ? size : 0};
     }
     return id.size && id.size == wanted.size && !memcmp(id.data, wanted.data, id.size);
@@ -92,7 +88,7 @@ struct error *debug_open_alt(const struct debug_request *request, unsigned worke
     AUTO_VECTOR string_vector paths = {0};
     AUTO_DEBUG_PART struct debug_part part = {0};
     const char *other_build = NULL;
-    list_beside(request->path, link.path, &arena, &paths);
+    list_beside(request->elf->path, link.path, &arena, &paths);
     debug_finder_list(&request->finder, &link, &arena, &paths);
     vector_each (path, &paths) {
         if (!open_elf(*path, &part))
@@ -151,7 +147,7 @@ struct error *debug_open_dwo(const struct debug_request *request, struct debug_u
     debug_path_join(&recorded, skeleton->dwo_name);
     struct debug_companion wanted = {DEBUG_COMPANION_DWO, buffer_text(&recorded)};
 
-    list_beside(request->path, skeleton->dwo_name, &arena, &paths);
+    list_beside(request->elf->path, skeleton->dwo_name, &arena, &paths);
     pthread_mutex_lock(&skeleton->file->lock);
     debug_finder_list(&request->finder, &wanted, &arena, &paths);
     pthread_mutex_unlock(&skeleton->file->lock);
@@ -166,11 +162,11 @@ const char *debug_find_package(const struct debug_request *request, const char *
                                struct arena *arena)
 {
     AUTO_VECTOR string_vector paths = {0};
-    const char *owners[] = {request->path, module_path};
+    const char *owners[] = {request->elf->path, module_path};
     for (size_t i = 0; i < COUNT_OF(owners) && owners[i]; i++) {
         struct debug_companion wanted = {DEBUG_COMPANION_DWO,
                                          arena_format(arena, "%s.dwp", owners[i])};
-        list_beside(request->path, text_base_name(wanted.path), arena, &paths);
+        list_beside(request->elf->path, text_base_name(wanted.path), arena, &paths);
         debug_finder_list(&request->finder, &wanted, arena, &paths);
     }
     vector_each (path, &paths)

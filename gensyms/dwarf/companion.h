@@ -6,7 +6,7 @@
 
 /* An open file. A zeroed one is closed. */
 struct debug_part {
-    Elf *elf;
+    struct elf_object *elf;
     struct debug_file *file;
 };
 

@@ -61,7 +61,7 @@ static struct error *in_unit(const struct debug_unit *unit, struct error *error)
                 : error_wrap(error, "the unit at byte %zu of .debug_info", unit->offset);
 }
 
-bool debug_info_present(Elf *elf)
+bool debug_info_present(const struct elf_object *elf)
 {
     return debug_has_units(elf);
 }
@@ -202,7 +202,7 @@ static void record_coverage(const struct reading *reading, struct syms_builder *
 
 static void warn_of_problems(const struct reading *reading, struct syms_builder *builder)
 {
-    const char *path = reading->request->path;
+    const char *path = reading->request->elf->path;
     const struct tally *damage = &reading->damage, *dwo = &reading->missing_dwo;
     if (damage->count)
         syms_builder_warn(builder,
@@ -241,7 +241,7 @@ static struct error *open_files(struct reading *reading, unsigned workers,
         syms_builder_warn(builder,
                           "%s: some inlined functions have no name without the file that dwz "
                           "shares: %s; name its directory with -S",
-                          request->path, no_alt->message);
+                          request->elf->path, no_alt->message);
     return NULL;
 }
 
@@ -252,7 +252,7 @@ struct error *debug_info_read(const struct debug_request *request, struct syms_b
     CLEANUP(reading_free) struct reading reading = {.request = request};
     unsigned workers = request->workers ? request->workers : parallel_workers();
     TRY(error_wrap(open_files(&reading, workers, builder), "the DWARF of %s cannot be read",
-                   request->path));
+                   request->elf->path));
     debug_functions_index(builder, request->bias, &reading.functions);
     plan(&reading);
     parallel_for(reading.tasks.count, workers, run_task, &reading);

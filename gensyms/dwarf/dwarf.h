@@ -6,9 +6,8 @@
  */
 #pragma once
 
-#include <libelf.h>
-
 #include "formats/syms/builder.h"
+#include "gensyms/read/elf_object.h"
 
 enum debug_companion_kind {
     DEBUG_COMPANION_ALT,    /* the file that dwz shares between several */
@@ -36,9 +35,8 @@ struct debug_finder {
 };
 
 struct debug_request {
-    Elf *elf;         /* from ELF_C_READ_MMAP or elf_memory(); never changed */
-    const char *path; /* of that file, for messages and for finding files beside it */
-    uint64_t bias;    /* added to the file's addresses to get the builder's */
+    const struct elf_object *elf; /* mapped; its companions are sought beside it */
+    uint64_t bias;                /* added to the file's addresses to get the builder's */
     /* For a relocatable file: the address of each section, by name. Others count as discarded. */
     const struct module_segment *sections;
     size_t section_count;
@@ -52,7 +50,7 @@ struct debug_request {
 };
 
 /* Whether the file has DWARF of its own, compressed or not. */
-bool debug_info_present(Elf *elf);
+bool debug_info_present(const struct elf_object *elf);
 
 /*
  * Call this once the builder has its functions. Adds lines, scopes, checksums and coverage (with

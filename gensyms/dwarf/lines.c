@@ -131,7 +131,7 @@ struct sequence {
     bool has_row, discarded;
 };
 
-struct machine {
+struct line_machine {
     const struct debug_unit *unit;
     const struct header *header;
     const span_vector *wanted;
@@ -141,7 +141,7 @@ struct machine {
     struct sequence now;
 };
 
-static bool is_wanted(struct machine *machine, uint64_t start, uint64_t end)
+static bool is_wanted(struct line_machine *machine, uint64_t start, uint64_t end)
 {
     const span_vector *wanted = machine->wanted;
     size_t near = machine->near;
@@ -152,7 +152,7 @@ static bool is_wanted(struct machine *machine, uint64_t start, uint64_t end)
 }
 
 /* A row lasts until the next, so of several at one address the last is the one that counts. */
-static void start_row(struct machine *machine)
+static void start_row(struct line_machine *machine)
 {
     struct sequence *now = &machine->now;
     struct debug_lines *lines = machine->lines;
@@ -166,13 +166,13 @@ static void start_row(struct machine *machine)
     now->row_place = now->place;
 }
 
-static void start_sequence(struct machine *machine)
+static void start_sequence(struct line_machine *machine)
 {
     machine->now = (struct sequence){.place = {.file = 1, .line = 1}};
     machine->complete = machine->lines->spans.count;
 }
 
-static void run_extended(struct machine *machine, struct cursor *in)
+static void run_extended(struct line_machine *machine, struct cursor *in)
 {
     struct cursor operands = cursor_sub(in, cursor_uvar(in));
     operands.big_endian = in->big_endian;
@@ -187,7 +187,7 @@ static void run_extended(struct machine *machine, struct cursor *in)
     }
 }
 
-static void run_standard(struct machine *machine, struct cursor *in, uint8_t opcode)
+static void run_standard(struct line_machine *machine, struct cursor *in, uint8_t opcode)
 {
     const struct header *header = machine->header;
     struct sequence *now = &machine->now;
@@ -217,7 +217,7 @@ static void run_standard(struct machine *machine, struct cursor *in, uint8_t opc
     }
 }
 
-static struct error *run_program(struct machine *machine)
+static struct error *run_program(struct line_machine *machine)
 {
     const struct header *header = machine->header;
     struct cursor in = header->program;
@@ -248,7 +248,8 @@ struct error *debug_lines_read(const struct debug_unit *unit, const span_vector 
     if (!unit->has_lines)
         return NULL;
     struct header header;
-    struct machine machine = {.unit = unit, .header = &header, .wanted = wanted, .lines = lines};
+    struct line_machine machine = {
+        .unit = unit, .header = &header, .wanted = wanted, .lines = lines};
     struct error *error = read_header(unit, &header, lines);
     return error_wrap(error ? error : run_program(&machine), ".debug_line");
 }

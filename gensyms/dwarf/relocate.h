@@ -1,14 +1,13 @@
 /* Does the linker's work on the debug sections of a relocatable file, such as a kernel module. */
 #pragma once
 
-#include <gelf.h>
-
-#include "common/module/identity.h"
+#include "gensyms/read/elf_object.h"
 
 /*
- * Applies the relocations of section `target` to `bytes`, a copy of it. A loaded section is at its
+ * Applies the relocations of `target` to `bytes`, a copy of it. A loaded section is at its
  * address in `placed`, or else at the one in its header; references to a section that has neither
  * get the address that marks discarded code.
  */
-struct error *debug_relocate(Elf *elf, size_t target, const struct module_segment *placed,
-                             size_t placed_count, uint8_t *bytes, size_t size) MUST_CHECK;
+struct error *debug_relocate(const struct elf_object *elf, const struct object_section *target,
+                             const struct module_segment *placed, size_t placed_count,
+                             uint8_t *bytes, size_t size) MUST_CHECK;

@@ -31,9 +31,7 @@ static const char *const suffixes[DEBUG_SECTIONS] = {
 };
 
 struct stored {
-    size_t index; /* in the section table; 0 when absent */
-    GElf_Shdr header;
-    const char *name;
+    const struct object_section *section; /* NULL when absent */
     uint32_t compression;
     uint64_t size; /* once decompressed */
     struct error *error;
@@ -43,43 +41,6 @@ struct load {
     struct stored stored[DEBUG_SECTIONS];
     struct debug_sections *sections;
 };
-
-const char *debug_section_name(Elf *elf, const GElf_Shdr *header)
-{
-    size_t names;
-    const char *name =
-        elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name);
-    return name ? name : "";
-}
-
-static bool is_big_endian(Elf *elf)
-{
-    const char *ident = elf_getident(elf, NULL);
-    return ident && ident[EI_DATA] == ELFDATA2MSB;
-}
-
-static struct cursor stored_bytes(Elf *elf, const GElf_Shdr *header)
-{
-    struct bytes image = {0};
-    image.data = (const uint8_t *)elf_rawfile(elf, &image.size);
-    struct cursor file = cursor_over(image);
-    cursor_seek(&file, header->sh_offset);
-    struct cursor in = cursor_over(cursor_bytes(&file, header->sh_size));
-    in.big_endian = is_big_endian(elf);
-    if (file.failure)
-        cursor_fail(&in, "the file ends before the section does");
-    return in;
-}
-
-struct cursor debug_raw_section(Elf *elf, const char *name)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            !strcmp(debug_section_name(elf, &header), name))
-            return stored_bytes(elf, &header);
-    return (struct cursor){0};
-}
 
 static enum debug_section kind_of(const char *name, bool split)
 {
@@ -94,33 +55,33 @@ static enum debug_section kind_of(const char *name, bool split)
 }
 
 /* Type units come in groups, or in sections of the same name ahead of the one with the code. */
-static void find_sections(Elf *elf, bool split, struct stored stored[DEBUG_SECTIONS])
+static void find_sections(const struct elf_object *elf, bool split,
+                          struct stored stored[DEBUG_SECTIONS])
 {
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS || !header.sh_size ||
-            header.sh_flags & SHF_GROUP)
-            continue;
-        const char *name = debug_section_name(elf, &header);
-        enum debug_section kind = kind_of(name, split);
-        if (kind < DEBUG_SECTIONS)
-            stored[kind] =
-                (struct stored){.index = elf_ndxscn(section), .header = header, .name = name};
+    vector_each (section, &elf->sections) {
+        const GElf_Shdr *header = &section->header;
+        enum debug_section kind = kind_of(section->name, split);
+        if (kind < DEBUG_SECTIONS && header->sh_type != SHT_NOBITS && header->sh_size &&
+            !(header->sh_flags & SHF_GROUP))
+            stored[kind].section = section;
     }
 }
 
-bool debug_has_units(Elf *elf)
+bool debug_has_units(const struct elf_object *elf)
 {
     struct stored stored[DEBUG_SECTIONS] = {0};
     find_sections(elf, false, stored);
-    return stored[DEBUG_INFO].index != 0;
+    return stored[DEBUG_INFO].section;
 }
 
-static struct error *locate(Elf *elf, struct stored *stored, struct bytes *bytes)
+static struct error *locate(const struct elf_object *elf, struct stored *stored,
+                            struct bytes *bytes)
 {
-    struct cursor in = stored_bytes(elf, &stored->header);
-    if (stored->header.sh_flags & SHF_COMPRESSED) {
-        unsigned width = gelf_getclass(elf) == ELFCLASS64 ? 8 : 4;
+    struct cursor in = elf_object_contents(elf, stored->section);
+    if (in.failure)
+        return error_new("the file ends before the section does");
+    if (stored->section->header.sh_flags & SHF_COMPRESSED) {
+        unsigned width = elf_object_word(elf);
         stored->compression = cursor_u32(&in);
         cursor_skip(&in, width - 4);
         stored->size = cursor_uint(&in, width);
@@ -128,7 +89,7 @@ static struct error *locate(Elf *elf, struct stored *stored, struct bytes *bytes
         if (!in.failure && stored->compression != COMPRESSION_ZLIB &&
             stored->compression != COMPRESSION_ZSTD)
             return error_new("compression method %u is unknown", stored->compression);
-    } else if (text_starts_with(stored->name, ".z")) {
+    } else if (text_starts_with(stored->section->name, ".z")) {
         stored->compression = COMPRESSION_ZLIB;
         in.big_endian = true;
         cursor_skip(&in, strlen("ZLIB"));
@@ -189,7 +150,8 @@ static void decompress(void *context, size_t kind, unsigned worker)
         stored->error = error_new("its compressed data is damaged");
 }
 
-static struct error *relocate(Elf *elf, const struct debug_loading *how, struct load *load)
+static struct error *relocate(const struct elf_object *elf, const struct debug_loading *how,
+                              struct load *load)
 {
     struct debug_sections *sections = load->sections;
     sections->relocated = true;
@@ -199,9 +161,9 @@ static struct error *relocate(Elf *elf, const struct debug_loading *how, struct 
             continue;
         if (!sections->owned[kind])
             bytes->data = sections->owned[kind] = must_copy(bytes->data, bytes->size);
-        TRY(error_wrap(debug_relocate(elf, load->stored[kind].index, how->placed, how->placed_count,
-                                      sections->owned[kind], bytes->size),
-                       "%s", load->stored[kind].name));
+        TRY(error_wrap(debug_relocate(elf, load->stored[kind].section, how->placed,
+                                      how->placed_count, sections->owned[kind], bytes->size),
+                       "%s", load->stored[kind].section->name));
     }
     return NULL;
 }
@@ -213,18 +175,15 @@ static void drop_unterminated(struct bytes *strings)
         strings->size--;
 }
 
-struct error *debug_sections_load(Elf *elf, const struct debug_loading *how,
+struct error *debug_sections_load(const struct elf_object *elf, const struct debug_loading *how,
                                   struct debug_sections *sections)
 {
-    GElf_Ehdr header;
-    if (!gelf_getehdr(elf, &header))
-        return error_new("not an ELF file");
     struct load load = {.sections = sections};
-    sections->big_endian = is_big_endian(elf);
+    sections->big_endian = elf->image.module.big_endian;
     find_sections(elf, how->split, load.stored);
     uint64_t packed = 0;
     for (size_t kind = 0; kind < DEBUG_SECTIONS; kind++) {
-        if (load.stored[kind].index)
+        if (load.stored[kind].section)
             load.stored[kind].error = locate(elf, &load.stored[kind], &sections->bytes[kind]);
         packed += load.stored[kind].size;
     }
@@ -235,10 +194,10 @@ struct error *debug_sections_load(Elf *elf, const struct debug_loading *how,
         if (first)
             error_discard(load.stored[kind].error);
         else if (load.stored[kind].error)
-            first = error_wrap(load.stored[kind].error, "%s", load.stored[kind].name);
+            first = error_wrap(load.stored[kind].error, "%s", load.stored[kind].section->name);
     }
     TRY(first);
-    if (header.e_type == ET_REL && !how->split)
+    if (elf->image.type == ET_REL && !how->split)
         TRY(relocate(elf, how, &load));
     drop_unterminated(&sections->bytes[DEBUG_STR]);
     drop_unterminated(&sections->bytes[DEBUG_LINE_STR]);

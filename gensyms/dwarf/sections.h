@@ -1,9 +1,7 @@
 /* The debug sections of one ELF file as plain bytes: found, decompressed and relocated. */
 #pragma once
 
-#include <gelf.h>
-
-#include "common/module/identity.h"
+#include "gensyms/read/elf_object.h"
 
 enum debug_section {
     DEBUG_INFO,
@@ -34,7 +32,7 @@ struct debug_loading {
 };
 
 /* `sections` starts zeroed, and is to be freed even after an error. */
-struct error *debug_sections_load(Elf *elf, const struct debug_loading *how,
+struct error *debug_sections_load(const struct elf_object *elf, const struct debug_loading *how,
                                   struct debug_sections *sections) MUST_CHECK;
 void debug_sections_free(struct debug_sections *sections);
 
@@ -51,8 +49,4 @@ static inline struct cursor debug_cursor(const struct debug_sections *sections,
 const char *debug_string_at(const struct debug_sections *sections, enum debug_section which,
                             uint64_t offset);
 
-/* "" when the section has no name that can be read. */
-const char *debug_section_name(Elf *elf, const GElf_Shdr *header) NEVER_NULL;
-/* The stored bytes of the first section of that name, in the file's byte order; or nothing. */
-struct cursor debug_raw_section(Elf *elf, const char *name);
-bool debug_has_units(Elf *elf);
+bool debug_has_units(const struct elf_object *elf);

@@ -255,8 +255,8 @@ static void list_units(struct debug_file *file, bool split)
     vector_free(&listing.tables);
 }
 
-struct error *debug_file_open(Elf *elf, const struct debug_loading *how, struct debug_file *alt,
-                              struct debug_file **file)
+struct error *debug_file_open(const struct elf_object *elf, const struct debug_loading *how,
+                              struct debug_file *alt, struct debug_file **file)
 {
     AUTO(debug_file) struct debug_file *opened = must_calloc(1, sizeof *opened);
     pthread_mutex_init(&opened->lock, NULL);

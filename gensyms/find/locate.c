@@ -96,7 +96,7 @@ static void take_names(struct finder *finder, struct elf_object *object)
 {
     struct located *located = finder->located;
     const struct identity *found = &object->image.module.identity;
-    if (!elf_object_section_of_type(object, SHT_SYMTAB) && !debug_info_present(object->elf))
+    if (!elf_object_section_of_type(object, SHT_SYMTAB) && !debug_info_present(object))
         return;
     if (names_need_proof(finder) && verify_debuglink(&finder->target, object)) {
         finder->linked = true;
@@ -119,7 +119,7 @@ static void take_names(struct finder *finder, struct elf_object *object)
     if (elf_object_section_of_type(object, SHT_SYMTAB) &&
         (!chosen || found->symbols_count > chosen->symbols_count))
         located->symbols = object;
-    if (!located->debug && debug_info_present(object->elf))
+    if (!located->debug && debug_info_present(object))
         located->debug = object;
 }
 

@@ -57,12 +57,11 @@ static struct error *add_symbols(const struct elf_object *object, struct syms_bu
 static struct error *add_subprograms(const struct jit_request *request,
                                      const struct elf_object *object, struct syms_builder *builder)
 {
-    if (!debug_info_present(object->elf)) {
+    if (!debug_info_present(object)) {
         builder->header.lines_problem = "the file has no DWARF";
         return NULL;
     }
-    return debug_info_read(&(struct debug_request){.elf = object->elf,
-                                                   .path = request->path,
+    return debug_info_read(&(struct debug_request){.elf = object,
                                                    .full = request->full,
                                                    .addresses = request->addresses,
                                                    .address_count = request->address_count,
@@ -79,7 +78,7 @@ struct error *jit_read_elf(const struct jit_request *request, struct syms_builde
     AUTO(error) struct error *in_dwarf = add_subprograms(request, object, builder);
     if (!builder->functions.count && (in_symbols || in_dwarf))
         return in_symbols ? TAKE(in_symbols) : TAKE(in_dwarf);
-    if (!builder->functions.count && (request->full || !debug_info_present(object->elf)))
+    if (!builder->functions.count && (request->full || !debug_info_present(object)))
         return error_new("it has no function symbols with run-time addresses, and no DWARF "
                          "subprograms with them");
     if (in_symbols)

@@ -157,8 +157,7 @@ static void add_lines(struct job *job, bool add_functions)
         return;
     }
     struct debug_request request = {
-        .elf = debug->elf,
-        .path = debug->path,
+        .elf = debug,
         .bias = job->placement.bias,
         .sections = job->placement.sections,
         .section_count = job->placement.section_count,
@@ -221,8 +220,8 @@ static void add_code(struct job *job)
         (files->unverified && !files->chosen_by_user))
         return;
     struct code_request request = {
-        .elf = files->code->elf,
-        .symbols = files->symbols && files->symbols != files->code ? files->symbols->elf : NULL,
+        .elf = files->code,
+        .symbols = files->symbols != files->code ? files->symbols : NULL,
         .addresses = job->addresses.items,
         .address_count = job->addresses.count,
         .everything = job->everything,

@@ -17,7 +17,7 @@ void elf_object_free(struct elf_object *object)
 {
     if (!object)
         return;
-    elf_end(object->elf);
+    elf_handle_close(&object->handle);
     memory_close_at(&object->fd);
     vector_free(&object->sections);
     buffer_free(&object->memory);
@@ -87,46 +87,34 @@ struct error *elf_object_unpack(const char *name, struct bytes packed, size_t li
     return NULL;
 }
 
-static struct error *extract(struct elf_object *object)
-{
-    uint64_t size = object->image.size;
-    if (size > ELF_OBJECT_MEMORY_MAX)
-        return error_new("the image inside it is too large");
-    TRY(input_read_at(object->fd, object->source.offset, buffer_reserve(&object->memory, size),
-                      size));
-    object->memory.size = size;
-    object->source = elf_source_memory(buffer_bytes(&object->memory));
-    return NULL;
-}
-
 static void list_sections(struct elf_object *object)
 {
+    Elf *elf = object->handle.elf;
     size_t names = 0, count = 0;
-    if (elf_getshdrnum(object->elf, &count) != 0 || elf_getshdrstrndx(object->elf, &names) != 0)
+    if (elf_getshdrnum(elf, &count) != 0 || elf_getshdrstrndx(elf, &names) != 0)
         count = 0;
     for (size_t i = 0; i < count; i++) {
         struct object_section section;
-        if (!gelf_getshdr(elf_getscn(object->elf, i), &section.header))
+        if (!gelf_getshdr(elf_getscn(elf, i), &section.header))
             break;
-        const char *name = elf_strptr(object->elf, names, section.header.sh_name);
+        const char *name = elf_strptr(elf, names, section.header.sh_name);
         section.name = name ? name : "";
         vector_push(&object->sections, section);
     }
     GElf_Ehdr header;
-    object->lost_sections =
-        !object->sections.count && gelf_getehdr(object->elf, &header) && header.e_shoff;
+    object->lost_sections = !object->sections.count && gelf_getehdr(elf, &header) && header.e_shoff;
 }
 
 struct error *elf_object_load(struct elf_object *object)
 {
     TRY(elf_image_read(object->source, ELF_IDENTIFY, &object->arena, &object->image));
-    if (object->source.offset)
-        TRY(extract(object));
-    struct bytes memory = object->source.memory;
-    object->elf = memory.data ? elf_memory((char *)memory.data, memory.size)
-                              : elf_begin(object->fd, ELF_C_READ_MMAP, NULL);
-    if (object->elf && elf_kind(object->elf) == ELF_K_ELF)
-        object->raw.data = (const uint8_t *)elf_rawfile(object->elf, &object->raw.size);
+    return elf_object_map(object);
+}
+
+struct error *elf_object_map(struct elf_object *object)
+{
+    if (elf_handle_open(object->source, true, &object->handle))
+        object->raw.data = (const uint8_t *)elf_rawfile(object->handle.elf, &object->raw.size);
     if (!object->raw.data)
         return error_new("the ELF file is damaged: %s", elf_errmsg(-1));
     list_sections(object);
@@ -157,7 +145,7 @@ const struct object_section *elf_object_section_at(const struct elf_object *obje
 
 bool elf_object_segment(const struct elf_object *object, uint32_t type, GElf_Phdr *segment)
 {
-    for (int i = 0; i < INT_MAX && gelf_getphdr(object->elf, i, segment); i++)
+    for (int i = 0; i < INT_MAX && gelf_getphdr(object->handle.elf, i, segment); i++)
         if (segment->p_type == type)
             return true;
     return false;
@@ -185,6 +173,20 @@ struct cursor elf_object_contents(const struct elf_object *object,
     if (!section || section->header.sh_type == SHT_NOBITS)
         return nothing();
     return range_of(object, section->header.sh_offset, section->header.sh_size);
+}
+
+bool elf_object_next_relocation(const struct elf_object *object,
+                                const struct object_section *section, struct cursor *in,
+                                struct relocation *relocation)
+{
+    unsigned word = elf_object_word(object);
+    relocation->offset = cursor_uint(in, word);
+    uint64_t info = cursor_uint(in, word);
+    relocation->symbol = info >> (word == 8 ? 32 : 8);
+    relocation->type = word == 8 ? (uint32_t)info : (uint8_t)info;
+    relocation->has_addend = section->header.sh_type == SHT_RELA;
+    relocation->addend = relocation->has_addend ? cursor_uint(in, word) : 0;
+    return !in->failure;
 }
 
 static const struct module_segment *segment_around(const struct elf_object *object,

@@ -1,18 +1,22 @@
 /* An open ELF file, with its sections listed and checked access to its bytes. */
 #pragma once
 
-#include <gelf.h>
-
 #include "common/base/vector.h"
-#include "common/target/elf_image.h"
+#include "common/target/elf_handle.h"
 #include "gensyms/arch/arch.h"
 
-/* The largest image that is held in memory: unpacked, or taken out of an archive. */
+/* The largest image that is held in memory once it is unpacked. */
 #define ELF_OBJECT_MEMORY_MAX ((size_t)1 << 30)
 
 struct object_section {
     const char *name; /* never NULL */
     GElf_Shdr header;
+};
+
+struct relocation {
+    uint64_t offset, addend;
+    uint32_t symbol, type;
+    bool has_addend;
 };
 
 struct elf_object {
@@ -23,8 +27,8 @@ struct elf_object {
     const struct elf_arch *arch;
     uint64_t modified; /* microseconds since 1970, or 0 */
 
-    /* Set by elf_object_load(). */
-    Elf *elf;
+    /* Set by elf_object_map(). */
+    struct elf_handle handle;
     struct bytes raw;
     VECTOR(struct object_section) sections; /* by index */
     bool lost_sections;                     /* its header promises some, and none can be read */
@@ -45,7 +49,9 @@ struct error *elf_object_view(const char *name, struct bytes image, struct elf_o
     MUST_CHECK;
 struct error *elf_object_unpack(const char *name, struct bytes packed, size_t limit,
                                 struct elf_object **object) MUST_CHECK;
-/* Completes the identity and reads the section table. */
+/* Reads the section table. */
+struct error *elf_object_map(struct elf_object *object) MUST_CHECK;
+/* The same, and completes the identity. */
 struct error *elf_object_load(struct elf_object *object) MUST_CHECK;
 void elf_object_free(struct elf_object *object);
 DEFINE_AUTO(elf_object, elf_object_free)
@@ -63,6 +69,11 @@ struct cursor elf_object_contents(const struct elf_object *object,
                                   const struct object_section *section);
 /* From a link-time address to the end of its load segment. */
 struct cursor elf_object_loaded_at(const struct elf_object *object, uint64_t address);
+
+/* `in` is over the contents of a REL or RELA section. False at their end. */
+bool elf_object_next_relocation(const struct elf_object *object,
+                                const struct object_section *section, struct cursor *in,
+                                struct relocation *relocation);
 
 /* 4 or 8. */
 static inline unsigned elf_object_word(const struct elf_object *object)

@@ -4,12 +4,6 @@
 #include "common/base/text.h"
 #include "gensyms/read/symbol_table.h"
 
-struct relocation {
-    uint64_t slot, addend;
-    uint32_t symbol;
-    bool has_addend;
-};
-
 struct stub {
     uint64_t start;
     struct plt_stub code;
@@ -73,7 +67,7 @@ static struct bytes target_of(const struct plt *plt, const struct relocation *re
         return symbol_table_get(&plt->dynamic, relocation->symbol, &entry) ? text_bytes(entry.name)
                                                                            : (struct bytes){0};
     /* An indirect function of this file: the relocation holds the address of its resolver. */
-    struct cursor slot = elf_object_loaded_at(plt->object, relocation->slot);
+    struct cursor slot = elf_object_loaded_at(plt->object, relocation->offset);
     uint64_t address = relocation->has_addend ? relocation->addend
                                               : cursor_uint(&slot, elf_object_word(plt->object));
     if (plt->object->machine->mode_bit)
@@ -92,17 +86,12 @@ static void name_stub(struct plt *plt, uint64_t slot, bool by_index,
 
 static void apply_relocations(struct plt *plt, const struct object_section *section)
 {
-    unsigned word = elf_object_word(plt->object);
     struct cursor in = elf_object_contents(plt->object, section);
     bool lazy = text_ends_with(section->name, ".plt");
-    for (uint64_t index = 0; cursor_left(&in); index++) {
-        struct relocation relocation = {.has_addend = section->header.sh_type == SHT_RELA};
-        relocation.slot = cursor_uint(&in, word);
-        relocation.symbol = cursor_uint(&in, word) >> (word == 8 ? 32 : 8);
-        relocation.addend = relocation.has_addend ? cursor_uint(&in, word) : 0;
-        if (in.failure)
-            return;
-        name_stub(plt, relocation.slot, false, &relocation);
+    struct relocation relocation;
+    for (uint64_t index = 0; elf_object_next_relocation(plt->object, section, &in, &relocation);
+         index++) {
+        name_stub(plt, relocation.offset, false, &relocation);
         if (lazy)
             name_stub(plt, index, true, &relocation);
     }

@@ -119,6 +119,7 @@ bool symbol_table_get(const struct symbol_table *table, size_t index, struct tab
         symbol->value = cursor_u64(&in);
         symbol->size = cursor_u64(&in);
     }
+    symbol->absolute = symbol->section == SHN_ABS;
     if (symbol->section >= SHN_LORESERVE)
         symbol->section =
             symbol->section == SHN_XINDEX ? element(table->wide_indexes, index, 4) : 0;

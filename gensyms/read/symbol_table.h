@@ -15,6 +15,7 @@ struct table_symbol {
     uint64_t value, size;
     uint32_t section; /* 0 when it is undefined, absolute or common */
     uint8_t type, binding, visibility;
+    bool absolute;
     bool old_version; /* name@VERSION, kept for old programs */
 };
 

@@ -13,13 +13,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct module_segment text = {.address = 0x1000, .name = ".text"};
     AUTO_SYMS_BUILDER struct syms_builder builder = {0};
-    AUTO_FREE char *image = must_copy(data, size);
+    AUTO_FREE uint8_t *image = must_copy(data, size);
     vector_push(&builder.functions, (struct syms_function_row){
                                         0x1000, 0x40, string_pool_add(&builder.strings, "_Z1fv")});
-    elf_version(EV_CURRENT);
+    AUTO(elf_object) struct elf_object *elf = NULL;
+    /* Nothing can be found beside this path. */
+    if (error_discard(elf_object_view("/dev/null/input", (struct bytes){image, size}, &elf)) ||
+        error_discard(elf_object_map(elf)))
+        return 0;
     struct debug_request request = {
-        .elf = elf_memory(image, size),
-        .path = "/dev/null/input", /* so that nothing is found beside it */
+        .elf = elf,
         .sections = &text,
         .section_count = 1,
         .full = size % 4,
@@ -29,9 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .finder = {list_nothing},
         .workers = 1,
     };
-    if (request.elf && debug_info_present(request.elf))
+    if (debug_info_present(request.elf))
         error_discard(debug_info_read(&request, &builder));
-    elf_end(request.elf);
     layer_check(&builder);
     return 0;
 }

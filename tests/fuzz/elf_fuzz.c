@@ -6,7 +6,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    elf_version(EV_CURRENT);
     AUTO_FREE uint8_t *copy = must_copy(data, size);
     AUTO(elf_object) struct elf_object *object = NULL;
     if (error_discard(elf_object_view("input", (struct bytes){copy, size}, &object)) ||

@@ -32,10 +32,10 @@ static const struct trc_keyed_mapping *find(void *context, uint64_t address)
 }
 
 static bool lend_file(void *context, const struct trc_keyed_mapping *mapping,
-                      struct unwind_file *file)
+                      struct elf_source *file)
 {
     struct program *program = context;
-    *file = (struct unwind_file){buffer_bytes(&program->image), -1};
+    *file = elf_source_memory(buffer_bytes(&program->image));
     return mapping != NULL;
 }
 

@@ -75,17 +75,17 @@ static const struct trc_keyed_mapping *find(void *context, uint64_t address)
 }
 
 static bool lend_file(void *context, const struct trc_keyed_mapping *mapping,
-                      struct unwind_file *file)
+                      struct elf_source *file)
 {
     struct child *child = context;
     memory_close_at(&child->lent);
     if (mapping->module->info.path[0] == '/') {
-        *file = (struct unwind_file){.fd = open(mapping->module->info.path, O_RDONLY)};
+        *file = (struct elf_source){.fd = open(mapping->module->info.path, O_RDONLY)};
         return (child->lent = file->fd) >= 0;
     }
     ssize_t size = pread(child->memory, child->vdso, MIN_OF(mapping->size, sizeof child->vdso),
                          (off_t)mapping->start);
-    *file = (struct unwind_file){{child->vdso, (size_t)size}, -1};
+    *file = elf_source_memory((struct bytes){child->vdso, (size_t)size});
     return size > 0;
 }
 

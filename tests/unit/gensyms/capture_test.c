@@ -1,5 +1,4 @@
 /* Captures from small x86-64 files that the test assembles. */
-#include <fcntl.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,14 +40,14 @@ static void capture(const char *flags, struct code_request request, uint64_t tex
     FILE *assembler = popen(command, "w");
     fputs(program, assembler);
     assert_int_equal(pclose(assembler), 0);
-    AUTO_CLOSE int fd = open(path, O_RDONLY);
+    AUTO(elf_object) struct elf_object *object = NULL;
+    assert_null(elf_object_open(path, 0, &object));
     unlink(path);
-    elf_version(EV_CURRENT);
-    request.elf = elf_begin(fd, ELF_C_READ, NULL);
+    assert_null(elf_object_map(object));
+    request.elf = object;
     vector_push(&builder->functions, (struct syms_function_row){text + 0x20, 1, .name = 1});
     vector_push(&builder->functions, (struct syms_function_row){text, 0x20, .name = 1});
     code_capture(&request, builder);
-    elf_end(request.elf);
 }
 
 static void assert_row(const struct syms_builder *builder, size_t index, uint64_t start,

@@ -58,7 +58,7 @@ static int make_object(void **state)
     struct object *object = *state = must_calloc(1, sizeof *object);
     buffer_append(&object->sections[NAMES], section_names, sizeof section_names);
     buffer_append(&object->sections[ABBREV], abbreviations, sizeof abbreviations);
-    object->request = (struct debug_request){.path = "file", .full = true};
+    object->request = (struct debug_request){.full = true};
     return 0;
 }
 
@@ -191,10 +191,11 @@ static struct error *read_object(struct object *object)
 {
     AUTO_BUFFER struct buffer image = {0};
     write_image(object, &image);
-    object->request.elf = elf_memory((char *)image.data, image.size);
-    struct error *error = debug_info_read(&object->request, &object->builder);
-    elf_end(object->request.elf);
-    return error;
+    AUTO(elf_object) struct elf_object *elf = NULL;
+    assert_null(elf_object_view("file", buffer_bytes(&image), &elf));
+    assert_null(elf_object_map(elf));
+    object->request.elf = elf;
+    return debug_info_read(&object->request, &object->builder);
 }
 
 /* Each row as "START-END LINE" and its scopes from the inside out, and then the warnings. */
@@ -272,8 +273,8 @@ static void only_touched_functions_are_read(void **state)
     struct syms_builder *builder = &object->builder;
     vector_push(&builder->functions, (struct syms_function_row){0x100, 0x10});
     vector_push(&builder->functions, (struct syms_function_row){0x110, 0x10});
-    object->request = (struct debug_request){
-        .path = "file", .addresses = (const uint64_t[]){0x11f}, .address_count = 1};
+    object->request =
+        (struct debug_request){.addresses = (const uint64_t[]){0x11f}, .address_count = 1};
     check(object, "110-120 11 hot\n");
     assert_int_equal(builder->header.covers_all, 0);
     assert_int_equal(builder->covers.count, 1);
@@ -401,6 +402,5 @@ int main(void)
         TEST(a_compression_bomb_is_refused),
         TEST(the_number_of_threads_changes_nothing),
     };
-    elf_version(EV_CURRENT);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
