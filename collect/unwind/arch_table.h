@@ -1,5 +1,4 @@
-/* What tcollect knows about an architecture, from its arch_*.c. Registers are named by slot: see
- * rule.h. */
+/* What each arch_*.c tells about its architecture. Registers are named by slot: see rule.h. */
 #pragma once
 
 #include "collect/unwind/arch.h"

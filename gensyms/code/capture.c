@@ -233,7 +233,7 @@ void code_capture(const struct code_request *request, struct syms_builder *build
             .machine = module->machine,
             .bits = module->bits,
             .big_endian = module->big_endian,
-            .slide = request->slide,
+            .slide = request->placement.bias,
             .context = &capture,
             .read = read_image,
             .find = find_function,

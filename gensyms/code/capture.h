@@ -17,10 +17,7 @@ struct code_request {
     const uint64_t *addresses;
     size_t address_count;
     bool everything; /* all executable sections, in place of `addresses` */
-    uint64_t slide;  /* added to the file's addresses to give the layer's */
-    /* For a .ko: its named sections at the layer's addresses. Others are left out. */
-    const struct module_segment *sections;
-    size_t section_count;
+    struct placement placement;
 };
 
 /*

@@ -1,22 +1,6 @@
 #include "gensyms/code/memory.h"
 
-#include "common/base/text.h"
 #include "gensyms/read/symbol_table.h"
-
-static bool place_section(const struct code_request *request, const struct object_section *section,
-                          uint64_t *start)
-{
-    *start = section->header.sh_addr + request->slide;
-    if (request->elf->image.type != ET_REL)
-        return true;
-    for (size_t i = 0; i < request->section_count; i++) {
-        if (text_equal(request->sections[i].name, section->name)) {
-            *start = request->sections[i].address;
-            return true;
-        }
-    }
-    return false;
-}
 
 static void add_section(struct elf_memory *memory, struct memory_section section, struct cursor in)
 {
@@ -29,12 +13,14 @@ static void add_section(struct elf_memory *memory, struct memory_section section
 
 static void add_sections(struct elf_memory *memory, const struct elf_object *elf)
 {
+    const struct placement *placement = &memory->request->placement;
     vector_each (each, &elf->sections) {
         const GElf_Shdr *header = &each->header;
-        struct memory_section section = {.index = each - elf->sections.items,
+        struct memory_section section = {.start = header->sh_addr + placement->bias,
+                                         .index = each - elf->sections.items,
                                          .executable = header->sh_flags & SHF_EXECINSTR};
         if (header->sh_flags & SHF_ALLOC && header->sh_size && header->sh_type == SHT_PROGBITS &&
-            place_section(memory->request, each, &section.start))
+            (elf->image.type != ET_REL || placement_find(placement, each->name, &section.start)))
             add_section(memory, section, elf_object_contents(elf, each));
     }
 }
@@ -43,7 +29,8 @@ static void add_segments(struct elf_memory *memory, const struct elf_object *elf
 {
     for (size_t i = 0; i < elf->image.module.segment_count; i++) {
         const struct module_segment *segment = &elf->image.module.segments[i];
-        struct memory_section section = {.start = segment->address + memory->request->slide,
+        struct memory_section section = {.start =
+                                             segment->address + memory->request->placement.bias,
                                          .executable = segment->flags & PF_X};
         if (segment->size)
             add_section(memory, section, elf_object_loaded_at(elf, segment->address));
@@ -126,8 +113,8 @@ static void add_patches(struct elf_memory *memory, const struct object_section *
             add_module_patch(memory, &each, patched, &symbols);
         else if (each.type && each.type == elf->arch->relative)
             vector_push(&memory->patches,
-                        (struct memory_patch){each.offset + memory->request->slide, each.addend,
-                                              UINT64_MAX, elf_object_word(elf)});
+                        (struct memory_patch){each.offset + memory->request->placement.bias,
+                                              each.addend, UINT64_MAX, elf_object_word(elf)});
     }
 }
 
@@ -206,7 +193,7 @@ static void add_marks(const struct elf_memory *memory, const struct elf_object *
         const char *name = symbol.name;
         if (name[0] != '$' || !name[1] || !strchr("adtx", name[1]) || (name[2] && name[2] != '.'))
             continue;
-        uint64_t base = memory->request->slide;
+        uint64_t base = memory->request->placement.bias;
         if (memory->request->elf->image.type == ET_REL) {
             const struct memory_section *home = section_by_index(memory, symbol.section);
             if (!home)

@@ -195,7 +195,7 @@ static void record_coverage(const struct reading *reading, struct syms_builder *
     }
     vector_each (span, &reading->touched)
         vector_push(&builder->covers,
-                    (struct syms_cover_row){span->start + reading->request->bias,
+                    (struct syms_cover_row){span->start + reading->request->placement.bias,
                                             MIN_OF(span->end - span->start, UINT32_MAX),
                                             SYMS_DETAIL_LINES});
 }
@@ -230,7 +230,7 @@ static struct error *open_files(struct reading *reading, unsigned workers,
 {
     const struct debug_request *request = reading->request;
     AUTO(error) struct error *no_alt = debug_open_alt(request, workers, &reading->alt);
-    struct debug_loading how = {false, request->sections, request->section_count, workers};
+    struct debug_loading how = {false, &request->placement, workers};
     TRY(debug_file_open(request->elf, &how, reading->alt.file, &reading->file));
     struct debug_file *file = reading->file;
     if (!file->units.count)
@@ -253,7 +253,7 @@ struct error *debug_info_read(const struct debug_request *request, struct syms_b
     unsigned workers = request->workers ? request->workers : parallel_workers();
     TRY(error_wrap(open_files(&reading, workers, builder), "the DWARF of %s cannot be read",
                    request->elf->path));
-    debug_functions_index(builder, request->bias, &reading.functions);
+    debug_functions_index(builder, request->placement.bias, &reading.functions);
     plan(&reading);
     parallel_for(reading.tasks.count, workers, run_task, &reading);
     vector_each (task, &reading.tasks)

@@ -36,10 +36,7 @@ struct debug_finder {
 
 struct debug_request {
     const struct elf_object *elf; /* mapped; its companions are sought beside it */
-    uint64_t bias;                /* added to the file's addresses to get the builder's */
-    /* For a relocatable file: the address of each section, by name. Others count as discarded. */
-    const struct module_segment *sections;
-    size_t section_count;
+    struct placement placement;   /* a section that it leaves out counts as discarded */
     /* Everything, or else only the builder's functions that hold one of the addresses. */
     bool full;
     const uint64_t *addresses; /* the builder's, in any order */

@@ -13,9 +13,11 @@ struct linking {
     size_t size;
 };
 
-static void place_sections(const struct elf_object *elf, const struct module_segment *placed,
-                           size_t count, u64_vector *addresses)
+static void place_sections(const struct elf_object *elf, const struct placement *placement,
+                           u64_vector *addresses)
 {
+    const struct module_segment *placed = placement->sections;
+    size_t count = placement->section_count;
     /* Of several sections with one name, an address can only mean the first. */
     AUTO_FREE bool *taken = must_calloc(count + 1, sizeof *taken);
     vector_each (section, &elf->sections) {
@@ -70,8 +72,7 @@ static const struct object_section *relocations_of(const struct elf_object *elf,
 }
 
 struct error *debug_relocate(const struct elf_object *elf, const struct object_section *target,
-                             const struct module_segment *placed, size_t placed_count,
-                             uint8_t *bytes, size_t size)
+                             const struct placement *placement, uint8_t *bytes, size_t size)
 {
     const struct object_section *section = relocations_of(elf, target);
     if (!section)
@@ -83,7 +84,7 @@ struct error *debug_relocate(const struct elf_object *elf, const struct object_s
     struct cursor in = elf_object_contents(elf, section);
     if (in.failure || error_discard(symbol_table_static(elf, &linking.symbols)))
         return error_new("its relocations cannot be read");
-    place_sections(elf, placed, placed_count, &linking.addresses);
+    place_sections(elf, placement, &linking.addresses);
     struct error *error = NULL;
     for (struct relocation each; !error && elf_object_next_relocation(elf, section, &in, &each);)
         error = apply(&linking, &each);

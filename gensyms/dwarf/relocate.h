@@ -5,9 +5,9 @@
 
 /*
  * Applies the relocations of `target` to `bytes`, a copy of it. A loaded section is at its
- * address in `placed`, or else at the one in its header; references to a section that has neither
- * get the address that marks discarded code.
+ * address in `placement`, or else at the one in its header; references to a section that has
+ * neither get the address that marks discarded code.
  */
 struct error *debug_relocate(const struct elf_object *elf, const struct object_section *target,
-                             const struct module_segment *placed, size_t placed_count,
-                             uint8_t *bytes, size_t size) MUST_CHECK;
+                             const struct placement *placement, uint8_t *bytes, size_t size)
+    MUST_CHECK;

@@ -161,8 +161,8 @@ static struct error *relocate(const struct elf_object *elf, const struct debug_l
             continue;
         if (!sections->owned[kind])
             bytes->data = sections->owned[kind] = must_copy(bytes->data, bytes->size);
-        TRY(error_wrap(debug_relocate(elf, load->stored[kind].section, how->placed,
-                                      how->placed_count, sections->owned[kind], bytes->size),
+        TRY(error_wrap(debug_relocate(elf, load->stored[kind].section, how->placement,
+                                      sections->owned[kind], bytes->size),
                        "%s", load->stored[kind].section->name));
     }
     return NULL;

@@ -26,8 +26,7 @@ struct debug_sections {
 
 struct debug_loading {
     bool split; /* take the sections whose names end in .dwo */
-    const struct module_segment *placed;
-    size_t placed_count;
+    const struct placement *placement;
     unsigned workers;
 };
 

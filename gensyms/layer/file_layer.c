@@ -158,9 +158,7 @@ static void add_lines(struct job *job, bool add_functions)
     }
     struct debug_request request = {
         .elf = debug,
-        .bias = job->placement.bias,
-        .sections = job->placement.sections,
-        .section_count = job->placement.section_count,
+        .placement = job->placement,
         .full = job->everything,
         .addresses = job->addresses.items,
         .address_count = job->addresses.count,
@@ -225,9 +223,7 @@ static void add_code(struct job *job)
         .addresses = job->addresses.items,
         .address_count = job->addresses.count,
         .everything = job->everything,
-        .slide = job->placement.bias,
-        .sections = job->placement.sections,
-        .section_count = job->placement.section_count,
+        .placement = job->placement,
     };
     code_capture(&request, &job->builder);
 }

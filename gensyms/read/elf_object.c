@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "common/base/input_file.h"
+#include "common/base/text.h"
 #include "gensyms/read/decompress.h"
 
 static struct elf_object *object_new(const char *path)
@@ -185,8 +186,20 @@ bool elf_object_next_relocation(const struct elf_object *object,
     relocation->symbol = info >> (word == 8 ? 32 : 8);
     relocation->type = word == 8 ? (uint32_t)info : (uint8_t)info;
     relocation->has_addend = section->header.sh_type == SHT_RELA;
-    relocation->addend = relocation->has_addend ? cursor_uint(in, word) : 0;
+    relocation->addend =
+        relocation->has_addend ? signed_bits(cursor_uint(in, word), 0, 8 * word) : 0;
     return !in->failure;
+}
+
+bool placement_find(const struct placement *placement, const char *name, uint64_t *address)
+{
+    for (size_t i = 0; i < placement->section_count; i++) {
+        if (text_equal(placement->sections[i].name, name)) {
+            *address = placement->sections[i].address;
+            return true;
+        }
+    }
+    return false;
 }
 
 static const struct module_segment *segment_around(const struct elf_object *object,

@@ -13,6 +13,14 @@ struct object_section {
     GElf_Shdr header;
 };
 
+/* How a file's addresses become a layer's. */
+struct placement {
+    uint64_t bias;
+    /* For a relocatable file: the sections that are loaded, by name. */
+    const struct module_segment *sections;
+    size_t section_count;
+};
+
 struct relocation {
     uint64_t offset, addend;
     uint32_t symbol, type;
@@ -74,6 +82,9 @@ struct cursor elf_object_loaded_at(const struct elf_object *object, uint64_t add
 bool elf_object_next_relocation(const struct elf_object *object,
                                 const struct object_section *section, struct cursor *in,
                                 struct relocation *relocation);
+
+/* The address that `placement` gives a relocatable file's section. False when it is not loaded. */
+bool placement_find(const struct placement *placement, const char *name, uint64_t *address);
 
 /* 4 or 8. */
 static inline unsigned elf_object_word(const struct elf_object *object)

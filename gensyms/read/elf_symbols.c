@@ -12,29 +12,17 @@ struct reader {
     bool gold;
 };
 
-static bool place_section(const struct reader *reader, const struct object_section *section,
-                          uint64_t *address)
-{
-    const struct placement *placement = reader->request->placement;
-    *address = section->header.sh_addr;
-    if (reader->request->object->image.type != ET_REL)
-        return true;
-    for (size_t i = 0; i < placement->section_count; i++) {
-        if (text_equal(placement->sections[i].name, section->name)) {
-            *address = placement->sections[i].address;
-            /* Freed once the module has started, so other code has these addresses now. */
-            return !text_starts_with(section->name, ".init");
-        }
-    }
-    return false;
-}
-
 static void place_sections(struct reader *reader)
 {
-    vector_each (section, &reader->request->object->sections) {
+    const struct elf_object *object = reader->request->object;
+    vector_each (section, &object->sections) {
         struct range *range = vector_add(&reader->sections);
-        uint64_t address;
-        if (section->header.sh_flags & SHF_EXECINSTR && place_section(reader, section, &address))
+        uint64_t address = section->header.sh_addr;
+        /* .init is freed once a module has started, so other code has its addresses. */
+        if (section->header.sh_flags & SHF_EXECINSTR &&
+            (object->image.type != ET_REL ||
+             (placement_find(reader->request->placement, section->name, &address) &&
+              !text_starts_with(section->name, ".init"))))
             *range = (struct range){address, address + section->header.sh_size};
     }
 }

@@ -4,14 +4,6 @@
 #include "gensyms/read/symbol_table.h"
 #include "gensyms/read/symbols.h"
 
-/* How a file's addresses become a layer's. */
-struct placement {
-    uint64_t bias;
-    /* For a relocatable file: the sections that are loaded, by name. */
-    const struct module_segment *sections;
-    size_t section_count;
-};
-
 struct elf_symbols_request {
     const struct elf_object *object; /* that holds the table */
     const struct elf_object *code;   /* for ppc64's function descriptors; or NULL */

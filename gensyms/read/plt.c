@@ -68,8 +68,9 @@ static struct bytes target_of(const struct plt *plt, const struct relocation *re
                                                                            : (struct bytes){0};
     /* An indirect function of this file: the relocation holds the address of its resolver. */
     struct cursor slot = elf_object_loaded_at(plt->object, relocation->offset);
-    uint64_t address = relocation->has_addend ? relocation->addend
-                                              : cursor_uint(&slot, elf_object_word(plt->object));
+    unsigned word = elf_object_word(plt->object);
+    uint64_t address =
+        relocation->has_addend ? bits(relocation->addend, 0, 8 * word) : cursor_uint(&slot, word);
     if (plt->object->machine->mode_bit)
         address &= ~(uint64_t)1;
     const struct symbol *resolver = symbols_at(plt->symbols, address);

@@ -23,8 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct debug_request request = {
         .elf = elf,
-        .sections = &text,
-        .section_count = 1,
+        .placement = {0, &text, 1},
         .full = size % 4,
         .addresses = &text.address,
         .address_count = 1,

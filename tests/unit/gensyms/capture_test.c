@@ -73,7 +73,7 @@ static void a_slid_kernel_keeps_the_function_and_exactly_its_table(void **state)
     uint64_t slide = 0x1200000, address = 0x400007 + slide;
     AUTO_SYMS_BUILDER struct syms_builder builder = {0};
     capture(EXECUTABLE,
-            (struct code_request){.addresses = &address, .address_count = 1, .slide = slide},
+            (struct code_request){.addresses = &address, .address_count = 1, .placement = {slide}},
             0x400000 + slide, &builder);
     assert_int_equal(builder.code.count, 2);
     assert_row(&builder, 0, 0x400000 + slide, 0x20, 0);
@@ -91,7 +91,7 @@ static void a_kernel_module_is_relocated_to_its_sections(void **state)
     AUTO_SYMS_BUILDER struct syms_builder builder = {0};
     capture("-c",
             (struct code_request){
-                .addresses = &text, .address_count = 1, .sections = sections, .section_count = 2},
+                .addresses = &text, .address_count = 1, .placement = {0, sections, 2}},
             text, &builder);
     assert_row(&builder, 0, text, 0x20, 0);
     assert_row(&builder, 1, sections[1].address, 24, SYMS_CODE_DATA);

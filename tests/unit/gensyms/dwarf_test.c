@@ -229,7 +229,7 @@ static void lines_and_inlines_are_cut_at_each_others_bounds(void **state)
     open_function(object, "outer", 0x100, 0x28);
     open_inlined(object, inner, 0x108, 0x10);
     close_entries(object, 3);
-    object->request.bias = 0x5000;
+    object->request.placement.bias = 0x5000;
     check(object, "5100-5108 10 outer\n5108-5110 10 inner outer\n5110-5118 11 inner outer\n"
                   "5118-5120 11 outer\n5120-5128 12 outer\n5128-5130 12\n");
     assert_int_equal(object->builder.scopes.count, 2);
