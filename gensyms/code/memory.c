@@ -104,8 +104,8 @@ static void add_patches(struct elf_memory *memory, const struct object_section *
     bool is_module = elf->image.type == ET_REL;
     const struct memory_section *patched = section_by_index(memory, section->header.sh_info);
     struct symbol_table symbols;
-    if (is_module ? !patched || error_discard(symbol_table_static(elf, &symbols))
-                  : !(section->header.sh_flags & SHF_ALLOC))
+    error_discard(symbol_table_static(elf, &symbols));
+    if (is_module ? !patched : !(section->header.sh_flags & SHF_ALLOC))
         return;
     struct cursor in = elf_object_contents(elf, section);
     for (struct relocation each; elf_object_next_relocation(elf, section, &in, &each);) {

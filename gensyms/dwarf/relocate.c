@@ -82,7 +82,8 @@ struct error *debug_relocate(const struct elf_object *elf, const struct object_s
                          elf->image.module.machine);
     struct linking linking = {elf, .bytes = bytes, .size = size};
     struct cursor in = elf_object_contents(elf, section);
-    if (in.failure || error_discard(symbol_table_static(elf, &linking.symbols)))
+    error_discard(symbol_table_static(elf, &linking.symbols)); /* names are not needed */
+    if (in.failure)
         return error_new("its relocations cannot be read");
     place_sections(elf, placement, &linking.addresses);
     struct error *error = NULL;

@@ -89,7 +89,7 @@ bool placement_find(const struct placement *placement, const char *name, uint64_
 /* 4 or 8. */
 static inline unsigned elf_object_word(const struct elf_object *object)
 {
-    return object->image.module.bits / 8;
+    return object->image.module.bits == 64 ? 8 : 4;
 }
 
 /* Where the executable section, or lacking sections the segment, around `address` ends; or 0. */

@@ -17,11 +17,13 @@ static struct error *from_section(const struct elf_object *object, uint32_t type
     const struct object_section *strings = elf_object_section_at(object, section->header.sh_link);
     table->entries = elf_object_contents(object, section);
     table->strings = elf_object_contents(object, strings);
+    table->count = table->entries.size / entry_size(table);
     if (table->entries.failure)
         return error_new("%s is damaged: %s", section->name, table->entries.failure);
-    if (table->strings.failure || strings->header.sh_type != SHT_STRTAB)
+    if (table->strings.failure || strings->header.sh_type != SHT_STRTAB) {
+        table->strings = (struct cursor){0};
         return error_new("%s is damaged: its names are missing", section->name);
-    table->count = table->entries.size / entry_size(table);
+    }
     return NULL;
 }
 

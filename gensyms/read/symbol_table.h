@@ -19,7 +19,7 @@ struct table_symbol {
     bool old_version; /* name@VERSION, kept for old programs */
 };
 
-/* The table is empty when the file has none, and after an error. */
+/* The table is empty when the file has none, and may still hold nameless symbols after an error. */
 struct error *symbol_table_static(const struct elf_object *object, struct symbol_table *table)
     MUST_CHECK;
 /* In a file without section headers, this goes through the dynamic segment. */
