@@ -52,11 +52,12 @@ static struct trc_event convert_event(struct recording *recording, struct record
     return (struct trc_event){
         .name = event_name(recording, event),
         .flags =
-            (is_time ? TRC_EVENT_TIME : 0) |
             (event->precision > 1 && event->type != PERF_TYPE_SOFTWARE ? TRC_EVENT_PRECISE : 0) |
             (event->no_kernel ? TRC_EVENT_NO_KERNEL : 0) | (event->no_user ? TRC_EVENT_NO_USER : 0),
         .period = is_time || !event->frequency ? event->layout.period : 0,
         .frequency = event->frequency,
+        .kind = is_time ? EVENT_KIND_CPU : EVENT_KIND_COUNT,
+        .unit = is_time ? EVENT_UNIT_NANOSECONDS : EVENT_UNIT_COUNT,
     };
 }
 

@@ -31,8 +31,9 @@ static bool is_clock_event(struct bytes name)
 static struct error *choose_event(struct session *session, struct trc_event *event)
 {
     const struct options *options = session_options(session);
-    *event = (struct trc_event){"cpu-clock", TRC_EVENT_TIME | TRC_EVENT_NO_KERNEL,
-                                NS_PER_SECOND / options->frequency, options->frequency};
+    *event = (struct trc_event){
+        "cpu-clock",        TRC_EVENT_NO_KERNEL, NS_PER_SECOND / options->frequency,
+        options->frequency, EVENT_KIND_CPU,      EVENT_UNIT_NANOSECONDS};
     for (size_t i = 0; i < options->events.count; i++) {
         const char *text = options->events.items[i], *period = strchr(text, '@');
         struct bytes name = {(const uint8_t *)text, strcspn(text, ":@")};

@@ -229,11 +229,12 @@ static struct trc_event describe_event(const struct perf_source *source, const s
         precise &= code->precision >= 2 || !code->proven;
     return (struct trc_event){
         .name = event->name,
-        .flags = (event->is_time ? TRC_EVENT_TIME : 0) | (precise ? TRC_EVENT_PRECISE : 0) |
-                 (event->exclude_user ? TRC_EVENT_NO_USER : 0) |
+        .flags = (precise ? TRC_EVENT_PRECISE : 0) | (event->exclude_user ? TRC_EVENT_NO_USER : 0) |
                  (event->exclude_kernel || !has(source, PERF_HAS_KERNEL) ? TRC_EVENT_NO_KERNEL : 0),
         .period = event->period,
         .frequency = event->frequency,
+        .kind = event->is_time ? EVENT_KIND_CPU : EVENT_KIND_COUNT,
+        .unit = event->is_time ? EVENT_UNIT_NANOSECONDS : EVENT_UNIT_COUNT,
     };
 }
 

@@ -1,13 +1,14 @@
 #include "common/base/report.h"
 #include "formats/dump/dump.h"
 #include "formats/dump/line.h"
+#include "formats/trc/layout.h"
 #include "formats/trc/reader.h"
 
 struct dump {
     FILE *out;
     size_t event_count;
     /* How many rows of each list have been printed. */
-    size_t modules, mappings, processes, threads, locations, stacks;
+    size_t modules, mappings, processes, threads, locations, stacks, label_sets;
 };
 
 static void begin_row(FILE *out, const char *word, size_t index)
@@ -49,16 +50,20 @@ static struct error *on_segment(void *context, const struct trc_segment *segment
     FILE *out = dump->out;
     if (segment->reset)
         *dump = (struct dump){.out = out, .stacks = TRC_STACK_FIRST};
-    dump->processes = dump->threads = 0;
+    dump->processes = dump->threads = dump->label_sets = 0;
     dump->event_count = segment->run->event_count;
     print_run(out, segment);
     for (size_t i = 0; i < dump->event_count; i++) {
         const struct trc_event *event = &segment->run->events[i];
         begin_row(out, "event", i);
         dump_string(out, "name", event->name);
-        dump_number(out, "flags", event->flags);
+        dump_number(out, "flags", trc_event_stored_flags(event));
         dump_number(out, "period", event->period);
         dump_number(out, "frequency", event->frequency);
+        if (trc_run_needs_kinds(segment->run)) {
+            dump_number(out, "kind", event->kind);
+            dump_number(out, "unit", event->unit);
+        }
         dump_end_line(out);
     }
     return NULL;
@@ -126,6 +131,21 @@ static void print_new_stacks(struct dump *dump, const struct trc_tables *tables)
     }
 }
 
+static void print_new_labels(struct dump *dump, const struct trc_tables *tables)
+{
+    FILE *out = dump->out;
+    for (; dump->label_sets < tables->label_sets.count; dump->label_sets++) {
+        struct trc_labels labels = tables->label_sets.items[dump->label_sets];
+        for (size_t i = 0; i < labels.count; i++) {
+            fputs("label", out);
+            dump_number(out, "set", dump->label_sets);
+            dump_string(out, "key", labels.items[i].key);
+            dump_string(out, "value", labels.items[i].value);
+            dump_end_line(out);
+        }
+    }
+}
+
 static struct error *on_batch(void *context, const struct trc_batch *batch)
 {
     struct dump *dump = context;
@@ -133,6 +153,7 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
     print_new_modules(dump, batch->tables);
     print_new_threads(dump, batch->tables);
     print_new_stacks(dump, batch->tables);
+    print_new_labels(dump, batch->tables);
     for (size_t i = 0; i < batch->count; i++) {
         fputs("sample", out);
         dump_number(out, "time", batch->time[i]);
@@ -142,6 +163,8 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
         dump_number(out, "stack", batch->stack[i]);
         dump_number(out, "samples", batch->samples[i]);
         dump_number(out, "weight", batch->weight[i]);
+        if (batch->labels && batch->labels[i])
+            dump_number(out, "labels", batch->labels[i]);
         dump_end_line(out);
     }
     return NULL;

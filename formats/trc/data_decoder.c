@@ -14,6 +14,7 @@ void data_decoder_free(struct data_decoder *decoder)
     vector_free(&tables->threads);
     vector_free(&tables->locations);
     vector_free(&tables->stacks);
+    vector_free(&tables->label_sets);
     arena_free(&decoder->module_storage);
     arena_free(&decoder->thread_storage);
     vector_free(&decoder->last_offsets);
@@ -21,6 +22,7 @@ void data_decoder_free(struct data_decoder *decoder)
     vector_free(&decoder->callee_counts);
     map_free(&decoder->callees);
     vector_free(&decoder->chain_ends);
+    vector_free(&decoder->labels);
     for (size_t i = 0; i < COUNT_OF(decoder->columns); i++)
         vector_free(&decoder->columns[i]);
 }
@@ -28,6 +30,8 @@ void data_decoder_free(struct data_decoder *decoder)
 void data_decoder_reset_threads(struct data_decoder *decoder)
 {
     decoder->tables.processes.count = decoder->tables.threads.count = 0;
+    decoder->tables.label_sets.count = 0;
+    vector_resize(&decoder->tables.label_sets, 1);
     arena_free(&decoder->thread_storage);
 }
 
@@ -96,6 +100,13 @@ static void read_thread(struct data_decoder *decoder, struct cursor *in)
     thread.name = arena_string(&decoder->thread_storage, cursor_string(in));
     if (has_room(in, decoder->tables.threads.count, 1))
         vector_push(&decoder->tables.threads, thread);
+}
+
+static void read_label_set(struct data_decoder *decoder, struct cursor *in)
+{
+    struct trc_labels labels = trc_labels_decode(in, &decoder->thread_storage);
+    if (has_room(in, decoder->tables.label_sets.count, 1))
+        vector_push(&decoder->tables.label_sets, labels);
 }
 
 static void read_loss(struct cursor *in, const struct trc_run *run,
@@ -243,15 +254,28 @@ static uint64_t expand_samples(struct data_decoder *decoder, struct cursor *in,
     return total;
 }
 
+static void read_labels(struct data_decoder *decoder, struct cursor *in)
+{
+    read_table(in, &decoder->labels, 1);
+    vector_each (set, &decoder->labels)
+        if (*set >= decoder->tables.label_sets.count)
+            cursor_fail(in, dangling);
+}
+
 static struct error *read_samples(struct data_decoder *decoder, struct cursor *in,
                                   const struct trc_run *run, const struct trc_visitor *visitor)
 {
     uint64_t base_time = cursor_uvar(in);
     size_t rows = read_table(in, decoder->columns, TRC_SAMPLE_COLUMNS);
+    if (decoder->labels.count && decoder->labels.count != rows)
+        cursor_fail(in, "samples and their labels differ in number");
     if (!in->failure)
         decoder->samples += expand_samples(decoder, in, run, base_time);
     if (in->failure || !rows || !visitor->batch)
         return NULL;
+    bool labelled = decoder->tables.label_sets.count > 1;
+    if (labelled)
+        vector_resize(&decoder->labels, rows);
     struct trc_batch batch = {
         .run = run,
         .tables = &decoder->tables,
@@ -263,6 +287,7 @@ static struct error *read_samples(struct data_decoder *decoder, struct cursor *i
         .stack = decoder->columns[TRC_COLUMN_STACK].items,
         .samples = decoder->columns[TRC_COLUMN_EXTRA].items,
         .weight = decoder->columns[TRC_COLUMN_WEIGHT].items,
+        .labels = labelled ? decoder->labels.items : NULL,
     };
     return visitor->batch(visitor->context, &batch);
 }
@@ -279,6 +304,8 @@ static void read_records(struct data_decoder *decoder, struct cursor *in, uint64
             read_process(decoder, in);
         else if (section == TRC_SECTION_THREADS)
             read_thread(decoder, in);
+        else if (section == TRC_SECTION_LABEL_SETS)
+            read_label_set(decoder, in);
         else if (section == TRC_SECTION_LOSSES)
             read_loss(in, run, visitor);
         else
@@ -286,27 +313,49 @@ static void read_records(struct data_decoder *decoder, struct cursor *in, uint64
     }
 }
 
-struct error *data_decoder_read(struct data_decoder *decoder, struct cursor *in,
-                                const struct trc_run *run, const struct trc_visitor *visitor)
+/* A section that the chunk lacks keeps a zeroed cursor. */
+static void find_sections(struct cursor *in, struct cursor bodies[TRC_SECTION_LIMIT])
 {
-    decoder->next_new_location = decoder->tables.locations.count;
-    decoder->chain_ends.count = 0;
-    decoder->samples = 0;
     for (uint64_t previous = 0; cursor_left(in);) {
         uint64_t section = cursor_uvar(in);
         if (section <= previous)
             cursor_fail(in, "sections are out of order");
         previous = section;
         struct cursor body = cursor_sub(in, cursor_u32(in));
+        if (section < TRC_SECTION_LIMIT)
+            bodies[section] = body;
+    }
+}
+
+struct error *data_decoder_read(struct data_decoder *decoder, struct cursor *in,
+                                const struct trc_run *run, const struct trc_visitor *visitor)
+{
+    /* Optional columns follow the samples in the file, but a batch needs them first. */
+    static const enum trc_section order[] = {
+        TRC_SECTION_MODULES,   TRC_SECTION_MAPPINGS, TRC_SECTION_PROCESSES,  TRC_SECTION_THREADS,
+        TRC_SECTION_LOCATIONS, TRC_SECTION_STACKS,   TRC_SECTION_LABEL_SETS, TRC_SECTION_LABELS,
+        TRC_SECTION_SAMPLES,   TRC_SECTION_LOSSES,   TRC_SECTION_NOTES};
+    struct cursor bodies[TRC_SECTION_LIMIT] = {0};
+    find_sections(in, bodies);
+    decoder->next_new_location = decoder->tables.locations.count;
+    decoder->chain_ends.count = decoder->labels.count = 0;
+    decoder->samples = 0;
+    for (size_t i = 0; i < COUNT_OF(order) && !in->failure; i++) {
+        enum trc_section section = order[i];
+        struct cursor *body = &bodies[section];
+        if (!body->data)
+            continue;
         if (section == TRC_SECTION_LOCATIONS)
-            read_locations(decoder, &body);
+            read_locations(decoder, body);
         else if (section == TRC_SECTION_STACKS)
-            read_stacks(decoder, &body);
+            read_stacks(decoder, body);
+        else if (section == TRC_SECTION_LABELS)
+            read_labels(decoder, body);
         else if (section == TRC_SECTION_SAMPLES)
-            TRY(read_samples(decoder, &body, run, visitor));
-        else if (section < TRC_SECTION_LIMIT)
-            read_records(decoder, &body, section, run, visitor);
-        cursor_join(in, &body);
+            TRY(read_samples(decoder, body, run, visitor));
+        else
+            read_records(decoder, body, section, run, visitor);
+        cursor_join(in, body);
     }
     return NULL;
 }

@@ -10,7 +10,7 @@ struct data_decoder {
     struct arena module_storage, thread_storage;
     u64_vector last_offsets; /* by mapping index + 1 */
     VECTOR(uint16_t) depths; /* by stack */
-    u64_vector columns[TRC_SAMPLE_COLUMNS];
+    u64_vector columns[TRC_SAMPLE_COLUMNS], labels;
     u32_vector callee_counts; /* by location */
     struct map callees;       /* from a location and a callee number to a location */
     /* Of the chunk being decoded. */

@@ -22,8 +22,8 @@ static void free_columns(struct column *columns, size_t count)
 
 void data_encoder_free(struct data_encoder *encoder)
 {
-    struct map *maps[] = {&encoder->modules, &encoder->mappings, &encoder->processes,
-                          &encoder->threads, &encoder->locations};
+    struct map *maps[] = {&encoder->modules, &encoder->mappings,  &encoder->processes,
+                          &encoder->threads, &encoder->locations, &encoder->label_sets};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     vector_free(&encoder->last_offsets);
@@ -39,12 +39,14 @@ void data_encoder_free(struct data_encoder *encoder)
     free_columns(encoder->chain_columns, COUNT_OF(encoder->chain_columns));
     free_columns(encoder->sample_columns, COUNT_OF(encoder->sample_columns));
     column_free(&encoder->frames);
+    column_free(&encoder->labels);
 }
 
 void data_encoder_forget_threads(struct data_encoder *encoder)
 {
     map_clear(&encoder->processes);
     map_clear(&encoder->threads);
+    map_clear(&encoder->label_sets);
 }
 
 void data_encoder_forget_all(struct data_encoder *encoder)
@@ -107,6 +109,23 @@ static uint32_t intern_thread(struct data_encoder *encoder, const struct trc_key
     buffer_put_uvar(out, thread->tid);
     buffer_put_string(out, thread->name);
     return index;
+}
+
+/* A set is known by 128 bits of hash of its record, which is taken back unless it is new. */
+static uint32_t intern_labels(struct data_encoder *encoder, struct trc_labels labels)
+{
+    if (!labels.count)
+        return 0;
+    struct buffer *out = &encoder->records[TRC_SECTION_LABEL_SETS].bytes;
+    size_t start = out->size;
+    trc_labels_encode(labels, out);
+    uint32_t index;
+    if (number_key(&encoder->label_sets, hash_bytes(out->data + start, out->size - start, 0),
+                   hash_bytes(out->data + start, out->size - start, 1), &index))
+        data_encoder_add_record(encoder, TRC_SECTION_LABEL_SETS);
+    else
+        out->size = start;
+    return index + 1;
 }
 
 static void define_location(struct data_encoder *encoder, const struct trc_frame *frame)
@@ -190,6 +209,11 @@ void data_encoder_add_sample(struct data_encoder *encoder, const struct trc_samp
     struct column *columns = encoder->sample_columns;
     if (!columns->count)
         encoder->base_time = encoder->last_time = sample->time;
+    if (sample->labels.count || encoder->labels.count) {
+        while (encoder->labels.count < columns->count)
+            column_add(&encoder->labels, 0);
+        column_add(&encoder->labels, intern_labels(encoder, sample->labels));
+    }
     column_add(&columns[TRC_COLUMN_STACK], intern_stack(encoder, sample));
     column_add(&columns[TRC_COLUMN_TIME], sample->time - encoder->last_time);
     column_add(&columns[TRC_COLUMN_THREAD], intern_thread(encoder, sample->thread));
@@ -225,7 +249,7 @@ uint64_t data_encoder_bound(const struct data_encoder *encoder)
            table_bound(encoder->location_columns, COUNT_OF(encoder->location_columns), 0) +
            table_bound(encoder->chain_columns, COUNT_OF(encoder->chain_columns), CHAIN_PLANES) +
            table_bound(encoder->sample_columns, TRC_SAMPLE_COLUMNS, SAMPLE_PLANES) +
-           table_bound(&encoder->frames, 1, 0) +
+           table_bound(&encoder->frames, 1, 0) + table_bound(&encoder->labels, 1, 0) +
            table_bound(&encoder->known_frames, 1, KNOWN_FRAME_PLANES);
 }
 
@@ -238,6 +262,8 @@ static size_t rows_in(const struct data_encoder *encoder, enum trc_section secti
         return encoder->chain_columns->count;
     case TRC_SECTION_SAMPLES:
         return encoder->sample_columns->count;
+    case TRC_SECTION_LABELS:
+        return encoder->labels.count;
     default:
         return encoder->records[section].count;
     }
@@ -258,6 +284,9 @@ static void write_section(struct data_encoder *encoder, enum trc_section section
     case TRC_SECTION_SAMPLES:
         buffer_put_uvar(&packer->payload, encoder->base_time);
         table_write(packer, encoder->sample_columns, TRC_SAMPLE_COLUMNS, SAMPLE_PLANES);
+        break;
+    case TRC_SECTION_LABELS:
+        table_write(packer, &encoder->labels, 1, 0);
         break;
     default:
         buffer_put_uvar(&packer->payload, encoder->records[section].count);

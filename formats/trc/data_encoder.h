@@ -16,7 +16,7 @@ struct encoded_frame {
 
 struct data_encoder {
     /* What the segment has defined. */
-    struct map modules, mappings, processes, threads, locations;
+    struct map modules, mappings, processes, threads, locations, label_sets;
     struct pair_table stacks;  /* parent and location */
     struct pair_table calls;   /* two locations, one right below the other */
     u32_vector callee_numbers; /* by call */
@@ -32,6 +32,7 @@ struct data_encoder {
     } records[TRC_SECTION_LIMIT];
     struct column location_columns[2], chain_columns[2], frames, known_frames;
     struct column sample_columns[TRC_SAMPLE_COLUMNS];
+    struct column labels; /* empty until a sample of the chunk has some */
     uint64_t base_time, last_time;
 };
 

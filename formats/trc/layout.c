@@ -1,10 +1,40 @@
 #include "formats/trc/layout.h"
 
+#include <assert.h>
+
 #define RUN_STRINGS(run)                                                                           \
     {                                                                                              \
         &(run)->host, &(run)->kernel, &(run)->boot_id, &(run)->architecture, &(run)->command,      \
             &(run)->source, &(run)->job                                                            \
     }
+
+const char *event_kind_name(enum event_kind kind)
+{
+    static const char *const names[EVENT_KINDS] = {"count", "cpu", "wait", "wall", "heap"};
+    return names[kind];
+}
+
+const char *event_unit_name(enum event_unit unit)
+{
+    static const char *const names[EVENT_UNITS] = {"count", "nanoseconds", "bytes"};
+    return names[unit];
+}
+
+uint32_t trc_event_stored_flags(const struct trc_event *event)
+{
+    return (event->flags & ~(uint32_t)TRC_EVENT_TIME) |
+           (event->unit == EVENT_UNIT_NANOSECONDS ? TRC_EVENT_TIME : 0);
+}
+
+bool trc_run_needs_kinds(const struct trc_run *run)
+{
+    for (const struct trc_event *event = run->events; event < run->events + run->event_count;
+         event++)
+        if (!(event->kind == EVENT_KIND_CPU && event->unit == EVENT_UNIT_NANOSECONDS) &&
+            !(event->kind == EVENT_KIND_COUNT && event->unit == EVENT_UNIT_COUNT))
+            return true;
+    return false;
+}
 
 struct trc_run trc_run_copy(const struct trc_run *run, struct arena *arena)
 {
@@ -29,6 +59,39 @@ static int32_t read_rank(struct cursor *in)
     return (int32_t)((int64_t)cursor_uvar_max(in, (uint64_t)INT32_MAX + 1) - 1);
 }
 
+static void put_event(struct buffer *out, bool with_kind, const struct trc_event *event)
+{
+    buffer_put_string(out, event->name);
+    buffer_put_uvar(out, trc_event_stored_flags(event));
+    buffer_put_uvar(out, event->period);
+    buffer_put_uvar(out, event->frequency);
+    if (with_kind) {
+        buffer_put_uvar(out, event->kind);
+        buffer_put_uvar(out, event->unit);
+    }
+}
+
+static void read_event(struct cursor *in, bool with_kind, struct trc_event *event)
+{
+    event->name = cursor_string(in);
+    event->flags = cursor_uvar32(in);
+    event->period = cursor_uvar(in);
+    event->frequency = cursor_uvar(in);
+    bool is_time = event->flags & TRC_EVENT_TIME;
+    uint64_t kind = is_time ? EVENT_KIND_CPU : EVENT_KIND_COUNT;
+    uint64_t unit = is_time ? EVENT_UNIT_NANOSECONDS : EVENT_UNIT_COUNT;
+    if (with_kind) {
+        kind = cursor_uvar(in);
+        unit = cursor_uvar(in);
+    }
+    if (kind >= EVENT_KINDS || unit >= EVENT_UNITS)
+        cursor_fail(in, "an event's kind or unit needs a newer release");
+    else if (is_time != (unit == EVENT_UNIT_NANOSECONDS))
+        cursor_fail(in, "an event's flags contradict its unit");
+    event->kind = (enum event_kind)kind;
+    event->unit = (enum event_unit)unit;
+}
+
 void trc_segment_encode(const struct trc_segment_head *head, const struct trc_run *run,
                         struct buffer *out)
 {
@@ -50,16 +113,12 @@ void trc_segment_encode(const struct trc_segment_head *head, const struct trc_ru
     buffer_put_uvar(out, run->start_time);
     buffer_put_uvar(out, run->start_unix_time);
     buffer_put_uvar(out, run->event_count);
-    for (size_t i = 0; i < run->event_count; i++) {
-        buffer_put_string(out, run->events[i].name);
-        buffer_put_uvar(out, run->events[i].flags);
-        buffer_put_uvar(out, run->events[i].period);
-        buffer_put_uvar(out, run->events[i].frequency);
-    }
+    for (size_t i = 0; i < run->event_count; i++)
+        put_event(out, trc_run_needs_kinds(run), &run->events[i]);
 }
 
-void trc_segment_decode(struct cursor *in, struct trc_segment_head *head, struct trc_run *run,
-                        struct trc_event events[TRC_EVENTS_MAX])
+void trc_segment_decode(struct cursor *in, bool with_kinds, struct trc_segment_head *head,
+                        struct trc_run *run, struct trc_event events[TRC_EVENTS_MAX])
 {
     cursor_copy(in, run->id, RUN_ID_SIZE);
     head->number = cursor_uvar(in);
@@ -82,12 +141,8 @@ void trc_segment_decode(struct cursor *in, struct trc_segment_head *head, struct
     run->event_count = cursor_count(in, TRC_EVENTS_MAX);
     if (!run->event_count)
         cursor_fail(in, "a run has no event");
-    for (size_t i = 0; i < run->event_count; i++) {
-        events[i].name = cursor_string(in);
-        events[i].flags = cursor_uvar32(in);
-        events[i].period = cursor_uvar(in);
-        events[i].frequency = cursor_uvar(in);
-    }
+    for (size_t i = 0; i < run->event_count; i++)
+        read_event(in, with_kinds, &events[i]);
 }
 
 void trc_process_encode(const struct trc_process *process, struct buffer *out)
@@ -108,4 +163,38 @@ void trc_process_decode(struct cursor *in, struct arena *arena, struct trc_proce
     process->parent_pid = cursor_uvar32(in);
     process->rank = read_rank(in);
     process->command = arena_string(arena, cursor_string(in));
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const struct trc_label *)a)->key, ((const struct trc_label *)b)->key);
+}
+
+void trc_labels_encode(struct trc_labels labels, struct buffer *out)
+{
+    struct trc_label sorted[TRC_LABELS_MAX];
+    assert(labels.count && labels.count <= TRC_LABELS_MAX);
+    memcpy(sorted, labels.items, labels.count * sizeof *sorted);
+    qsort(sorted, labels.count, sizeof *sorted, compare_keys);
+    buffer_put_uvar(out, labels.count);
+    for (size_t i = 0; i < labels.count; i++) {
+        assert(!i || compare_keys(&sorted[i - 1], &sorted[i]));
+        buffer_put_string(out, sorted[i].key);
+        buffer_put_string(out, sorted[i].value);
+    }
+}
+
+struct trc_labels trc_labels_decode(struct cursor *in, struct arena *arena)
+{
+    size_t count = cursor_count(in, TRC_LABELS_MAX);
+    if (!count)
+        cursor_fail(in, "a label set is empty");
+    struct trc_label *items = arena_alloc(arena, count, sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        items[i].key = arena_string(arena, cursor_string(in));
+        items[i].value = arena_string(arena, cursor_string(in));
+        if (i && compare_keys(&items[i - 1], &items[i]) >= 0)
+            cursor_fail(in, "a label set's keys are out of order");
+    }
+    return (struct trc_labels){items, count};
 }

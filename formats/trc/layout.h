@@ -6,6 +6,7 @@
 
 enum trc_chunk_type {
     TRC_CHUNK_SEGMENT = CHUNK_TYPE('S', 'E', 'G', 'M'),
+    TRC_CHUNK_SEGMENT_WITH_KINDS = CHUNK_TYPE('S', 'E', 'G', '2'),
     TRC_CHUNK_DATA = CHUNK_TYPE('D', 'A', 'T', 'A'),
     TRC_CHUNK_END = CHUNK_TYPE('E', 'N', 'D', ' '),
     TRC_CHUNK_PAGE = CHUNK_TYPE('P', 'A', 'G', 'E'),
@@ -22,6 +23,8 @@ enum trc_section {
     TRC_SECTION_SAMPLES,
     TRC_SECTION_LOSSES,
     TRC_SECTION_NOTES,
+    TRC_SECTION_LABEL_SETS,
+    TRC_SECTION_LABELS,
     TRC_SECTION_LIMIT,
 };
 
@@ -54,11 +57,20 @@ struct trc_segment_head {
     uint8_t inherited_run[TRC_RUN_TAG_SIZE];
 };
 
+/* The flags that a file holds for the event. */
+uint32_t trc_event_stored_flags(const struct trc_event *event);
+/* Whether flags cannot describe the run's events, so that its segments are SEG2 chunks. */
+bool trc_run_needs_kinds(const struct trc_run *run);
+
 void trc_segment_encode(const struct trc_segment_head *head, const struct trc_run *run,
                         struct buffer *out);
 /* The run's strings point into the cursor's bytes, and its events into `events`. */
-void trc_segment_decode(struct cursor *in, struct trc_segment_head *head, struct trc_run *run,
-                        struct trc_event events[TRC_EVENTS_MAX]);
+void trc_segment_decode(struct cursor *in, bool with_kinds, struct trc_segment_head *head,
+                        struct trc_run *run, struct trc_event events[TRC_EVENTS_MAX]);
 
 void trc_process_encode(const struct trc_process *process, struct buffer *out);
 void trc_process_decode(struct cursor *in, struct arena *arena, struct trc_process *process);
+
+/* Equal sets give equal bytes, whatever the order of their labels. */
+void trc_labels_encode(struct trc_labels labels, struct buffer *out);
+struct trc_labels trc_labels_decode(struct cursor *in, struct arena *arena);

@@ -25,6 +25,7 @@ struct pass {
     size_t warnings;
     char *first_warning;
 
+    uint32_t chunk_type; /* of the one being read */
     struct trc_run run;
     bool any_run, run_open;
     bool run_promised;  /* the last END said that another follows */
@@ -115,7 +116,8 @@ static bool same_events(const struct trc_run *a, const struct trc_run *b)
 {
     bool same = a->event_count == b->event_count;
     for (size_t i = 0; same && i < a->event_count; i++)
-        same = !strcmp(a->events[i].name, b->events[i].name);
+        same = !strcmp(a->events[i].name, b->events[i].name) &&
+               a->events[i].kind == b->events[i].kind && a->events[i].unit == b->events[i].unit;
     return same;
 }
 
@@ -125,7 +127,7 @@ static struct error *read_segment(struct pass *pass, struct cursor *in)
     struct trc_segment_head head;
     struct trc_run run;
     struct trc_event events[TRC_EVENTS_MAX];
-    trc_segment_decode(in, &head, &run, events);
+    trc_segment_decode(in, pass->chunk_type == TRC_CHUNK_SEGMENT_WITH_KINDS, &head, &run, events);
     bool continues = !in->failure && pass->run_open && !memcmp(run.id, pass->run.id, RUN_ID_SIZE) &&
                      head.number > pass->segment;
     if (continues && !same_events(&run, &pass->run))
@@ -230,8 +232,10 @@ static struct error *read_file(struct pass *pass, struct cursor *in)
 static struct error *read_chunk(struct pass *pass, const struct chunk *chunk)
 {
     struct error *(*read_payload)(struct pass *, struct cursor *);
+    pass->chunk_type = chunk->type;
     switch (chunk->type) {
     case TRC_CHUNK_SEGMENT:
+    case TRC_CHUNK_SEGMENT_WITH_KINDS:
         read_payload = read_segment;
         break;
     case TRC_CHUNK_DATA:

@@ -48,13 +48,15 @@ struct trc_tables {
     VECTOR(struct trc_thread) threads;
     VECTOR(struct trc_location) locations;
     VECTOR(struct trc_stack) stacks;
+    VECTOR(struct trc_labels) label_sets; /* set 0 is empty, and always there */
 };
 
 struct trc_segment {
     const struct trc_run *run;
     uint64_t number;         /* from 0 in each run */
     uint64_t samples_before; /* in the run's earlier segments, whether or not they are here */
-    /* The tables are empty again. Otherwise only processes and threads are: a merged trace. */
+    /* The tables are empty again. In a merged trace, only processes, threads and label sets may be.
+     */
     bool reset;
     /* The first segment read of this copy of the run. A run given twice starts twice. */
     bool starts_run;
@@ -68,6 +70,7 @@ struct trc_batch {
     const uint64_t *time, *thread, *cpu, *event, *stack;
     const uint64_t *samples; /* how many the row stands for: 1, except in merged traces */
     const uint64_t *weight;  /* their periods together */
+    const uint64_t *labels;  /* indexes of label sets; NULL while the segment has only set 0 */
 };
 
 /* Any callback may be NULL. Attachments that nobody wants are not decompressed. */

@@ -8,11 +8,32 @@
 
 #define TRC_EVENTS_MAX 64
 #define TRC_DEPTH_MAX 4096
+#define TRC_LABELS_MAX 16
 #define TRC_NO_RANK (-1)
 #define TRC_NO_CPU UINT32_MAX
 
+/* What an event's weights measure. Traces store the numbers of kinds and units. */
+enum event_kind {
+    EVENT_KIND_COUNT, /* occurrences, such as cycles or page faults */
+    EVENT_KIND_CPU,   /* time on a CPU */
+    EVENT_KIND_WAIT,  /* time off a CPU */
+    EVENT_KIND_WALL,  /* both */
+    EVENT_KIND_HEAP,
+    EVENT_KINDS,
+};
+
+enum event_unit {
+    EVENT_UNIT_COUNT,
+    EVENT_UNIT_NANOSECONDS,
+    EVENT_UNIT_BYTES,
+    EVENT_UNITS,
+};
+
+const char *event_kind_name(enum event_kind kind);
+const char *event_unit_name(enum event_unit unit);
+
 enum trc_event_flags {
-    TRC_EVENT_TIME = 1,    /* its periods are nanoseconds */
+    TRC_EVENT_TIME = 1,    /* the unit is nanoseconds; the writer sets it */
     TRC_EVENT_PRECISE = 2, /* the hardware corrects skid */
     TRC_EVENT_NO_KERNEL = 4,
     TRC_EVENT_NO_USER = 8,
@@ -23,6 +44,19 @@ struct trc_event {
     uint32_t flags;
     uint64_t period;    /* the usual weight of a sample, or 0 when it varies */
     uint64_t frequency; /* in Hz, or 0 when a period was asked for */
+    enum event_kind kind;
+    enum event_unit unit;
+};
+
+/* A fact about one sample, such as the reason for a wait. */
+struct trc_label {
+    const char *key, *value;
+};
+
+/* At most TRC_LABELS_MAX, with distinct keys. A reader gives them in strcmp() order of keys. */
+struct trc_labels {
+    const struct trc_label *items;
+    size_t count;
 };
 
 enum trc_clock {

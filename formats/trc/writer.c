@@ -94,7 +94,9 @@ static struct error *start_segment(struct trc_writer *writer)
         writer->segment_bytes = 0;
     trc_segment_encode(&writer->head, &writer->run, &writer->packer.payload);
     writer->segment_head_size = writer->packer.payload.size;
-    return emit(writer, TRC_CHUNK_SEGMENT, TRC_ROLE_SEGMENT);
+    bool with_kinds = trc_run_needs_kinds(&writer->run);
+    return emit(writer, with_kinds ? TRC_CHUNK_SEGMENT_WITH_KINDS : TRC_CHUNK_SEGMENT,
+                TRC_ROLE_SEGMENT);
 }
 
 static bool is_merged(const struct trc_run *run)
@@ -142,6 +144,7 @@ static bool tables_are_full(const struct trc_writer *writer)
            data->stacks.pairs.count >= SEGMENT_STACKS * scale ||
            data->calls.pairs.count >= SEGMENT_CALLS * scale ||
            data->threads.count >= SEGMENT_OBJECTS * scale ||
+           data->label_sets.count >= SEGMENT_OBJECTS * scale ||
            data->mappings.count >= SEGMENT_OBJECTS * scale;
 }
 

@@ -61,6 +61,7 @@ struct trc_sample {
     const struct trc_frame *frames; /* innermost first; at least one */
     size_t frame_count;             /* frames past TRC_DEPTH_MAX are cut */
     bool cut;                       /* the stack does not reach the thread's entry */
+    struct trc_labels labels;       /* in any order */
 };
 
 /* A segment ends at the first flush past either cap. Zero picks the default. */

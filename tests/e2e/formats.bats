@@ -52,6 +52,20 @@ agree() {
     between 3 "$(tprof --dump long.trc | grep -c '^run ')" 5
 }
 
+@test "the independent readers agree on labels and on every kind of event" {
+    need_readers
+    synthesize plain samples=10
+    synthesize labelled samples=13000 frequency=5000 labels=12500
+    for kind in 2 3 4; do
+        synthesize "kind$kind" samples=50 depth=3 labels=3 kind=$kind seed=$kind
+    done
+    tprof plain.trc kind2.trc --format trc -o merged.trc
+    agree labelled.trc kind?.trc merged.trc
+    equal "$(tprof --dump labelled.trc | grep -c '^run ')" 2
+    equal "$(tprof --dump kind4.trc | grep -c '^label ')" 6
+    equal "$(tprof --dump merged.trc | grep -c '^event .* kind=2 unit=1$')" 1
+}
+
 @test "the independent readers agree on a fresh recording" {
     need_readers
     need_perf_events

@@ -1,6 +1,6 @@
 """Print the text form of a trace, as docs/trc-format.md defines it."""
 
-from container import MASK, Reader, add, check, chunks, main, summary
+from container import MASK, Reader, add, check, chunks, main, quote, summary
 
 
 def append(rows, row):
@@ -15,9 +15,9 @@ def index(rows, value):
 
 
 class Segment:
-    """A SEGM chunk and the lists that its DATA chunks build."""
+    """A SEGM or SEG2 chunk and the lists that its DATA chunks build."""
 
-    def __init__(self, r, previous):
+    def __init__(self, r, with_kinds, previous):
         self.run = r.take(16)
         self.number, self.samples, inherited = r.uvars(3)
         inherited_run = r.take(4)
@@ -31,11 +31,12 @@ class Segment:
         for event in range(r.uvar(64)):
             name, flags, period, frequency = r.quoted(), *r.uvars(3)
             self.periods.append(period)
+            kind = f" kind={r.uvar(4)} unit={r.uvar(2)}" if with_kinds else ""
             print(f"event index={event} name={name} flags={flags} period={period}"
-                  f" frequency={frequency}")
+                  f" frequency={frequency}{kind}")
         check(self.periods, "no events")
         self.sequence, self.ended = 0, False
-        self.processes, self.threads = [], []
+        self.processes, self.threads, self.label_sets = [], [], [None]
         if previous and not previous.ended and previous.run == self.run:
             if self.number == previous.number + 1:
                 check(self.samples == previous.samples, "wrong count of samples before")
@@ -54,15 +55,18 @@ class Segment:
         check((r.take(4), r.uvar(), r.uvar()) == (self.run[:4], self.number, self.sequence),
               "DATA out of order")
         self.sequence += 1
-        self.new_location, self.chain_ends = len(self.callees), []
+        self.new_location, self.chain_ends, self.labels = len(self.callees), [], None
         records = {1: self.module, 2: self.mapping, 3: self.process, 4: self.thread,
-                   8: self.loss, 9: self.note}
-        tables = {5: self.location_table, 6: self.stack_tables, 7: self.sample_table}
-        last = -1
+                   8: self.loss, 9: self.note, 10: self.label_set}
+        tables = {5: self.location_table, 6: self.stack_tables, 7: self.sample_table,
+                  11: self.label_table}
+        sections = {}
         while r.left():
-            number, section = r.uvar(), Reader(r.take(r.u32()))
-            check(number > last, "sections out of order")
-            last = number
+            number = r.uvar()
+            check(number > max(sections, default=-1), "sections out of order")
+            sections[number] = Reader(r.take(r.u32()))
+        for number in sorted(sections, key=lambda number: number in (7, 8, 9)):  # labels first
+            section = sections[number]
             if number in tables:
                 tables[number](section)
             elif number in records:
@@ -92,6 +96,17 @@ class Segment:
 
     def note(self, r):
         print(f"note text={r.quoted()}")
+
+    def label_set(self, r):
+        labels = [(r.string(), r.quoted()) for _ in range(r.uvar(16))]
+        keys = [key for key, _ in labels]
+        check(keys and keys == sorted(set(keys)), "bad keys in a label set")
+        number = append(self.label_sets, None)
+        for key, value in labels:
+            print(f"label set={number} key={quote(key)} value={value}")
+
+    def label_table(self, r):
+        self.labels = [index(self.label_sets, number) for number, in r.table(1)]
 
     def location_table(self, r):
         for mapping, offset in r.table(2):
@@ -125,7 +140,10 @@ class Segment:
 
     def sample_table(self, r):
         time, chain_ends = r.uvar(), iter(self.chain_ends)
-        for stack, elapsed, thread, cpu, event, extra, weight in r.table(7):
+        rows = r.table(7)
+        label_sets = self.labels or [0] * len(rows)
+        check(len(label_sets) == len(rows), "wrong count of labels")
+        for (stack, elapsed, thread, cpu, event, extra, weight), labels in zip(rows, label_sets):
             stack = stack or next(chain_ends, 0)
             check(2 <= stack < len(self.stacks), "sample without a stack")
             check(extra < 2**32, "too many samples in a row")
@@ -133,7 +151,8 @@ class Segment:
             self.samples += extra + 1
             weight = add((extra + 1) * self.periods[index(self.periods, event)], weight)
             print(f"sample time={time} thread={index(self.threads, thread)} cpu={cpu - 1}"
-                  f" event={event} stack={stack} samples={extra + 1} weight={weight}")
+                  f" event={event} stack={stack} samples={extra + 1} weight={weight}"
+                  + (f" labels={labels}" if labels else ""))
 
     def end(self, r):
         check(r.take(16) == self.run, "END of another run")
@@ -148,11 +167,11 @@ class Segment:
 
 def dump(data):
     segment, more = None, False
-    for name, _, r in chunks(data, b"TRC ", ("SEGM", "DATA", "END", "PAGE", "FILE")):
+    for name, _, r in chunks(data, b"TRC ", ("SEGM", "SEG2", "DATA", "END", "PAGE", "FILE")):
         if name in ("DATA", "END"):
             check(segment and not segment.ended, f"{name} outside a segment")
-        if name == "SEGM":
-            segment, more = Segment(r, segment), False
+        if name in ("SEGM", "SEG2"):
+            segment, more = Segment(r, name == "SEG2", segment), False
         elif name == "DATA":
             segment.data(r)
         elif name == "END":

@@ -122,6 +122,9 @@ static struct error *add_sample(struct tracing *tracing, struct trc_writer *writ
     uint32_t pid = (uint32_t)(100 + process * shape->threads);
     struct trc_process facts = {process + 1, pid, pid, 1, TRC_NO_RANK, "app"};
     struct trc_keyed_thread keyed = {thread, &facts, (uint32_t)(100 + thread), "app"};
+    uint64_t set = index % (shape->labels + 1);
+    AUTO_FREE char *object = set ? must_format("object_%" PRIu64, set) : NULL;
+    struct trc_label labels[] = {{"reason", set % 2 ? "lock" : "sleep"}, {"object", object}};
     struct trc_sample sample = {
         .time = START_TIME + index * SECOND / shape->frequency + random_below(&tracing->random, 4),
         .thread = &keyed,
@@ -129,6 +132,7 @@ static struct error *add_sample(struct tracing *tracing, struct trc_writer *writ
         .weight = 1000 * SECOND / shape->frequency,
         .frames = tracing->frames,
         .frame_count = draw_stack(tracing, process, index >= shape->samples),
+        .labels = {labels, set ? COUNT_OF(labels) : 0},
     };
     TRY(trc_writer_add_sample(writer, &sample));
     return (index + 1) % shape->frequency ? NULL : trc_writer_flush(writer);
@@ -138,8 +142,14 @@ static struct error *write_run(struct tracing *tracing, struct trc_writer *write
                                struct arena *arena)
 {
     const struct synthetic *shape = &tracing->shape;
-    struct trc_event event = {"cpu-clock", TRC_EVENT_TIME, 1000 * SECOND / shape->frequency,
-                              shape->frequency};
+    enum event_kind kind = shape->kind ? (enum event_kind)shape->kind : EVENT_KIND_CPU;
+    struct trc_event event = {
+        .name = kind == EVENT_KIND_CPU ? "cpu-clock" : event_kind_name(kind),
+        .period = 1000 * SECOND / shape->frequency,
+        .frequency = shape->frequency,
+        .kind = kind,
+        .unit = kind == EVENT_KIND_HEAP ? EVENT_UNIT_BYTES : EVENT_UNIT_NANOSECONDS,
+    };
     struct trc_run run = {
         .host = arena_format(arena, "node%" PRIu64, shape->rank / 16),
         .architecture = "x86_64",

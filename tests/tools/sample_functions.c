@@ -45,7 +45,7 @@ static bool offset_of(const struct module_info *module, uint64_t address, uint64
 
 static struct error *write_trace(const struct module_info *info, const u64_vector *addresses)
 {
-    struct trc_event event = {"cpu-clock", TRC_EVENT_TIME, PERIOD};
+    struct trc_event event = {"cpu-clock", 0, PERIOD, 0, EVENT_KIND_CPU, EVENT_UNIT_NANOSECONDS};
     struct trc_run run = {.id = {1},
                           .start_time = TIME,
                           .command = info->path,

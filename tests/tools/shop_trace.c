@@ -142,7 +142,7 @@ static struct error *add_samples(struct trc_writer *writer, struct plan *plan, i
 static struct error *write_run(struct trc_writer *writer, struct plan *plan, int32_t rank)
 {
     const struct trc_event events[] = {
-        {"cpu-clock", TRC_EVENT_TIME, PERIOD, 1000},
+        {"cpu-clock", 0, PERIOD, 1000, EVENT_KIND_CPU, EVENT_UNIT_NANOSECONDS},
         {plan->hostile ? "<i>faults</i> \n" : "page-faults", 0, 10},
     };
     struct trc_run run = {

@@ -63,8 +63,10 @@ static void add_event(struct sketch *sketch)
 {
     size_t index = sketch->run.event_count++;
     const char *name = sketch->fields[1];
+    bool is_time = text_ends_with(name, "clock");
     sketch->events[index] = (struct trc_event){
-        name, text_ends_with(name, "clock") ? TRC_EVENT_TIME : 0, .period = number(sketch, 2)};
+        name, .period = number(sketch, 2), .kind = is_time ? EVENT_KIND_CPU : EVENT_KIND_COUNT,
+        .unit = is_time ? EVENT_UNIT_NANOSECONDS : EVENT_UNIT_COUNT};
     sketch->end.enabled[index] = 100;
     sketch->end.running[index] = *sketch->fields[3] ? number(sketch, 3) : 100;
 }

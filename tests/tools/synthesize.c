@@ -10,21 +10,24 @@
 #include "common/base/cli.h"
 #include "common/base/output_file.h"
 #include "common/base/report.h"
+#include "formats/trc/trc.h"
 #include "tests/support/synthetic.h"
 
 static struct error *set_field(struct synthetic *shape, const char *argument)
 {
-    static const char *const names[] = {"seed",      "samples", "functions", "modules",
-                                        "processes", "threads", "depth",     "frequency",
-                                        "rank",      "ranks",   "extra",     "generated"};
+    static const char *const names[] = {"seed",    "samples",   "functions", "modules", "processes",
+                                        "threads", "depth",     "frequency", "rank",    "ranks",
+                                        "extra",   "generated", "labels",    "kind"};
     uint64_t *fields[] = {&shape->seed,      &shape->samples, &shape->functions, &shape->modules,
                           &shape->processes, &shape->threads, &shape->depth,     &shape->frequency,
-                          &shape->rank,      &shape->ranks,   &shape->extra,     &shape->generated};
+                          &shape->rank,      &shape->ranks,   &shape->extra,     &shape->generated,
+                          &shape->labels,    &shape->kind};
     const char *equals = strchrnul(argument, '=');
     AUTO_FREE char *name = must_strndup(argument, (size_t)(equals - argument));
     size_t index = 0;
     TRY(cli_choice("field", name, names, COUNT_OF(names), &index));
-    return cli_integer(name, equals + (*equals != 0), 0, UINT32_MAX, fields[index]);
+    uint64_t most = fields[index] == &shape->kind ? EVENT_KINDS - 1 : UINT32_MAX;
+    return cli_integer(name, equals + (*equals != 0), 0, most, fields[index]);
 }
 
 /* Frees `path`. */

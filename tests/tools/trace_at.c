@@ -132,7 +132,8 @@ static struct error *write_chunk(void *context, enum trc_role role, struct bytes
 
 static struct error *write_trace(struct script *script, const char *path, char **words)
 {
-    static const struct trc_event event = {"cpu-clock", TRC_EVENT_TIME, 1000000, 1000};
+    static const struct trc_event event = {"cpu-clock",           0, 1000000, 1000, EVENT_KIND_CPU,
+                                           EVENT_UNIT_NANOSECONDS};
     struct host_facts host = host_facts_read("");
     const char *other_host = value_of(words[0], "host=");
     script->run = (struct trc_run){.host = other_host ? other_host : host.name,

@@ -4,7 +4,7 @@
 
 #include "common/base/hash.h"
 #include "formats/container/packer.h"
-#include "formats/trc/layout.h"
+#include "formats/trc/data_decoder.h"
 #include "formats/trc/reader.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/random.h"
@@ -12,7 +12,8 @@
 /* What went into a trace or came out of it, as a line for each sample. */
 struct account {
     struct buffer samples, rest, warnings;
-    size_t runs, segments;
+    size_t runs, segments, label_sets;
+    struct trc_event event; /* the last run's first; its name is gone */
 };
 
 static void account_free(struct account *account)
@@ -30,6 +31,8 @@ static void list_sample(struct buffer *out, const struct trc_sample *sample)
                   sample->time, thread->process->command, thread->process->pid,
                   thread->process->rank, thread->name, thread->tid, sample->cpu, sample->event,
                   sample->count, sample->weight, sample->cut);
+    for (size_t i = 0; i < sample->labels.count; i++)
+        buffer_printf(out, " %s=%s", sample->labels.items[i].key, sample->labels.items[i].value);
 }
 
 static void list_frame(struct buffer *out, const char *module, uint64_t address, bool is_return)
@@ -58,6 +61,7 @@ static void write_samples(struct trc_writer *writer, struct random *random, size
         {3, &modules[1], UINT64_MAX - 99, 99, UINT64_MAX - 99}};
     const struct trc_process processes[] = {
         {1, 10, 10, 1, TRC_NO_RANK, "sh"}, {2, 10, 10, 1, 3, "a"}, {2, 10, 10, 1, 3, "renamed"}};
+    const struct trc_label labels[] = {{"", "no key"}, {"object", "\xff"}, {"reason", ""}};
     uint64_t time = 5;
     for (size_t i = 0; i < count; i++) {
         struct trc_frame frames[6];
@@ -69,6 +73,8 @@ static void write_samples(struct trc_writer *writer, struct random *random, size
         sample.weight = random_below(random, 2) ? 1000 : random_next(random);
         sample.frame_count = 1 + random_below(random, COUNT_OF(frames));
         sample.cut = random_below(random, 5) == 0;
+        if (random_below(random, 8) == 0)
+            sample.labels = (struct trc_labels){labels + tid % 2, 1 + random_below(random, 2)};
         draw_frames(random, mappings, frames, sample.frame_count);
         list_sample(&account->samples, &sample);
         for (const struct trc_frame *frame = frames; frame < frames + sample.frame_count; frame++)
@@ -81,7 +87,8 @@ static void write_samples(struct trc_writer *writer, struct random *random, size
     }
 }
 
-static const struct trc_event events[] = {{"cpu-clock", TRC_EVENT_TIME, 1000, 997}, {"cycles"}};
+static const struct trc_event events[] = {
+    {"cpu-clock", 0, 1000, 997, EVENT_KIND_CPU, EVENT_UNIT_NANOSECONDS}, {"cycles"}};
 
 static void write_trace(uint64_t seed, size_t count, uint64_t segment_bytes, size_t merged_runs,
                         struct buffer *out, struct account *account)
@@ -117,6 +124,7 @@ static struct error *on_segment(void *context, const struct trc_segment *segment
     struct account *account = context;
     account->runs += segment->starts_run;
     account->segments++;
+    account->event = segment->run->events[0];
     assert_string_equal(segment->run->host, "card");
     return NULL;
 }
@@ -125,6 +133,7 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
 {
     struct buffer *out = &((struct account *)context)->samples;
     const struct trc_tables *tables = batch->tables;
+    ((struct account *)context)->label_sets = tables->label_sets.count - 1;
     for (size_t i = 0; i < batch->count; i++) {
         const struct trc_thread *row = &tables->threads.items[batch->thread[i]];
         struct trc_keyed_thread thread = {0, &tables->processes.items[row->process], row->tid,
@@ -132,9 +141,12 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
         uint64_t root = batch->stack[i];
         while (root >= TRC_STACK_FIRST)
             root = tables->stacks.items[root].parent;
+        assert_int_equal(batch->labels != NULL, tables->label_sets.count > 1);
+        struct trc_labels labels = tables->label_sets.items[batch->labels ? batch->labels[i] : 0];
         list_sample(out, &(struct trc_sample){batch->time[i], &thread, (uint32_t)batch->cpu[i],
                                               (uint32_t)batch->event[i], batch->weight[i],
-                                              batch->samples[i], .cut = root == TRC_STACK_CUT});
+                                              batch->samples[i], .cut = root == TRC_STACK_CUT,
+                                              .labels = labels});
         for (uint64_t at = batch->stack[i]; at != root; at = tables->stacks.items[at].parent) {
             const struct trc_location *location =
                 &tables->locations.items[tables->stacks.items[at].location];
@@ -269,6 +281,83 @@ TEST(a_file_after_a_cut_one_is_read_whole)
     assert_contains(buffer_text(&read.warnings), "is unfinished");
 }
 
+/* A run of one event, with a sample for each of the label sets. */
+static void write_small_trace(struct trc_event event, const struct trc_labels *sets, size_t count,
+                              struct buffer *out)
+{
+    AUTO(trc_writer)
+    struct trc_writer *writer = trc_writer_new(sink_into(out), (struct trc_writer_limits){0});
+    struct trc_keyed_thread thread = {.process = &(struct trc_process){0}};
+    struct trc_sample sample = {
+        .thread = &thread, .frames = &(struct trc_frame){0}, .frame_count = 1};
+    assert_ok(trc_writer_begin_run(
+        writer, &(struct trc_run){.host = "card", .events = &event, .event_count = 1}));
+    for (size_t i = 0; i < count; i++) {
+        sample.labels = sets[i];
+        assert_ok(trc_writer_add_sample(writer, &sample));
+    }
+    assert_ok(trc_writer_end_run(writer, &(struct trc_end){0}));
+}
+
+TEST(only_cpu_time_and_counts_are_in_chunks_that_the_first_release_reads)
+{
+    for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
+        for (enum event_unit unit = 0; unit < EVENT_UNITS; unit++) {
+            AUTO_BUFFER struct buffer trace = {0};
+            AUTO_ACCOUNT struct account read = {0};
+            write_small_trace((struct trc_event){"e", .kind = kind, .unit = unit}, NULL, 0, &trace);
+            assert_ok(read_trace(buffer_bytes(&trace), &read));
+            assert_int_equal(read.event.kind, kind);
+            assert_int_equal(read.event.unit, unit);
+            AUTO_FREE char *names =
+                must_format("%s/%s", event_kind_name(kind), event_unit_name(unit));
+            bool plain = !strcmp(names, "cpu/nanoseconds") || !strcmp(names, "count/count");
+            assert_memory_equal(trace.data + CONTAINER_HEADER_SIZE + CHUNK_MARKER_SIZE,
+                                plain ? "SEGM" : "SEG2", 4);
+        }
+    }
+}
+
+TEST(an_unknown_kind_is_not_read)
+{
+    AUTO_BUFFER struct buffer trace = {0};
+    AUTO_ACCOUNT struct account read = {0};
+    write_small_trace((struct trc_event){"e", .kind = EVENT_KINDS}, NULL, 0, &trace);
+    assert_error(read_trace(buffer_bytes(&trace), &read), "kind or unit needs a newer release");
+}
+
+TEST(a_label_set_is_stored_once_in_any_order)
+{
+    const struct trc_label labels[] = {{"b", "1"}, {"a", "2"}, {"b", "1"}, {"a", "3"}};
+    const struct trc_labels sets[] = {{labels, 2}, {labels + 1, 2}, {0}, {labels + 2, 2}};
+    AUTO_BUFFER struct buffer trace = {0};
+    AUTO_ACCOUNT struct account read = {0};
+    write_small_trace(events[0], sets, COUNT_OF(sets), &trace);
+    assert_ok(read_trace(buffer_bytes(&trace), &read));
+    assert_int_equal(read.label_sets, 2);
+    assert_contains(buffer_text(&read.samples), " a=2 b=1 ");
+    assert_contains(buffer_text(&read.samples), " a=3 b=1 ");
+}
+
+static struct error *decode_sections(const char *sections, size_t size)
+{
+    CLEANUP(data_decoder_free) struct data_decoder decoder = {0};
+    data_decoder_reset(&decoder);
+    struct cursor in = cursor_over((struct bytes){(const uint8_t *)sections, size});
+    TRY(data_decoder_read(&decoder, &in, &(struct trc_run){0}, &(struct trc_visitor){0}));
+    return cursor_error(&in);
+}
+#define DECODE(sections) decode_sections(sections, sizeof(sections) - 1)
+
+TEST(bad_labels_are_damage)
+{
+    assert_ok(DECODE("\12\10\0\0\0\1\2a\0\0b\0\0"));
+    assert_error(DECODE("\12\10\0\0\0\1\2a\0\0a\0\0"), "keys are out of order");
+    assert_error(DECODE("\12\2\0\0\0\1\0"), "a label set is empty");
+    assert_error(DECODE("\13\3\0\0\0\1\0\1"), "refers to one that does not exist");
+    assert_error(DECODE("\7\11\0\0\0\0\0\1\1\1\1\1\1\1\13\3\0\0\0\1\0\0"), "differ in number");
+}
+
 static void append_zeros(struct buffer *trace, uint32_t type, size_t size)
 {
     CLEANUP(packer_free) struct packer packer = {0};
@@ -333,6 +422,10 @@ int main(void)
         cmocka_unit_test(no_cut_or_flip_is_silent),
         cmocka_unit_test(damage_costs_one_segment),
         cmocka_unit_test(a_file_after_a_cut_one_is_read_whole),
+        cmocka_unit_test(only_cpu_time_and_counts_are_in_chunks_that_the_first_release_reads),
+        cmocka_unit_test(an_unknown_kind_is_not_read),
+        cmocka_unit_test(a_label_set_is_stored_once_in_any_order),
+        cmocka_unit_test(bad_labels_are_damage),
         cmocka_unit_test(unknown_chunks_are_skipped_or_refused_by_name),
         cmocka_unit_test(other_files_are_refused_with_the_cause),
         cmocka_unit_test(a_bomb_is_refused_unopened),
