@@ -1,62 +1,46 @@
 #include "common/base/map.h"
 
+#include "common/base/vector.h"
+
 void map_free(struct map *map)
 {
-    free(map->slots);
-    *map = (struct map){0};
+    hash_table_free(&map->table);
+    vector_free(map);
 }
 
 void map_clear(struct map *map)
 {
-    if (map->count)
-        memset(map->slots, 0, map->capacity * sizeof *map->slots);
+    hash_table_clear(&map->table);
     map->count = 0;
 }
 
-static size_t home_of(const struct map *map, uint64_t a, uint64_t b)
+static inline struct map_entry *find(const struct map *map, uint64_t a, uint64_t b,
+                                     struct hash_search *search)
 {
-    return map_hash(a, b) & (map->capacity - 1);
-}
-
-/* The key's slot, or the free one where it would go. */
-static inline struct map_slot *probe(const struct map *map, uint64_t a, uint64_t b)
-{
-    for (size_t at = home_of(map, a, b);; at = (at + 1) & (map->capacity - 1)) {
-        struct map_slot *slot = &map->slots[at];
-        if (!slot->used || (slot->a == a && slot->b == b))
-            return slot;
+    for (*search = hash_search(hash_pair(a, b)); hash_table_next(&map->table, search);) {
+        struct map_entry *entry = &map->items[search->index];
+        if (entry->a == a && entry->b == b)
+            return entry;
     }
-}
-
-static void grow(struct map *map)
-{
-    struct map old = *map;
-    map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->slots = must_calloc(map->capacity, sizeof *map->slots);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].used)
-            *probe(map, old.slots[i].a, old.slots[i].b) = old.slots[i];
-    free(old.slots);
+    return NULL;
 }
 
 uint32_t map_get(const struct map *map, uint64_t a, uint64_t b)
 {
-    if (!map->count)
-        return MAP_NONE;
-    const struct map_slot *slot = probe(map, a, b);
-    return slot->used ? slot->value : MAP_NONE;
+    struct hash_search search;
+    const struct map_entry *entry = find(map, a, b, &search);
+    return entry ? entry->value : MAP_NONE;
 }
 
 uint32_t *map_at(struct map *map, uint64_t a, uint64_t b)
 {
-    if (map->count >= map->capacity / 4 * 3)
-        grow(map);
-    struct map_slot *slot = probe(map, a, b);
-    if (!slot->used) {
-        *slot = (struct map_slot){a, b, MAP_NONE, 1};
-        map->count++;
-    }
-    return &slot->value;
+    struct hash_search search;
+    struct map_entry *entry = find(map, a, b, &search);
+    if (entry)
+        return &entry->value;
+    hash_table_add(&map->table, &search, map->count);
+    vector_push(map, (struct map_entry){a, b, MAP_NONE});
+    return &vector_last(map)->value;
 }
 
 uint32_t map_intern(struct map *map, uint64_t a, uint64_t b, uint32_t next)
@@ -69,18 +53,13 @@ uint32_t map_intern(struct map *map, uint64_t a, uint64_t b, uint32_t next)
 
 void map_remove(struct map *map, uint64_t a, uint64_t b)
 {
-    struct map_slot *found = map->count ? probe(map, a, b) : NULL;
-    if (!found || !found->used)
+    struct hash_search search;
+    struct map_entry *hole = find(map, a, b, &search);
+    if (!hole)
         return;
-    /* Later keys of the cluster move back, so that no probe stops early at the hole. */
-    size_t mask = map->capacity - 1, hole = (size_t)(found - map->slots);
-    for (size_t at = (hole + 1) & mask; map->slots[at].used; at = (at + 1) & mask) {
-        size_t home = home_of(map, map->slots[at].a, map->slots[at].b);
-        if (((at - home) & mask) >= ((at - hole) & mask)) {
-            map->slots[hole] = map->slots[at];
-            hole = at;
-        }
-    }
-    map->slots[hole].used = 0;
-    map->count--;
+    hash_table_remove(&map->table, &search);
+    struct map_entry last = map->items[--map->count];
+    if (find(map, last.a, last.b, &search))
+        hash_table_renumber(&map->table, &search, (size_t)(hole - map->items));
+    *hole = last;
 }

@@ -4,18 +4,18 @@
  */
 #pragma once
 
-#include "common/base/memory.h"
+#include "common/base/hash_table.h"
 
 #define MAP_NONE UINT32_MAX
 
-struct map_slot {
+struct map_entry {
     uint64_t a, b;
     uint32_t value;
-    uint32_t used;
 };
 
 struct map {
-    struct map_slot *slots;
+    struct hash_table table;
+    struct map_entry *items;
     size_t count, capacity;
 };
 
@@ -35,11 +35,4 @@ void map_remove(struct map *map, uint64_t a, uint64_t b);
 static inline uint64_t map_pair(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
-}
-
-static inline uint32_t map_hash(uint64_t a, uint64_t b)
-{
-    uint64_t hash = a * UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ hash >> 32 ^ b) * UINT64_C(0xd6e8feb86659fd93);
-    return (uint32_t)((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }

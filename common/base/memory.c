@@ -1,8 +1,10 @@
 #include "common/base/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void *must_exist(void *block)
@@ -13,21 +15,36 @@ void *must_exist(void *block)
     _exit(1);
 }
 
+/* Large tables are read at random, and with small pages most of that time goes to the TLB. */
+static void *prefer_huge_pages(void *block, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    if (size >= 4 << 20) {
+        /* The whole mapping, since realloc() cannot move one that is advised in part. */
+        size_t before = (uintptr_t)block % (size_t)getpagesize();
+        madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
+    }
+#endif
+    return block;
+}
+
 void *must_malloc(size_t size)
 {
-    return must_exist(malloc(size ? size : 1));
+    return prefer_huge_pages(must_exist(malloc(size ? size : 1)), size);
 }
 
 void *must_calloc(size_t count, size_t size)
 {
-    return must_exist(count && size ? calloc(count, size) : calloc(1, 1));
+    void *block = must_exist(count && size ? calloc(count, size) : calloc(1, 1));
+    return prefer_huge_pages(block, count * size);
 }
 
 void *must_realloc(void *block, size_t count, size_t size)
 {
     if (size && count > SIZE_MAX / size)
         return must_exist(NULL);
-    return must_exist(realloc(block, count && size ? count * size : 1));
+    block = must_exist(realloc(block, count && size ? count * size : 1));
+    return prefer_huge_pages(block, count * size);
 }
 
 void *must_copy(const void *bytes, size_t size)

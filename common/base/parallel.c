@@ -1,6 +1,5 @@
 #include "common/base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -54,4 +53,20 @@ void parallel_for(size_t count, unsigned workers,
     run_worker(&team[0]);
     while (--started)
         pthread_join(team[started].thread, NULL);
+}
+
+void turns_wait(struct turns *turns, size_t index)
+{
+    pthread_mutex_lock(&turns->lock);
+    while (turns->current != index)
+        pthread_cond_wait(&turns->passed, &turns->lock);
+    pthread_mutex_unlock(&turns->lock);
+}
+
+void turns_pass(struct turns *turns)
+{
+    pthread_mutex_lock(&turns->lock);
+    turns->current++;
+    pthread_mutex_unlock(&turns->lock);
+    pthread_cond_broadcast(&turns->passed);
 }

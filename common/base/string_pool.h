@@ -5,13 +5,13 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/base/hash_table.h"
 #include "common/base/vector.h"
 
 struct string_pool {
     struct arena text;
     string_vector strings; /* string n is items[n - 1] */
-    uint64_t *slots;
-    size_t capacity;
+    struct hash_table table;
 };
 
 void string_pool_free(struct string_pool *pool);

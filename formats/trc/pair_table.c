@@ -18,7 +18,7 @@ void pair_table_clear(struct pair_table *table)
 
 static uint32_t *probe(const struct pair_table *table, uint64_t pair)
 {
-    for (size_t at = map_hash(pair, 0);; at++) {
+    for (size_t at = hash_pair(pair, 0);; at++) {
         uint32_t *slot = &table->slots[at & (table->capacity - 1)];
         if (!*slot || table->pairs.items[*slot - 1] == pair)
             return slot;
