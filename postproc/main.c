@@ -5,7 +5,7 @@
 #include "common/base/report.h"
 #include "formats/dump/dump.h"
 #include "postproc/destination.h"
-#include "postproc/profile/inputs.h"
+#include "postproc/load/inputs.h"
 #include "postproc/report.h"
 
 enum {

@@ -13,7 +13,7 @@
 struct options options_default(void)
 {
     return (struct options){
-        .filters.until = UINT64_MAX,
+        .query.filters.window.until = UINT64_MAX,
         .settings = {.sections = SECTION_ALL, .context_lines = CONTEXT_LINES},
     };
 }
@@ -27,11 +27,11 @@ void options_free(struct options *options)
     vector_free(&options->search.directories);
     vector_free(&options->search.jit_files);
     vector_free(&options->search.gensyms);
-    vector_free(&options->filters.commands);
-    vector_free(&options->filters.pids);
-    vector_free(&options->filters.ranks);
-    vector_free(&options->filters.functions);
-    vector_free(&options->filters.modules);
+    vector_free(&options->query.filters.commands);
+    vector_free(&options->query.filters.pids);
+    vector_free(&options->query.filters.ranks);
+    vector_free(&options->query.filters.functions);
+    vector_free(&options->query.filters.modules);
     vector_free(&options->settings.source_directories);
     vector_free(&options->settings.source_maps);
     vector_free(&options->base_inputs);
@@ -98,14 +98,13 @@ static struct error *parse_time(struct filters *filters, const char *text)
 {
     const char *comma = strchr(text, ',');
     filters->time = text;
-    filters->from = 0;
-    filters->until = UINT64_MAX;
-    if (!comma || !parse_moment(text, (size_t)(comma - text), &filters->from) ||
-        !parse_moment(comma + 1, strlen(comma + 1), &filters->until))
+    filters->window = (struct time_window){true, 0, UINT64_MAX};
+    if (!comma || !parse_moment(text, (size_t)(comma - text), &filters->window.from) ||
+        !parse_moment(comma + 1, strlen(comma + 1), &filters->window.until))
         return error_usage("--time takes FROM,TO in seconds from the start, such as 1.5,3 or 2, "
                            "not '%s'",
                            text);
-    return filters->from < filters->until
+    return filters->window.from < filters->window.until
                ? NULL
                : error_usage("--time %s does not end after it starts", text);
 }
@@ -207,7 +206,7 @@ static struct error *take_option(struct parser *parser, const struct option_row 
         options->has_fail_above = true;
         return parse_percent(name, value, 1e6, &options->fail_above);
     case OPTION_TIME:
-        return parse_time(&options->filters, value);
+        return parse_time(&options->query.filters, value);
     case OPTION_SOURCE_MAP:
         return parse_source_map(options, value);
     case OPTION_ACTION:
@@ -279,17 +278,15 @@ static const char *describe_filters(const struct filters *filters, struct arena 
 
 static void complete_settings(struct options *options)
 {
-    const struct filters *filters = &options->filters;
+    const struct filters *filters = &options->query.filters;
     struct view_settings *settings = &options->settings;
     settings->wishes = options->format->wishes;
     settings->per_process = filters->commands.count || filters->pids.count;
     settings->functions = filters->functions;
     settings->filters = describe_filters(filters, &options->arena);
-    settings->from = filters->from;
-    settings->until = filters->until;
-    settings->event_was_chosen = options->sort_event;
-    settings->no_inline = options->no_inline;
-    settings->no_demangle = options->no_demangle;
+    settings->from = filters->window.from;
+    settings->until = filters->window.until;
+    settings->event_was_chosen = options->query.sort_event;
 }
 
 static const struct format *default_format(const char *output)
@@ -361,8 +358,8 @@ static struct error *check_format(struct options *options)
         return error_usage("--format %s is for the %s views", format->name,
                            view_list(VIEW_HAS_LINES, " and ", &options->arena));
     if (format->traits & FORMAT_TRACE &&
-        (options->settings.skid || options->filters.functions.count ||
-         options->filters.modules.count))
+        (options->settings.skid || options->query.filters.functions.count ||
+         options->query.filters.modules.count))
         return error_usage("--format %s keeps addresses as they were recorded, so it cannot "
                            "take --skid, --function or --module",
                            format->name);

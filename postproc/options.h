@@ -8,6 +8,7 @@
 #include "postproc/drive/drive.h"
 #include "postproc/render/settings.h"
 #include "postproc/render/terminal.h"
+#include "postproc/select/query.h"
 
 enum action {
     ACTION_REPORT,
@@ -15,23 +16,6 @@ enum action {
     ACTION_DUMP,
     ACTION_HELP,
     ACTION_VERSION,
-};
-
-struct number_range {
-    uint64_t first, last;
-};
-typedef VECTOR(struct number_range) range_vector;
-
-/* An empty list keeps everything. */
-struct filters {
-    /* These choose the samples, and percentages are of what they keep. */
-    string_vector commands; /* -p */
-    range_vector pids;      /* -P */
-    range_vector ranks;     /* --rank */
-    const char *time;       /* --time as typed, or NULL */
-    uint64_t from, until;   /* microseconds from each run's start; `until` is left out */
-    /* These keep the stacks that pass through a match, and percentages stay those of the whole. */
-    string_vector functions, modules;
 };
 
 struct options {
@@ -50,9 +34,7 @@ struct options {
     enum colour_choice colour;
     unsigned width; /* --width, or 0 */
 
-    struct filters filters;
-    const char *sort_event; /* as typed; the profile has its index */
-    bool no_inline, no_demangle;
+    struct query query;
     struct view_settings settings; /* with copies of what views need to know of the rest */
 
     string_vector base_inputs;

@@ -6,6 +6,7 @@
 
 #include "postproc/compare/compare.h"
 #include "postproc/export/export.h"
+#include "postproc/load/request.h"
 #include "postproc/lookup/answer.h"
 
 enum format_trait {

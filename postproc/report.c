@@ -5,8 +5,9 @@
 #include "common/base/text.h"
 #include "postproc/annotate/skid.h"
 #include "postproc/destination.h"
+#include "postproc/load/inputs.h"
+#include "postproc/load/load.h"
 #include "postproc/lookup/lookup.h"
-#include "postproc/profile/inputs.h"
 
 /* A job can have a damaged file for every rank. JSON and a report in a file still list them all. */
 #define WARNINGS_SHOWN_MAX 100
@@ -16,7 +17,7 @@
  * A request for `modules_only` may have no trace.
  */
 static struct error *report_load(struct profile_request request, const struct options *options,
-                                 struct profile **profile)
+                                 struct warnings *warnings, struct profile **profile)
 {
     AUTO_DRIVE struct drive drive = {0};
     AUTO_VECTOR string_vector snapshots = {0};
@@ -34,14 +35,24 @@ static struct error *report_load(struct profile_request request, const struct op
     }
     request.snapshots = &snapshots;
     request.pages |= options->settings.skid;
-    TRY(profile_load(&request, options, profile));
-    uint64_t skidding =
-        options->settings.skid && !request.modules_only ? skid_event_mask(*profile) : 0;
-    if (skidding) {
-        AUTO_FREE uint64_t *origins = skid_origins(*profile, &options->settings);
-        profile_move_samples(*profile, options, skidding, origins);
-    }
-    return NULL;
+    request.naming = options->query.naming;
+    request.window = options->query.filters.window;
+    return profile_load(&request, warnings, profile);
+}
+
+/* With --skid, a first selection shows where the samples belong. */
+static struct error *report_select(const struct profile *profile, struct query query, bool skid,
+                                   struct warnings *warnings, struct selection **selection)
+{
+    struct sample_moves moves = {skid ? skid_event_mask(profile) : 0};
+    if (!moves.event_mask)
+        return selection_make(profile, &query, warnings, selection);
+    AUTO(selection) struct selection *unmoved = NULL;
+    TRY(selection_make(profile, &query, warnings, &unmoved));
+    AUTO_FREE uint64_t *origins = skid_origins(unmoved);
+    moves.addresses = origins;
+    query.skid = &moves;
+    return selection_make(profile, &query, warnings, selection);
 }
 
 static void print_warnings(const string_vector *warnings)
@@ -54,12 +65,13 @@ static void print_warnings(const string_vector *warnings)
 }
 
 /* Formats that have no foot of their own leave it to standard error. */
-static void note_what_the_foot_says(const struct profile *profile, const struct options *options)
+static void note_what_the_foot_says(const struct selection *selection,
+                                    const struct options *options)
 {
     if (options->format->traits & FORMAT_HAS_FOOT)
         return;
-    uint64_t unnamed = profile->unnamed[profile->sort_event].samples;
-    uint64_t samples = profile->events.items[profile->sort_event].total.samples;
+    uint64_t unnamed = selection->events[selection->sort_event].unnamed.samples;
+    uint64_t samples = selection->events[selection->sort_event].total.samples;
     if (unnamed && !(options->view->traits & VIEW_EXPLAINS_UNNAMED))
         report_note("%.2f%% of the samples have no name; --view unresolved says why",
                     100.0 * (double)unnamed / (double)samples);
@@ -77,40 +89,40 @@ static void print_table(const struct format *format, const struct rendering *to,
     render_text_foot(to, table);
 }
 
-static void write_view(const struct options *options, struct profile *profile,
-                       const struct rendering *to)
+static void write_view(const struct options *options, const struct rendering *to)
 {
-    AUTO_TABLE struct table table = table_for(profile);
-    view_run(options->view, profile, to->settings, &table);
+    AUTO_TABLE struct table table = table_for(to->selection->profile);
+    view_run(options->view, to->selection, to->settings, &table);
     if (!table_row_count(&table) && !options->format->wishes.laid_out)
         vector_each (note, &table.notes)
             report_note("%s", *note);
-    profile_collect_warnings(profile);
+    selection_collect_warnings(to->selection);
     print_table(options->format, to, &table, options->view->print);
 }
 
-static struct error *load_base(const struct options *options, struct profile **base)
+static struct error *write_comparison(const struct options *options, const struct rendering *to,
+                                      struct arena *arena, string_vector *regressions)
 {
-    struct options any_event = *options;
+    const struct selection *selection = to->selection;
+    struct query any_event = options->query;
     any_event.sort_event = NULL;
+    AUTO_WARNINGS struct warnings warnings = {0};
+    AUTO(profile) struct profile *profile = NULL;
+    AUTO(selection) struct selection *base = NULL;
     struct profile_request request = {.inputs = &options->base_inputs};
-    return error_wrap(report_load(request, &any_event, base), "--base");
-}
-
-static struct error *write_comparison(const struct options *options, struct profile *profile,
-                                      const struct rendering *to, string_vector *regressions)
-{
-    AUTO(profile) struct profile *base = NULL;
-    TRY(load_base(options, &base));
+    TRY(error_wrap(report_load(request, options, &warnings, &profile), "--base"));
+    TRY(error_wrap(report_select(profile, any_event, options->settings.skid, &warnings, &base),
+                   "--base"));
     AUTO_COMPARISON struct comparison comparison = {0};
-    TRY(comparison_open(profile, TAKE(base), &comparison));
+    TRY(comparison_open(selection, base, &comparison));
     if (options->has_fail_above)
-        compare_gate(&comparison, to->settings, options->fail_above, &profile->arena, regressions);
+        compare_gate(&comparison, to->settings, options->fail_above, arena, regressions);
     if (options->format->export_comparison)
-        return options->format->export_comparison(profile, &comparison, to->settings, to->out);
-    AUTO_TABLE struct table table = table_for(profile);
-    compare_build(&comparison, options->view->compared, to->settings, &table);
-    profile_collect_warnings(profile);
+        return options->format->export_comparison(selection, &comparison, to->settings, to->out);
+    AUTO_TABLE struct table table = table_for(selection->profile);
+    compare_build(&comparison, options->view->compared, selection->sort_event, to->settings,
+                  &table);
+    selection_collect_warnings(selection);
     print_table(options->format, to, &table, compare_print);
     return NULL;
 }
@@ -126,10 +138,13 @@ static struct error *write_report(const struct options *options, const string_ve
         request.by_cpu = options->view->by_cpu;
         request.pages = options->view->pages;
     }
+    AUTO_WARNINGS struct warnings warnings = {0};
     AUTO(profile) struct profile *profile = NULL;
-    TRY(report_load(request, options, &profile));
+    AUTO(selection) struct selection *selection = NULL;
+    TRY(report_load(request, options, &warnings, &profile));
+    TRY(report_select(profile, options->query, options->settings.skid, &warnings, &selection));
     struct rendering to = {
-        .profile = profile,
+        .selection = selection,
         .settings = &options->settings,
         .terminal = terminal_detect(options->colour, options->width, destination->file.fd),
         .out = destination->stream,
@@ -137,19 +152,20 @@ static struct error *write_report(const struct options *options, const string_ve
         .explains_unnamed = options->view->traits & VIEW_EXPLAINS_UNNAMED,
         .is_kept = !destination->file.stream,
     };
+    AUTO_ARENA struct arena arena = {0};
     AUTO_VECTOR string_vector regressions = {0};
     struct error *error = NULL;
     if (options->base_inputs.count)
-        error = write_comparison(options, profile, &to, &regressions);
+        error = write_comparison(options, &to, &arena, &regressions);
     else if (format->export)
-        error = format->export(profile, to.settings, to.out);
+        error = format->export(selection, to.settings, to.out);
     else
-        write_view(options, profile, &to);
+        write_view(options, &to);
     if (!error)
         error = destination_finish(destination);
-    profile_collect_warnings(profile);
-    print_warnings(&profile->warnings.strings);
-    note_what_the_foot_says(profile, options);
+    selection_collect_warnings(selection);
+    print_warnings(&warnings.texts.strings);
+    note_what_the_foot_says(selection, options);
     vector_each (regression, &regressions)
         report_note("%s", *regression);
     *gate_tripped = regressions.count > 0;
@@ -181,12 +197,13 @@ struct error *report_run(const struct options *options, bool *gate_tripped)
     return NULL;
 }
 
-static struct error *load_modules(const void *context, struct profile **profile)
+static struct error *load_modules(const void *context, struct warnings *warnings,
+                                  struct profile **profile)
 {
     const struct options *options = context;
     struct profile_request request = {
         .inputs = &options->inputs, .pages = true, .modules_only = true};
-    return report_load(request, options, profile);
+    return report_load(request, options, warnings, profile);
 }
 
 /* Only a snapshot in a file is cheap to open again. */
@@ -204,17 +221,15 @@ struct error *report_lookup(const struct options *options, FILE *out)
 {
     struct lookup_request request = {
         .words = &options->lookups,
-        .modules = &options->filters.modules,
+        .modules = &options->query.filters.modules,
         .style = options->format->answers,
-        .no_inline = options->no_inline,
-        .no_demangle = options->no_demangle,
         .load = load_modules,
         .context = options,
         .loads_cheaply = loads_cheaply(options),
     };
-    AUTO_STRING_POOL struct string_pool warnings = {0};
+    AUTO_WARNINGS struct warnings warnings = {0};
     TRY(lookup_run(&request, out, &warnings));
     fflush(out);
-    print_warnings(&warnings.strings);
+    print_warnings(&warnings.texts.strings);
     return NULL;
 }

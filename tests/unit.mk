@@ -22,6 +22,10 @@ $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(BUILD)/libsupport.a $(SHARED)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) $^ $(shared_LIBS) $(LDLIBS) -o $@
 
+$(BUILD)/tools/requery: $(BUILD)/obj/tests/tools/requery.o $(BUILD)/libpostproc.a $(SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) $^ $(postproc_LIBS) $(shared_LIBS) $(LDLIBS) -o $@
+
 .PHONY: test-programs test-tools test check
 test-programs: $(UNIT_TESTS) $(TEST_TOOLS)
 test-tools: $(TEST_TOOLS)

@@ -32,11 +32,16 @@ void hash_table_free(struct hash_table *table);
 /* Empties the table and keeps its memory. */
 void hash_table_clear(struct hash_table *table);
 
+static inline uint32_t hash_word(uint64_t word)
+{
+    word *= UINT64_C(0xd6e8feb86659fd93);
+    return (uint32_t)((word ^ word >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 static inline uint32_t hash_pair(uint64_t a, uint64_t b)
 {
-    uint64_t hash = a * UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ hash >> 32 ^ b) * UINT64_C(0xd6e8feb86659fd93);
-    return (uint32_t)((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    a *= UINT64_C(0x9e3779b97f4a7c15);
+    return hash_word(a ^ a >> 32 ^ b);
 }
 
 static inline struct hash_search hash_search(uint32_t hash)

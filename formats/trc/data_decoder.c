@@ -19,8 +19,8 @@ void data_decoder_free(struct data_decoder *decoder)
     arena_free(&decoder->thread_storage);
     vector_free(&decoder->last_offsets);
     vector_free(&decoder->depths);
-    vector_free(&decoder->callee_counts);
-    map_free(&decoder->callees);
+    vector_free(&decoder->callees);
+    vector_free(&decoder->callee_storage);
     vector_free(&decoder->chain_ends);
     vector_free(&decoder->labels);
     for (size_t i = 0; i < COUNT_OF(decoder->columns); i++)
@@ -42,8 +42,7 @@ void data_decoder_reset(struct data_decoder *decoder)
     arena_free(&decoder->module_storage);
     tables->modules.count = tables->mappings.count = tables->locations.count = 0;
     tables->stacks.count = decoder->depths.count = decoder->last_offsets.count = 0;
-    decoder->callee_counts.count = 0;
-    map_free(&decoder->callees);
+    decoder->callees.count = decoder->callee_storage.count = 0;
     vector_resize(&tables->stacks, TRC_STACK_FIRST);
     vector_resize(&decoder->depths, TRC_STACK_FIRST);
     vector_resize(&decoder->last_offsets, 1);
@@ -151,7 +150,7 @@ static void read_locations(struct data_decoder *decoder, struct cursor *in)
             unzigzag(decoder->columns[1].items[i]);
         vector_push(&tables->locations,
                     (struct trc_location){offset, (uint32_t)slot - 1, coded & 1});
-        vector_push(&decoder->callee_counts, 0);
+        vector_push(&decoder->callees, (struct callee_list){0});
     }
 }
 
@@ -163,20 +162,38 @@ enum {
     KNOWN_FRAMES
 };
 
-/* Not yet checked. `caller` is a location, or MAP_NONE. */
-static uint64_t frame_location(struct data_decoder *decoder, uint32_t caller, uint64_t coded)
+static void add_callee(struct data_decoder *decoder, struct callee_list *list, uint32_t location)
 {
-    if (coded >= TRC_FRAME_FIRST_CALLEE)
-        return map_get(&decoder->callees, caller, coded - TRC_FRAME_FIRST_CALLEE);
+    u32_vector *storage = &decoder->callee_storage;
+    if (!(list->count & (list->count - 1))) {
+        size_t room = MAX_OF(2 * list->count, 1);
+        vector_reserve(storage, room);
+        memcpy(storage->items + storage->count, storage->items + list->first,
+               list->count * sizeof *storage->items);
+        list->first = (uint32_t)storage->count;
+        storage->count += room;
+    }
+    storage->items[list->first + list->count++] = location;
+}
+
+/* Not yet checked. `callees` are those of the frame's caller, or NULL. */
+static uint64_t frame_location(struct data_decoder *decoder, struct callee_list *callees,
+                               uint64_t coded)
+{
+    if (coded >= TRC_FRAME_FIRST_CALLEE) {
+        coded -= TRC_FRAME_FIRST_CALLEE;
+        return callees && coded < callees->count
+                   ? decoder->callee_storage.items[callees->first + coded]
+                   : UINT64_MAX;
+    }
     const u64_vector *known = &decoder->columns[KNOWN_FRAMES];
-    uint64_t location = MAP_NONE;
+    uint64_t location = UINT64_MAX;
     if (coded == TRC_FRAME_NEW)
         location = decoder->next_new_location++;
     else if (decoder->next_known_frame < known->count)
         location = known->items[decoder->next_known_frame++];
-    if (caller != MAP_NONE)
-        *map_at(&decoder->callees, caller, decoder->callee_counts.items[caller]++) =
-            (uint32_t)location;
+    if (callees)
+        add_callee(decoder, callees, (uint32_t)location);
     return location;
 }
 
@@ -185,7 +202,9 @@ static uint32_t add_stack(struct data_decoder *decoder, struct cursor *in, uint3
 {
     struct trc_tables *tables = &decoder->tables;
     uint64_t location = frame_location(
-        decoder, parent < TRC_STACK_FIRST ? MAP_NONE : tables->stacks.items[parent].location,
+        decoder,
+        parent < TRC_STACK_FIRST ? NULL
+                                 : &decoder->callees.items[tables->stacks.items[parent].location],
         coded);
     if (location >= tables->locations.count)
         cursor_fail(in, dangling);

@@ -1,9 +1,13 @@
 /* Decodes and checks the sections of DATA chunks, for the reader. A zeroed one needs a reset. */
 #pragma once
 
-#include "common/base/map.h"
 #include "formats/trc/layout.h"
 #include "formats/trc/reader.h"
+
+/* The locations that one has called, in `callee_storage`. Its room is the next power of two. */
+struct callee_list {
+    uint32_t first, count;
+};
 
 struct data_decoder {
     struct trc_tables tables;
@@ -11,8 +15,8 @@ struct data_decoder {
     u64_vector last_offsets; /* by mapping index + 1 */
     VECTOR(uint16_t) depths; /* by stack */
     u64_vector columns[TRC_SAMPLE_COLUMNS], labels;
-    u32_vector callee_counts; /* by location */
-    struct map callees;       /* from a location and a callee number to a location */
+    VECTOR(struct callee_list) callees; /* by location */
+    u32_vector callee_storage;
     /* Of the chunk being decoded. */
     size_t next_new_location, next_known_frame;
     u32_vector chain_ends;

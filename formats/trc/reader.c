@@ -1,13 +1,18 @@
 #include "formats/trc/reader.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "common/base/input_file.h"
 #include "formats/container/scanner.h"
 #include "formats/identity/encoding.h"
 #include "formats/trc/data_decoder.h"
 
 enum {
-    WARNINGS_MAX = 100
+    WARNINGS_MAX = 100,
+    PART_SIZE_MIN = 128 << 10,
 };
 
 struct trc_reader {
@@ -21,11 +26,12 @@ struct trc_reader {
 struct pass {
     struct trc_reader *reader;
     const struct trc_visitor *visitor;
+    struct trc_part *part;
     struct scanner scanner;
     size_t warnings;
     char *first_warning;
 
-    uint32_t chunk_type; /* of the one being read */
+    const struct chunk *chunk; /* the one being read */
     struct trc_run run;
     bool any_run, run_open;
     bool run_promised;  /* the last END said that another follows */
@@ -127,13 +133,23 @@ static struct error *read_segment(struct pass *pass, struct cursor *in)
     struct trc_segment_head head;
     struct trc_run run;
     struct trc_event events[TRC_EVENTS_MAX];
-    trc_segment_decode(in, pass->chunk_type == TRC_CHUNK_SEGMENT_WITH_KINDS, &head, &run, events);
+    trc_segment_decode(in, pass->chunk->type == TRC_CHUNK_SEGMENT_WITH_KINDS, &head, &run, events);
     bool continues = !in->failure && pass->run_open && !memcmp(run.id, pass->run.id, RUN_ID_SIZE) &&
                      head.number > pass->segment;
     if (continues && !same_events(&run, &pass->run))
         cursor_fail(in, "a run's events change");
     if (in->failure)
         return NULL;
+
+    bool resumes = pass->part->start && !pass->any_run;
+    if (resumes && (head.inherited_stacks || !head.number))
+        return error_new("%s does not divide here", pass->scanner.name);
+    pass->part->stopped = pass->chunk->offset == pass->part->end && continues && !pass->warnings &&
+                          !head.inherited_stacks && head.samples_before == pass->samples;
+    if (pass->part->stopped)
+        return NULL;
+    if (pass->any_run && pass->visitor->segment_end)
+        pass->visitor->segment_end(pass->visitor->context);
 
     bool inherits = head.inherited_stacks && pass->segment_sound &&
                     head.inherited_stacks == reader->data.tables.stacks.count &&
@@ -142,7 +158,7 @@ static struct error *read_segment(struct pass *pass, struct cursor *in)
         close_run(pass);
         arena_free(&reader->run_storage);
         pass->run = trc_run_copy(&run, &reader->run_storage);
-        pass->samples = 0;
+        pass->samples = resumes ? head.samples_before : 0;
     }
     account(pass, head.samples_before, !continues);
     if (inherits)
@@ -155,7 +171,7 @@ static struct error *read_segment(struct pass *pass, struct cursor *in)
     pass->segment = head.number;
     pass->sequence = 0;
     struct trc_segment segment = {&pass->run, head.number, head.samples_before, !inherits,
-                                  !continues};
+                                  !continues && !resumes};
     return pass->visitor->segment ? pass->visitor->segment(pass->visitor->context, &segment) : NULL;
 }
 
@@ -232,7 +248,7 @@ static struct error *read_file(struct pass *pass, struct cursor *in)
 static struct error *read_chunk(struct pass *pass, const struct chunk *chunk)
 {
     struct error *(*read_payload)(struct pass *, struct cursor *);
-    pass->chunk_type = chunk->type;
+    pass->chunk = chunk;
     switch (chunk->type) {
     case TRC_CHUNK_SEGMENT:
     case TRC_CHUNK_SEGMENT_WITH_KINDS:
@@ -273,7 +289,7 @@ static struct error *read_chunk(struct pass *pass, const struct chunk *chunk)
 /* Damage that took a DATA chunk shows in the next one's sequence, so a segment can survive it. */
 static struct error *read_chunks(struct pass *pass)
 {
-    for (;;) {
+    while (!pass->part->stopped) {
         enum scan_result result;
         struct chunk chunk;
         TRY(scanner_next(&pass->scanner, &result, &chunk));
@@ -295,20 +311,55 @@ static struct error *read_chunks(struct pass *pass)
             return NULL;
         }
     }
+    return NULL;
 }
 
 struct error *trc_read(struct trc_reader *reader, int fd, const char *name,
                        const struct trc_visitor *visitor)
 {
+    return trc_read_part(reader, fd, name, visitor, &(struct trc_part){0});
+}
+
+struct error *trc_read_part(struct trc_reader *reader, int fd, const char *name,
+                            const struct trc_visitor *visitor, struct trc_part *part)
+{
+    if (part->start && lseek(fd, (off_t)part->start, SEEK_SET) < 0)
+        return error_errno(errno, "%s", name);
     struct pass pass = {
+        .part = part,
         .reader = reader,
         .visitor = visitor,
         .scanner = scanner_over_stream(fd, &reader->input, name, CONTAINER_TRC),
     };
+    pass.scanner.offset = part->start;
     struct error *error = read_chunks(&pass);
     if (!error && !pass.any_run)
         error = error_new("%s holds no readable run: %s", name,
                           pass.warnings ? pass.first_warning : "it ends after its header");
     free(pass.first_warning);
     return error;
+}
+
+void trc_find_cuts(const char *path, u64_vector *cuts)
+{
+    AUTO_CLOSE int fd = -1;
+    struct stat status;
+    if (stat(path, &status) || status.st_size < 2 * PART_SIZE_MIN ||
+        error_discard(input_open_regular(path, 0, &fd, &status)))
+        return;
+    struct bytes file = {mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0),
+                         (size_t)status.st_size};
+    if (file.data == MAP_FAILED)
+        return;
+    struct scanner scanner = scanner_over_memory(file, path, CONTAINER_TRC);
+    enum scan_result result;
+    struct chunk chunk;
+    for (uint64_t last = 0; !error_discard(scanner_next(&scanner, &result, &chunk)) &&
+                            (result == SCAN_HEADER || result == SCAN_CHUNK);) {
+        bool is_segment =
+            chunk.type == TRC_CHUNK_SEGMENT || chunk.type == TRC_CHUNK_SEGMENT_WITH_KINDS;
+        if (is_segment && chunk.offset >= last + PART_SIZE_MIN)
+            vector_push(cuts, last = chunk.offset);
+    }
+    munmap((void *)file.data, file.size);
 }

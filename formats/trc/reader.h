@@ -3,7 +3,8 @@
  *
  * Damage is no error: it is reported through `warning`, the rest of that segment is passed over,
  * and reading goes on. Every index that reaches a callback has been checked. What a callback
- * receives lasts only until it returns.
+ * receives lasts only until it returns, except that a run's strings and the tables last until the
+ * next segment, or the reader's next file.
  */
 #pragma once
 
@@ -86,6 +87,8 @@ struct trc_visitor {
     void (*end)(void *context, const struct trc_end *end);
     /* Damage, a cut, an unfinished run, samples that are missing. The text names the file. */
     void (*warning)(void *context, const char *text);
+    /* Before each segment but the first, while the last one's run and tables still stand. */
+    void (*segment_end)(void *context);
 };
 
 /* Holds buffers, so that one reader goes through many files quickly. Use one for each thread. */
@@ -99,3 +102,18 @@ DEFINE_AUTO(trc_reader, trc_reader_free)
  */
 struct error *trc_read(struct trc_reader *reader, int fd, const char *name,
                        const struct trc_visitor *visitor) MUST_CHECK;
+
+/* A stretch of a file, from 0 or a cut. With an `end` of 0 it goes on to the file's. */
+struct trc_part {
+    uint64_t start, end;
+    /*
+     * It ended there, and the next part goes on just as one reading of the whole would. Otherwise
+     * it has read the rest of the file too, and what later parts read is void.
+     */
+    bool stopped;
+};
+
+/* Appends offsets at which a large file is likely to divide into parts. */
+void trc_find_cuts(const char *path, u64_vector *cuts);
+struct error *trc_read_part(struct trc_reader *reader, int fd, const char *name,
+                            const struct trc_visitor *visitor, struct trc_part *part) MUST_CHECK;

@@ -1,8 +1,8 @@
 #include "postproc/annotate/asm_view.h"
 
 #include "common/base/text.h"
+#include "postproc/annotate/coverage.h"
 #include "postproc/annotate/listing.h"
-#include "postproc/annotate/selection.h"
 #include "postproc/annotate/skid.h"
 
 static const struct column_spec columns[ASM_COLUMN_COUNT] = {
@@ -51,7 +51,8 @@ static size_t add_row(struct asm_builder *builder, uint32_t function, uint32_t m
     struct table *table = builder->table;
     size_t row = table_add_row(table, function, aggregate_self(builder->counts, counted),
                                aggregate_total(builder->counts, counted));
-    table_set_text(table, row, ASM_MODULE, builder->listings.profile->modules.items[module].name);
+    table_set_text(table, row, ASM_MODULE,
+                   builder->listings.selection->profile->modules.items[module].name);
     table_set_address(table, row, ASM_ADDRESS, address);
     return row;
 }
@@ -81,7 +82,7 @@ static void set_frames(struct asm_builder *builder, size_t row, const struct lis
                       chain[i + 1].line);
     table_set_text(
         builder->table, row, ASM_INLINES,
-        string_pool_intern(&builder->listings.profile->strings, buffer_text(&builder->text)));
+        string_pool_intern(builder->listings.selection->texts, buffer_text(&builder->text)));
 }
 
 static void set_flow(struct asm_builder *builder, size_t row, const struct listing *listing,
@@ -147,8 +148,8 @@ static int compare_addresses(const void *a, const void *b, void *context)
 /* Samples without code still get rows, so that the counts add up. */
 static void add_bare_addresses(struct asm_builder *builder, uint32_t *indexes, size_t count)
 {
-    struct profile *profile = builder->listings.profile;
-    qsort_r(indexes, count, sizeof *indexes, compare_addresses, profile);
+    const struct profile *profile = builder->listings.selection->profile;
+    qsort_r(indexes, count, sizeof *indexes, compare_addresses, (void *)profile);
     for (size_t i = 0; i < count; i++) {
         const struct profile_location *location = &profile->locations.items[indexes[i]];
         const struct profile_symbol *symbol = &profile->symbols.items[location->symbol];
@@ -174,18 +175,18 @@ static void count_rows(struct asm_builder *builder)
     }
     vector_each (location, &builder->listings.without_code)
         *map_at(&builder->bare_rows, *location, 0) = rows++;
-    builder->counts = aggregate_new(builder->listings.profile, row_of_instruction, builder);
+    builder->counts = aggregate_new(builder->listings.selection, row_of_instruction, builder);
     aggregate_count_all(builder->counts);
 }
 
-static void fill_table(struct profile *profile, const struct view_settings *settings,
+static void fill_table(const struct selection *selection, const struct view_settings *settings,
                        const u32_vector *functions, struct table *table)
 {
-    struct asm_builder builder = {.table = table,
-                                  .skid_events = settings->skid ? skid_event_mask(profile) : 0};
+    struct asm_builder builder = {
+        .table = table, .skid_events = settings->skid ? skid_event_mask(selection->profile) : 0};
     struct listings *listings = &builder.listings;
     table_add_columns(table, columns, ASM_COLUMN_COUNT);
-    listings_build(profile, settings, functions, listings);
+    listings_build(selection, selection->warnings, functions, listings);
     count_rows(&builder);
     size_t listing = 0, bare = 0;
     vector_each (holder, &listings->holders) {
@@ -193,7 +194,7 @@ static void fill_table(struct profile *profile, const struct view_settings *sett
             add_listing(&builder, listing++);
         size_t first = bare;
         while (bare < listings->without_code.count &&
-               location_holder(profile, listings->without_code.items[bare]) == *holder)
+               location_holder(selection->profile, listings->without_code.items[bare]) == *holder)
             bare++;
         if (bare > first)
             add_bare_addresses(&builder, &listings->without_code.items[first], bare - first);
@@ -205,14 +206,14 @@ static void fill_table(struct profile *profile, const struct view_settings *sett
     buffer_free(&builder.text);
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
-    selection_choose(profile, settings, SELECT_HOLDERS, &functions);
-    selection_keep_top(settings, &functions);
-    fill_table(profile, settings, &functions, table);
-    selection_explain_none(profile, settings, &functions, table);
+    coverage_choose(selection, settings, COVER_HOLDERS, &functions);
+    coverage_keep_top(settings, &functions);
+    fill_table(selection, settings, &functions, table);
+    coverage_explain_none(selection->profile, settings, &functions, table);
 }
 
 const struct view view_asm = {"asm", build, asm_view_print, VIEW_LIMITS_ITSELF, .pages = true};

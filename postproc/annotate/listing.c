@@ -11,7 +11,8 @@ typedef VECTOR(u32_vector) list_vector;
 
 struct builder {
     struct listings *listings;
-    struct profile *profile;
+    const struct profile *profile;
+    struct warnings *warnings;
     list_vector by_symbol;  /* sampled locations */
     list_vector by_holder;  /* likewise */
     struct map cold_lists;  /* from module and owner to an index into `lists` of symbols */
@@ -88,7 +89,7 @@ static struct disassembler *disassembler_of(struct builder *builder, uint32_t in
         struct module_info info = describe_module(module);
         AUTO(error) struct error *error = disassembler_open(&info, slot);
         if (error)
-            profile_warn(builder->profile, "%s: %s", module->name, error->message);
+            warnings_add(builder->warnings, "%s: %s", module->name, error->message);
     }
     return *slot;
 }
@@ -242,9 +243,9 @@ static void row_of_location(void *context, const struct profile *profile, uint32
     vector_push(rows, location);
 }
 
-struct aggregate *location_aggregate(const struct profile *profile)
+struct aggregate *location_aggregate(const struct selection *selection)
 {
-    struct aggregate *aggregate = aggregate_new(profile, row_of_location, NULL);
+    struct aggregate *aggregate = aggregate_new(selection, row_of_location, NULL);
     aggregate_count_all(aggregate);
     return aggregate;
 }
@@ -312,7 +313,7 @@ static const char *why_no_code(const struct profile *profile, const struct profi
 static void place_locations(struct builder *builder)
 {
     struct listings *listings = builder->listings;
-    struct profile *profile = builder->profile;
+    const struct profile *profile = builder->profile;
     listings->places = must_calloc(profile->locations.count, sizeof *listings->places);
     for (uint32_t index = 0; index < profile->locations.count; index++)
         listings->places[index] = find_place(builder, index);
@@ -328,23 +329,25 @@ static void place_locations(struct builder *builder)
                 location->has_address && !listings->disassemblers.items[location->module];
             if (location->module != PROFILE_NO_MAPPING && !undecodable &&
                 map_intern(&warned, location->module, 0, *index) == *index)
-                profile_warn(profile, "%s: some samples have no machine code to show: %s",
+                warnings_add(builder->warnings, "%s: some samples have no machine code to show: %s",
                              module->name, why_no_code(profile, module));
         }
     }
 }
 
-void listings_build(struct profile *profile, const struct view_settings *settings,
+void listings_build(const struct selection *selection, struct warnings *warnings,
                     const u32_vector *functions, struct listings *listings)
 {
+    const struct profile *profile = selection->profile;
     *listings = (struct listings){
-        .profile = profile,
-        .by_location = location_aggregate(profile),
-        .names = {.pool = &profile->strings, .keep_mangled = settings->no_demangle},
-        .no_inline = settings->no_inline,
+        .selection = selection,
+        .by_location = location_aggregate(selection),
+        .names = {.pool = selection->texts,
+                  .known = &selection->profile->strings,
+                  .keep_mangled = selection->profile->naming.no_demangle},
     };
     vector_resize(&listings->disassemblers, profile->modules.count);
-    struct builder builder = {listings, profile,
+    struct builder builder = {listings, profile, warnings,
                               .tried = must_calloc(profile->locations.count, sizeof(bool))};
     index_locations(&builder);
     choose_holders(&builder, functions);

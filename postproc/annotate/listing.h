@@ -5,8 +5,7 @@
 #pragma once
 
 #include "postproc/code/loops.h"
-#include "postproc/profile/aggregate.h"
-#include "postproc/render/settings.h"
+#include "postproc/select/aggregate.h"
 
 /* One machine function. Generated code that was rewritten has a listing for each version. */
 struct listing {
@@ -24,16 +23,15 @@ struct listing_place {
     uint32_t listing, instruction;
 };
 
-/* It borrows the profile, which must have been loaded with `pages`. */
+/* It borrows the selection, whose profile must have been loaded with `pages`. */
 struct listings {
-    struct profile *profile;
+    const struct selection *selection;
     u32_vector holders;            /* the functions that hold the code asked for, in that order */
     VECTOR(struct listing *) all;  /* in the order of `holders` */
     struct listing_place *places;  /* for each location */
     struct aggregate *by_location; /* counted; its rows are the locations */
     u32_vector without_code;       /* sampled locations of the holders that are in no listing */
     struct names names;
-    bool no_inline;
     VECTOR(struct disassembler *) disassemblers; /* for each module */
 };
 
@@ -41,7 +39,7 @@ struct listings {
  * Decodes the sampled code of these indexes into profile->functions; for an inlined function, the
  * code that it was inlined into. Code that cannot be shown adds a warning that says why.
  */
-void listings_build(struct profile *profile, const struct view_settings *settings,
+void listings_build(const struct selection *selection, struct warnings *warnings,
                     const u32_vector *functions, struct listings *listings);
 void listings_free(struct listings *listings);
 #define AUTO_LISTINGS CLEANUP(listings_free)
@@ -80,4 +78,4 @@ static inline uint32_t location_holder(const struct profile *profile, uint32_t i
 }
 
 /* A counted aggregate whose rows are the locations. The caller frees it. */
-struct aggregate *location_aggregate(const struct profile *profile);
+struct aggregate *location_aggregate(const struct selection *selection);

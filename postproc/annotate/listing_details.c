@@ -22,10 +22,11 @@ void listing_find_frames(struct listings *listings, const struct listing *listin
         return;
     vector_each (frame, &lines->frames) {
         bool holds = frame == vector_last(&lines->frames);
-        if (!holds && listings->no_inline)
+        if (!holds && listings->selection->profile->naming.no_inline)
             continue;
-        const char *function = holds ? listings->profile->functions.items[listing->function].name
-                                     : names_function(&listings->names, frame->name);
+        const char *function =
+            holds ? listings->selection->profile->functions.items[listing->function].name
+                  : names_function(&listings->names, frame->name);
         vector_push(&frames->chain,
                     (struct listing_frame){function, names_plain(&listings->names, frame->path),
                                            frame->line});

@@ -212,7 +212,7 @@ struct loop_source *loop_sources_find(struct listings *listings, const struct li
         read_chains(listings, listing, &chains);
     for (uint32_t loop = 0; loop < count; loop++) {
         sources[loop] = (struct loop_source){
-            .function = listings->profile->functions.items[listing->function].name,
+            .function = listings->selection->profile->functions.items[listing->function].name,
             .extent = extent_of(listing, &members[loop], loop),
             .instructions = members[loop].count,
         };

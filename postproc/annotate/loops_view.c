@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
+#include "postproc/annotate/coverage.h"
 #include "postproc/annotate/loop_source.h"
 #include "postproc/annotate/margin.h"
-#include "postproc/annotate/selection.h"
 #include "postproc/views/view.h"
 
 enum loops_column {
@@ -113,7 +113,7 @@ static void set_texts(struct table *table, size_t row, const struct loop *loop,
 static void add_row(struct loops_builder *builder, uint32_t which, uint32_t index,
                     const struct loop_source *source)
 {
-    const struct profile *profile = builder->listings.profile;
+    const struct profile *profile = builder->listings.selection->profile;
     const struct listing *listing = builder->listings.all.items[which];
     const struct profile_function *holder = &profile->functions.items[listing->function];
     const struct loop *loop = &listing->nest.loops.items[index];
@@ -148,32 +148,32 @@ static void add_row(struct loops_builder *builder, uint32_t which, uint32_t inde
 
 static void warn_incomplete(struct listings *listings)
 {
-    struct profile *profile = listings->profile;
+    const struct selection *selection = listings->selection;
     size_t count = 0;
     vector_each (listing, &listings->all) {
         AUTO_FREE char *caveat = loop_sources_caveat(*listing);
         if (caveat && ++count <= CAVEATS_MAX)
-            profile_warn(profile, "%s: %s", profile->functions.items[(*listing)->function].label,
-                         caveat);
+            warnings_add(selection->warnings, "%s: %s",
+                         selection->profile->functions.items[(*listing)->function].label, caveat);
     }
     if (count > CAVEATS_MAX)
-        profile_warn(profile, "the flow graphs of %zu more functions are incomplete",
+        warnings_add(selection->warnings, "the flow graphs of %zu more functions are incomplete",
                      count - CAVEATS_MAX);
 }
 
-static void fill_table(struct profile *profile, const struct view_settings *settings,
-                       const u32_vector *functions, struct table *table)
+static void fill_table(const struct selection *selection, const u32_vector *functions,
+                       struct table *table)
 {
     struct loops_builder builder = {.table = table};
     struct listings *listings = &builder.listings;
     table_add_columns(table, columns, LOOPS_COLUMN_COUNT);
-    listings_build(profile, settings, functions, listings);
+    listings_build(selection, selection->warnings, functions, listings);
     uint32_t rows = UNSAMPLED_ROW + 1;
     vector_each (listing, &listings->all) {
         vector_push(&builder.first_row, rows);
         rows += (*listing)->nest.loops.count;
     }
-    builder.counts = aggregate_new(profile, rows_of_loops, &builder);
+    builder.counts = aggregate_new(selection, rows_of_loops, &builder);
     aggregate_count_all(builder.counts);
     for (uint32_t which = 0; which < listings->all.count; which++) {
         const struct listing *listing = listings->all.items[which];
@@ -182,7 +182,7 @@ static void fill_table(struct profile *profile, const struct view_settings *sett
             add_row(&builder, which, loop, &sources[loop]);
     }
     if (aggregate_row_limit(builder.counts))
-        view_add_rank_columns(profile, builder.counts, table);
+        view_add_rank_columns(selection, builder.counts, table);
     for (size_t row = 0; row < builder.holders.count; row++)
         table->keys.items[row] = builder.holders.items[row];
     warn_incomplete(listings);
@@ -211,18 +211,19 @@ static int compare_heat(const void *a, const void *b)
 }
 
 /* -l looks at totals, which keeps nests whole; --top looks at self. Both keep the order. */
-static void limit_rows(const struct profile *profile, const struct view_settings *settings,
+static void limit_rows(const struct selection *selection, const struct view_settings *settings,
                        struct table *table)
 {
     AUTO_VECTOR VECTOR(struct heat) heats = {0};
-    size_t event = profile->sort_event, listed = 0;
+    size_t event = selection->sort_event, listed = 0;
     for (uint32_t row = 0; row < table_row_count(table); row++) {
         struct heat heat = {table_self(table, row)[event].weight,
                             table_total(table, row)[event].weight, row};
-        if (!margin_has_samples(table, row) && selection_limit(settings) > 0)
+        if (!margin_has_samples(table, row) && coverage_limit(settings) > 0)
             continue;
         listed++;
-        if (!settings->has_limit || profile_percent(profile, event, heat.total) >= settings->limit)
+        if (!settings->has_limit ||
+            selection_percent(selection, event, heat.total) >= settings->limit)
             vector_push(&heats, heat);
     }
     if (!listed && table_row_count(table))
@@ -237,14 +238,14 @@ static void limit_rows(const struct profile *profile, const struct view_settings
     table->rows_left_out = listed - kept.count;
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
-    selection_choose(profile, settings, SELECT_HOLDERS, &functions);
-    fill_table(profile, settings, &functions, table);
-    limit_rows(profile, settings, table);
-    selection_explain_none(profile, settings, &functions, table);
+    coverage_choose(selection, settings, COVER_HOLDERS, &functions);
+    fill_table(selection, &functions, table);
+    limit_rows(selection, settings, table);
+    coverage_explain_none(selection->profile, settings, &functions, table);
 }
 
 static void print(const struct rendering *to, const struct table *table)
@@ -255,8 +256,9 @@ static void print(const struct rendering *to, const struct table *table)
     AUTO_MARGIN struct margin margin = {.to = to, .table = table};
     margin_end_line(&margin);
     margin_put(&margin, STYLE_FAINT,
-               to->profile->has_stacks ? "Total adds inner loops and the functions called."
-                                       : "Total adds inner loops; record with -g to add callees.",
+               to->selection->profile->has_stacks
+                   ? "Total adds inner loops and the functions called."
+                   : "Total adds inner loops; record with -g to add callees.",
                0);
     margin_end_line(&margin);
 }

@@ -75,7 +75,8 @@ void margin_end_line(struct margin *margin)
 /* With several events a self column is headed by its event's name. */
 static const char *self_heading(const struct margin *margin, size_t event)
 {
-    return margin->table->event_count > 1 ? margin->to->profile->events.items[event].name : "Self%";
+    return margin->table->event_count > 1 ? margin->to->selection->profile->events.items[event].name
+                                          : "Self%";
 }
 
 static int self_width(const struct margin *margin, size_t event)
@@ -98,7 +99,7 @@ void margin_put_headings(struct margin *margin)
 
 static void put_percent(struct margin *margin, size_t event, struct tally tally, int width)
 {
-    double percent = profile_percent(margin->to->profile, event, tally.weight);
+    double percent = selection_percent(margin->to->selection, event, tally.weight);
     if (tally.samples)
         margin_printf(margin, terminal_heat(percent), "%*.2f ", width, percent);
     else
@@ -112,7 +113,7 @@ static void put_tallies(struct margin *margin, const struct tally *self, const s
         if (margin->totals)
             put_percent(margin, event, total[event], PERCENT_WIDTH);
     }
-    uint64_t samples = self[margin->to->profile->sort_event].samples;
+    uint64_t samples = self[margin->to->selection->sort_event].samples;
     if (margin->samples && samples)
         margin_printf(margin, STYLE_PLAIN, "%*" PRIu64 " ", SAMPLES_WIDTH, samples);
     else if (margin->samples)
@@ -132,16 +133,16 @@ void margin_put_blank(struct margin *margin)
 
 void margin_print_title(struct margin *margin, size_t first, size_t end, const char *remark)
 {
-    const struct profile *profile = margin->to->profile;
+    const struct selection *selection = margin->to->selection;
     const struct profile_function *function =
-        &profile->functions.items[margin->table->keys.items[first]];
+        &selection->profile->functions.items[margin->table->keys.items[first]];
     uint64_t weight = 0;
     for (size_t row = first; row < end; row++)
-        weight += table_self(margin->table, row)[profile->sort_event].weight;
-    AUTO_FREE char *facts =
-        must_format("  (%s, %.2f%% self%s%s)", profile->modules.items[function->module].name,
-                    profile_percent(profile, profile->sort_event, weight), remark ? ", " : "",
-                    remark ? remark : "");
+        weight += table_self(margin->table, row)[selection->sort_event].weight;
+    AUTO_FREE char *facts = must_format("  (%s, %.2f%% self%s%s)",
+                                        selection->profile->modules.items[function->module].name,
+                                        selection_percent(selection, selection->sort_event, weight),
+                                        remark ? ", " : "", remark ? remark : "");
     if (first)
         margin_end_line(margin);
     /* A long name gives way to the facts after it. */
@@ -163,7 +164,7 @@ bool margin_has_samples(const struct table *table, size_t row)
 
 enum style margin_heat(const struct margin *margin, size_t row)
 {
-    const struct profile *profile = margin->to->profile;
-    uint64_t weight = table_self(margin->table, row)[profile->sort_event].weight;
-    return terminal_heat(profile_percent(profile, profile->sort_event, weight));
+    const struct selection *selection = margin->to->selection;
+    uint64_t weight = table_self(margin->table, row)[selection->sort_event].weight;
+    return terminal_heat(selection_percent(selection, selection->sort_event, weight));
 }

@@ -20,7 +20,7 @@ uint64_t skid_event_mask(const struct profile *profile)
 
 static uint64_t origin_of(const struct listings *listings, uint32_t index)
 {
-    const struct profile_location *location = &listings->profile->locations.items[index];
+    const struct profile_location *location = &listings->selection->profile->locations.items[index];
     struct listing_place place = listings->places[index];
     if (location->is_return || place.listing == PROFILE_NONE)
         return location->address;
@@ -30,14 +30,15 @@ static uint64_t origin_of(const struct listings *listings, uint32_t index)
                                   : listing->routine.instructions.items[origin].address;
 }
 
-uint64_t *skid_origins(struct profile *profile, const struct view_settings *settings)
+uint64_t *skid_origins(const struct selection *selection)
 {
+    const struct profile *profile = selection->profile;
     AUTO_VECTOR u32_vector functions = {0};
     for (uint32_t i = 0; i < profile->functions.count; i++)
         vector_push(&functions, i);
     uint64_t *addresses = must_calloc(profile->locations.count, sizeof *addresses);
     struct listings listings;
-    listings_build(profile, settings, &functions, &listings);
+    listings_build(selection, selection->warnings, &functions, &listings);
     for (uint32_t i = 0; i < profile->locations.count; i++)
         addresses[i] = origin_of(&listings, i);
     listings_free(&listings);

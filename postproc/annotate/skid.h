@@ -1,8 +1,7 @@
 /* Which events --skid corrects, and where their samples go. */
 #pragma once
 
-#include "postproc/profile/profile.h"
-#include "postproc/render/settings.h"
+#include "postproc/select/selection.h"
 
 /* A bit for each event whose samples land after the instruction that caused them. */
 uint64_t skid_event_mask(const struct profile *profile);
@@ -10,4 +9,4 @@ uint64_t skid_event_mask(const struct profile *profile);
  * For each location of a profile loaded with `pages`: the address one instruction back where that
  * is not ambiguous, and else its own. The caller frees it.
  */
-uint64_t *skid_origins(struct profile *profile, const struct view_settings *settings) NEVER_NULL;
+uint64_t *skid_origins(const struct selection *selection) NEVER_NULL;

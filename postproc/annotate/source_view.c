@@ -1,6 +1,6 @@
 #include "postproc/annotate/source_view.h"
 
-#include "postproc/annotate/selection.h"
+#include "postproc/annotate/coverage.h"
 #include "postproc/profile/explain.h"
 #include "postproc/views/source_file.h"
 
@@ -26,7 +26,7 @@ struct line {
 };
 
 struct source_builder {
-    struct profile *profile;
+    const struct selection *selection;
     const struct view_settings *settings;
     struct table *table;
     uint32_t *positions; /* for each function: its place from 1, or 0 */
@@ -50,7 +50,8 @@ static uint32_t row_of_frame(struct source_builder *builder, struct profile_fram
         vector_push(
             &builder->lines,
             (struct line){frame, row, builder->positions[frame.function],
-                          frame.path == builder->profile->functions.items[frame.function].path,
+                          frame.path ==
+                              builder->selection->profile->functions.items[frame.function].path,
                           true});
     return row;
 }
@@ -96,8 +97,9 @@ static const char *describe_calls(struct source_builder *builder, uint32_t count
         at--;
     AUTO_BUFFER struct buffer text = {0};
     for (; at < end; at++)
-        buffer_printf(&text, "%s%s", text.size ? ", " : "",
-                      builder->profile->functions.items[(uint32_t)calls->items[at]].label);
+        buffer_printf(
+            &text, "%s%s", text.size ? ", " : "",
+            builder->selection->profile->functions.items[(uint32_t)calls->items[at]].label);
     return text.size ? arena_string(&builder->table->arena, buffer_text(&text)) : NULL;
 }
 
@@ -114,13 +116,14 @@ static void add_row(struct source_builder *builder, const struct excerpt *excerp
 {
     struct table *table = builder->table;
     const struct profile_frame *frame = &excerpt->first->frame;
-    const struct profile_function *function = &builder->profile->functions.items[frame->function];
+    const struct profile_function *function =
+        &builder->selection->profile->functions.items[frame->function];
     size_t row = table_add_row(table, frame->function,
                                sampled ? aggregate_self(builder->counts, sampled->counted) : NULL,
                                sampled ? aggregate_total(builder->counts, sampled->counted) : NULL);
     table_set_text(table, row, SOURCE_COLUMN_FUNCTION, function->name);
     table_set_text(table, row, SOURCE_COLUMN_MODULE,
-                   builder->profile->modules.items[function->module].name);
+                   builder->selection->profile->modules.items[function->module].name);
     table_set_text(table, row, SOURCE_COLUMN_PATH, frame->path);
     if (number)
         table_set_integer(table, row, SOURCE_COLUMN_LINE, number);
@@ -155,14 +158,15 @@ static void add_rows(struct source_builder *builder, const struct excerpt *excer
 /* Says what is wrong with the excerpt's text, in a warning and for its title. */
 static const char *judge_text(struct source_builder *builder, struct excerpt *excerpt)
 {
-    struct profile *profile = builder->profile;
+    const struct selection *selection = builder->selection;
+    const struct profile *profile = selection->profile;
     const struct profile_frame *frame = &excerpt->first->frame;
     uint32_t module = profile->functions.items[frame->function].module;
     if (!frame->path) {
-        const char *why = explain_no_lines(profile, module);
+        const char *why = explain_no_lines(profile, module, selection->texts);
         if (why && module != PROFILE_NO_MAPPING)
-            profile_warn(profile, "%s has no source lines: %s", profile->modules.items[module].name,
-                         why);
+            warnings_add(selection->warnings, "%s has no source lines: %s",
+                         profile->modules.items[module].name, why);
         return "no source lines";
     }
     const struct source_file *file = excerpt->file =
@@ -176,7 +180,7 @@ static const char *judge_text(struct source_builder *builder, struct excerpt *ex
     excerpt->changed = source_file_changed(file) || too_short;
     if (!excerpt->changed)
         return NULL;
-    profile_warn(profile,
+    warnings_add(selection->warnings,
                  "%s has changed since %s was built (%s), so its text may not fit the lines",
                  file->origin ? file->origin : frame->path, profile->modules.items[module].name,
                  file->state == SOURCE_NEWER     ? "it is newer"
@@ -208,22 +212,23 @@ static void warn_missing(struct source_builder *builder)
     if (!paths->count)
         return;
     AUTO_FREE char *more = must_format(" and %zu more", paths->count - 1);
-    profile_warn(builder->profile,
+    warnings_add(builder->selection->warnings,
                  "source not found: %s%s; give -M DIR or --source-map OLD=NEW, or run gensyms "
                  "with --source",
                  paths->items[0], paths->count > 1 ? more : "");
 }
 
-static void fill_table(struct profile *profile, const struct view_settings *settings,
+static void fill_table(const struct selection *selection, const struct view_settings *settings,
                        const u32_vector *functions, struct table *table)
 {
-    struct source_builder builder = {profile, settings, table,
+    const struct profile *profile = selection->profile;
+    struct source_builder builder = {selection, settings, table,
                                      must_calloc(profile->functions.count, sizeof(uint32_t)),
                                      .files = {profile, settings}};
     table_add_columns(table, columns, SOURCE_COLUMN_COUNT);
     for (size_t i = 0; i < functions->count; i++)
         builder.positions[functions->items[i]] = i + 1;
-    builder.counts = aggregate_new(profile, rows_of_lines, &builder);
+    builder.counts = aggregate_new(selection, rows_of_lines, &builder);
     aggregate_count_all(builder.counts);
     u64_vector_sort_unique(&builder.calls);
     size_t sampled = 0;
@@ -243,14 +248,14 @@ static void fill_table(struct profile *profile, const struct view_settings *sett
     string_pool_free(&builder.missing);
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
     AUTO_VECTOR u32_vector functions = {0};
-    selection_choose(profile, settings, SELECT_SOURCE_BODIES, &functions);
-    selection_keep_top(settings, &functions);
-    fill_table(profile, settings, &functions, table);
-    selection_explain_none(profile, settings, &functions, table);
+    coverage_choose(selection, settings, COVER_SOURCE_BODIES, &functions);
+    coverage_keep_top(settings, &functions);
+    fill_table(selection, settings, &functions, table);
+    coverage_explain_none(selection->profile, settings, &functions, table);
 }
 
 const struct view view_source = {"source", build, source_view_print,

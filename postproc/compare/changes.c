@@ -20,7 +20,7 @@ static const struct matches *matches_of(const struct counting *counting)
 
 static uint32_t pair_of(const struct counting *counting, enum side side, uint32_t function)
 {
-    const struct profile *profile = counting->comparison->profiles[side];
+    const struct profile *profile = counting->comparison->selections[side]->profile;
     return matches_of(counting)
         ->pair_of[side][counting->by == COMPARE_MODULES ? profile->functions.items[function].module
                                                         : function];
@@ -49,8 +49,8 @@ static void measure_repetition(struct counting *counting, const u32_vector *grou
     double total = 0;
     vector_each (index, groups) {
         const struct profile_group *group =
-            &counting->comparison->profiles[counting->side]->groups.items[*index];
-        total += group->event == event ? (double)group->total.weight : 0;
+            &counting->comparison->selections[counting->side]->groups.items[*index];
+        total += group->owner.event == event ? (double)group->total.weight : 0;
     }
     measure_add(&changes->total.measures[counting->side], total);
 }
@@ -59,18 +59,18 @@ static void measure_side(struct counting *counting, uint32_t event)
 {
     enum side side = counting->side;
     struct changes *changes = counting->changes;
-    const struct profile *profile = counting->comparison->profiles[side];
+    const struct selection *selection = counting->comparison->selections[side];
     const struct repetitions *repetitions = &counting->comparison->repetitions[side];
     bool by_edge = counting->by == COMPARE_CALLS;
     changes->edges.renumber = matches_of(counting)->pair_of[side];
-    changes->counts[side] = by_edge ? edges_aggregate(profile, &changes->edges)
-                                    : aggregate_new(profile, rows_of, counting);
+    changes->counts[side] = by_edge ? edges_aggregate(selection, &changes->edges)
+                                    : aggregate_new(selection, rows_of, counting);
     vector_resize(&changes->rows,
                   by_edge ? changes->edges.list.count : matches_of(counting)->pairs.count);
     for (size_t i = 0; i < repetitions->count; i++)
         measure_repetition(counting, &repetitions->groups[i], event);
     aggregate_count_all(changes->counts[side]);
-    struct tally total = profile->events.items[event].total;
+    struct tally total = selection->events[event].total;
     changes->experiment.repetitions[side] = repetitions->count;
     changes->experiment.sample_weight[side] = fmax(1, (double)total.weight / (double)total.samples);
 }
@@ -90,9 +90,10 @@ static bool *find_shown(const struct counting *counting)
 {
     bool *shown = must_calloc(matches_of(counting)->pairs.count, sizeof *shown);
     for (enum side side = SIDE_NEW; side < SIDES; side++) {
-        const struct profile *profile = counting->comparison->profiles[side];
-        for (uint32_t i = 0; i < profile->functions.count; i++)
-            shown[pair_of(counting, side, i)] |= rows_show_function(profile, counting->settings, i);
+        const struct selection *selection = counting->comparison->selections[side];
+        for (uint32_t i = 0; i < selection->profile->functions.count; i++)
+            shown[pair_of(counting, side, i)] |=
+                rows_show_function(selection, counting->settings, i);
     }
     return shown;
 }
@@ -118,10 +119,10 @@ static void order_rows(const struct counting *counting)
 }
 
 struct changes changes_of(const struct comparison *comparison, const struct view_settings *settings,
-                          enum compare_by by)
+                          enum compare_by by, uint32_t sort_event)
 {
-    uint32_t sort_event = comparison->profiles[SIDE_NEW]->sort_event;
-    const struct profile_event *event = &comparison->profiles[SIDE_NEW]->events.items[sort_event];
+    const struct profile_event *event =
+        &comparison->selections[SIDE_NEW]->profile->events.items[sort_event];
     struct changes changes = {.unit = unit_of(event)};
     changes.unit_name = changes.unit->title ? changes.unit->shown_name : event->name;
     struct counting counting = {comparison, settings, by, SIDE_NEW, &changes};
@@ -146,7 +147,7 @@ struct subject changes_function(const struct comparison *comparison, uint32_t pa
                                 struct arena *arena)
 {
     const struct match *match = &comparison->matching.functions.pairs.items[pair];
-    const struct profile *profile = comparison->profiles[match_side(match)];
+    const struct profile *profile = comparison->selections[match_side(match)]->profile;
     const struct profile_function *function =
         &profile->functions.items[match->index[match_side(match)]];
     const char *module = profile->modules.items[function->module].name;

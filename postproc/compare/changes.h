@@ -3,8 +3,8 @@
 
 #include "postproc/compare/compare.h"
 #include "postproc/compare/statistics.h"
-#include "postproc/profile/edges.h"
 #include "postproc/render/units.h"
+#include "postproc/select/edges.h"
 
 /* Rows are pairs of functions or of modules, or indexes into `edges`. */
 struct changes {
@@ -18,9 +18,9 @@ struct changes {
     const char *unit_name; /* "seconds", or for a plain count the event's name */
 };
 
-/* Compares the sort event: total weights for COMPARE_CALLS, and otherwise self weights. */
+/* Compares one event: total weights for COMPARE_CALLS, and otherwise self weights. */
 struct changes changes_of(const struct comparison *comparison, const struct view_settings *settings,
-                          enum compare_by by);
+                          enum compare_by by, uint32_t sort_event);
 void changes_free(struct changes *changes);
 #define AUTO_CHANGES CLEANUP(changes_free)
 

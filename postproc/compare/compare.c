@@ -3,20 +3,24 @@
 #include "postproc/compare/changes.h"
 
 /* The nth run of each rank belongs to the nth job; a run with no rank is a repetition by itself. */
-static void find_repetitions(const struct profile *profile, struct repetitions *repetitions)
+static void find_repetitions(const struct selection *selection, struct repetitions *repetitions)
 {
+    const struct profile *profile = selection->profile;
     AUTO_MAP struct map seen = {0};
     AUTO_MAP struct map numbers = {0};
-    repetitions->groups = must_calloc(profile->runs.count, sizeof *repetitions->groups);
+    AUTO_VECTOR u32_vector by_run = {0};
     vector_each (run, &profile->runs) {
         uint32_t *earlier = map_at(&seen, (uint32_t)run->facts.rank, 0);
         *earlier = *earlier == MAP_NONE ? 0 : *earlier + 1;
-        uint32_t number =
-            map_intern(&numbers, run->facts.rank == TRC_NO_RANK, *earlier, (uint32_t)numbers.count);
-        for (uint32_t i = 0; i < run->group_count; i++)
-            vector_push(&repetitions->groups[number], run->first_group + i);
+        vector_push(&by_run, map_intern(&numbers, run->facts.rank == TRC_NO_RANK, *earlier,
+                                        (uint32_t)numbers.count));
     }
     repetitions->count = numbers.count;
+    repetitions->groups = must_calloc(numbers.count, sizeof *repetitions->groups);
+    for (uint32_t i = 0; by_run.items && i < selection->groups.count; i++) {
+        uint32_t run = profile_process_of(profile, selection->groups.items[i].owner.thread)->run;
+        vector_push(&repetitions->groups[by_run.items[run]], i);
+    }
 }
 
 /* The event of the same name; failing that, any clock stands for another. */
@@ -35,53 +39,54 @@ static uint32_t counterpart(const struct profile *base, const struct profile_eve
 
 static struct error *match_events(struct comparison *comparison)
 {
-    struct profile *profile = comparison->profiles[SIDE_NEW];
-    const struct profile *base = comparison->profiles[SIDE_BASE];
+    const struct selection *selection = comparison->selections[SIDE_NEW];
+    const struct profile *profile = selection->profile;
+    const struct profile *base = comparison->selections[SIDE_BASE]->profile;
     for (size_t i = 0; i < profile->events.count; i++)
         comparison->base_events[i] = counterpart(base, &profile->events.items[i]);
-    const struct profile_event *event = &profile->events.items[profile->sort_event];
-    uint32_t found = comparison->base_events[profile->sort_event];
+    const struct profile_event *event = &profile->events.items[selection->sort_event];
+    uint32_t found = comparison->base_events[selection->sort_event];
     if (found == PROFILE_NONE)
         return error_new(
             "the base did not record %s; choose an event that both have with --sort-event",
             event->name);
     const struct profile_event *other = &base->events.items[found];
     if ((event->flags ^ other->flags) & (TRC_EVENT_NO_KERNEL | TRC_EVENT_NO_USER))
-        profile_warn(
-            profile,
+        warnings_add(
+            selection->warnings,
             "only one side sampled both user and kernel code, so their totals do not compare");
     /* A gate that passed for want of data would hide a broken recording. */
-    if (!event->total.weight || !other->total.weight)
+    uint64_t weight = selection->events[selection->sort_event].total.weight;
+    if (!weight || !comparison->selections[SIDE_BASE]->events[found].total.weight)
         return error_new("%s has no samples of %s to compare",
-                         event->total.weight ? "the base" : "the new profile", event->name);
+                         weight ? "the base" : "the new profile", event->name);
     return NULL;
 }
 
-struct error *comparison_open(struct profile *profile, struct profile *base,
+struct error *comparison_open(const struct selection *selection, const struct selection *base,
                               struct comparison *comparison)
 {
-    *comparison = (struct comparison){.profiles = {[SIDE_NEW] = profile, [SIDE_BASE] = base}};
-    profile_collect_warnings(base);
-    vector_each (warning, &base->warnings.strings)
-        profile_warn(profile, "base: %s", *warning);
+    *comparison = (struct comparison){.selections = {[SIDE_NEW] = selection, [SIDE_BASE] = base}};
+    selection_collect_warnings(base);
+    vector_each (warning, &base->warnings->texts.strings)
+        warnings_add(selection->warnings, "base: %s", *warning);
     TRY(match_events(comparison));
     for (enum side side = SIDE_NEW; side < SIDES; side++)
-        find_repetitions(comparison->profiles[side], &comparison->repetitions[side]);
+        find_repetitions(comparison->selections[side], &comparison->repetitions[side]);
     size_t repetitions =
         comparison->repetitions[SIDE_NEW].count + comparison->repetitions[SIDE_BASE].count;
     if (repetitions == 3 || repetitions == 4)
-        profile_warn(profile,
+        warnings_add(selection->warnings,
                      "%zu runs say little about the spread between runs, so few changes will be "
                      "significant; give three or more on each side",
                      repetitions);
-    matching_build(comparison->profiles, &comparison->matching);
+    matching_build((const struct profile *[SIDES]){selection->profile, base->profile},
+                   &comparison->matching);
     return NULL;
 }
 
 void comparison_free(struct comparison *comparison)
 {
-    if (comparison->profiles[SIDE_BASE])
-        profile_free(TAKE(comparison->profiles[SIDE_BASE]));
     for (enum side side = SIDE_NEW; side < SIDES; side++) {
         for (size_t i = 0; i < comparison->repetitions[side].count; i++)
             vector_free(&comparison->repetitions[side].groups[i]);
@@ -105,7 +110,8 @@ static const char *describe_growth(const struct changes *changes, const struct c
 void compare_gate(const struct comparison *comparison, const struct view_settings *settings,
                   double percent, struct arena *arena, string_vector *reasons)
 {
-    AUTO_CHANGES struct changes changes = changes_of(comparison, settings, COMPARE_FUNCTIONS);
+    AUTO_CHANGES struct changes changes = changes_of(comparison, settings, COMPARE_FUNCTIONS,
+                                                     comparison->selections[SIDE_NEW]->sort_event);
     if (change_exceeds(&changes.total, &changes.total, percent))
         vector_push(reasons,
                     describe_growth(&changes, &changes.total, "the total", percent, arena));

@@ -30,7 +30,7 @@ static uint32_t module_key(struct string_pool *names, const char *name)
 }
 
 /* The key of the side's only main program that the other side lacks, or 0. */
-static uint32_t lone_program(struct profile *const profiles[SIDES], enum side side,
+static uint32_t lone_program(const struct profile *const profiles[SIDES], enum side side,
                              struct string_pool *names)
 {
     AUTO_MAP struct map others = {0};
@@ -48,7 +48,7 @@ static uint32_t lone_program(struct profile *const profiles[SIDES], enum side si
     return lone;
 }
 
-static void match_modules(struct profile *const profiles[SIDES], struct matches *matches)
+static void match_modules(const struct profile *const profiles[SIDES], struct matches *matches)
 {
     AUTO_STRING_POOL struct string_pool names = {0};
     AUTO_MAP struct map pairs = {0};
@@ -140,7 +140,7 @@ static void match_namesakes(struct candidate *group, size_t count, struct matche
     }
 }
 
-static void match_functions(struct profile *const profiles[SIDES], struct matching *matching)
+static void match_functions(const struct profile *const profiles[SIDES], struct matching *matching)
 {
     AUTO_STRING_POOL struct string_pool names = {0};
     AUTO_VECTOR VECTOR(struct candidate) all = {0};
@@ -168,7 +168,7 @@ static void match_functions(struct profile *const profiles[SIDES], struct matchi
     }
 }
 
-void matching_build(struct profile *const profiles[SIDES], struct matching *matching)
+void matching_build(const struct profile *const profiles[SIDES], struct matching *matching)
 {
     *matching = (struct matching){0};
     match_modules(profiles, &matching->modules);

@@ -24,7 +24,7 @@ struct matching {
     struct matches modules, functions;
 };
 
-void matching_build(struct profile *const profiles[SIDES], struct matching *matching);
+void matching_build(const struct profile *const profiles[SIDES], struct matching *matching);
 void matching_free(struct matching *matching);
 
 /* The side to take a pair's name from. */

@@ -77,9 +77,9 @@ static void describe_module(const struct comparison *comparison, struct table *t
                             uint32_t pair)
 {
     const struct match *match = &comparison->matching.modules.pairs.items[pair];
-    struct profile *profile = comparison->profiles[match_side(match)];
+    const struct selection *selection = comparison->selections[match_side(match)];
     uint32_t index = match->index[match_side(match)];
-    const struct profile_module *module = &profile->modules.items[index];
+    const struct profile_module *module = &selection->profile->modules.items[index];
     const char *names_from = explain_names_from(module);
     const char *texts[] = {
         module->name,
@@ -87,7 +87,9 @@ static void describe_module(const struct comparison *comparison, struct table *t
         index == PROFILE_NO_MAPPING ? NULL : module->info.path,
         names_from,
         explain_lines_from(module),
-        names_from ? NULL : unnamed_reason_name(explain_unnamed(profile, index).reason),
+        names_from ? NULL
+                   : unnamed_reason_name(
+                         explain_unnamed(selection->profile, index, selection->texts).reason),
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         table_set_text(table, row, i, texts[i]);
@@ -97,7 +99,7 @@ static void describe_module(const struct comparison *comparison, struct table *t
 static void set_counts(const struct comparison *comparison, const struct changes *changes,
                        bool totals, struct table *table, size_t row)
 {
-    const struct profile *profile = comparison->profiles[SIDE_NEW];
+    const struct selection *selection = comparison->selections[SIDE_NEW];
     const struct tally *own = totals ? table_total(table, row) : table_self(table, row);
     const struct tally *others = (totals ? aggregate_total : aggregate_self)(
         changes->counts[SIDE_BASE], table->keys.items[row]);
@@ -108,7 +110,7 @@ static void set_counts(const struct comparison *comparison, const struct changes
         struct tally other = comparison->base_events[i] == PROFILE_NONE
                                  ? (struct tally){0}
                                  : others[comparison->base_events[i]];
-        struct tally all = profile->events.items[i].total;
+        struct tally all = selection->events[i].total;
         double expected =
             scale * (all.weight ? (double)other.weight * (double)all.samples / (double)all.weight
                                 : (double)other.samples);
@@ -158,12 +160,12 @@ static void note_total(const struct changes *changes, struct table *table)
                           "to allow for the machine's noise too.");
 }
 
-void compare_build(const struct comparison *comparison, enum compare_by by,
+void compare_build(const struct comparison *comparison, enum compare_by by, uint32_t event,
                    const struct view_settings *settings, struct table *table)
 {
-    AUTO_CHANGES struct changes changes = changes_of(comparison, settings, by);
+    AUTO_CHANGES struct changes changes = changes_of(comparison, settings, by, event);
     if (by == COMPARE_CALLS) {
-        view_warn_without_stacks(comparison->profiles[SIDE_NEW]);
+        view_warn_without_stacks(comparison->selections[SIDE_NEW]);
         table_add_columns(table, edge_columns, COUNT_OF(edge_columns));
     } else if (by == COMPARE_MODULES) {
         table_add_columns(table, module_columns, COUNT_OF(module_columns));
@@ -211,7 +213,8 @@ static void print_change(struct grid *grid, const struct table *table, size_t ro
 void compare_print(const struct rendering *to, const struct table *table)
 {
     static const char *const titles[] = {"Base", "New", "Change", "% of base"};
-    int decimals = unit_of(&to->profile->events.items[to->profile->sort_event])->decimals;
+    int decimals =
+        unit_of(&to->selection->profile->events.items[to->selection->sort_event])->decimals;
     AUTO_GRID struct grid grid = {0};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_add_column(&grid, titles[i], GRID_RIGHT);

@@ -9,8 +9,8 @@
 #include "common/base/text.h"
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
-#include "postproc/profile/tallies.h"
 #include "postproc/render/units.h"
+#include "postproc/select/selection.h"
 
 #define UNKNOWN "???"
 
@@ -30,7 +30,7 @@ struct cost {
 };
 
 struct graph {
-    const struct profile *profile;
+    const struct selection *selection;
     VECTOR(struct cost) costs;
     u64_vector weights;
     struct map cost_index;
@@ -45,13 +45,15 @@ static void graph_free(struct graph *graph)
     string_pool_free(&graph->paths);
 }
 
-static void add_cost(struct graph *graph, struct profile_frame at, uint32_t callee,
-                     const struct tally *tallies, bool weighs)
+/* The cost is that of the nodes from `first` to `end`. */
+static void add_cost(struct graph *graph, struct profile_frame at, uint32_t callee, size_t first,
+                     size_t end, bool weighs)
 {
-    size_t event_count = graph->profile->events.count;
+    const struct call_tree *tree = &graph->selection->tree;
+    size_t event_count = tree->events;
     uint64_t samples = 0;
     for (size_t event = 0; event < event_count; event++)
-        samples += tallies[event].samples;
+        samples += call_tree_between(tree, first, end, event).samples;
     if (!samples)
         return;
     uint64_t place = map_pair(string_pool_add(&graph->paths, at.path), at.line);
@@ -63,7 +65,8 @@ static void add_cost(struct graph *graph, struct profile_frame at, uint32_t call
     }
     graph->costs.items[index].samples += samples;
     for (size_t event = 0; weighs && event < event_count; event++)
-        graph->weights.items[index * event_count + event] += tallies[event].weight;
+        graph->weights.items[index * event_count + event] +=
+            call_tree_between(tree, first, end, event).weight;
 }
 
 /* Level 0 is the innermost. */
@@ -77,36 +80,23 @@ static struct profile_frame frame_of(const struct profile *profile, uint32_t sta
 
 static void graph_build(struct graph *graph)
 {
-    const struct profile *profile = graph->profile;
-    size_t event_count = profile->events.count;
-    AUTO_VECTOR u32_vector order = {0};
-    stacks_in_preorder(profile, &order);
-    AUTO_FREE struct tally *tallies = tallies_by_stack(profile);
-    AUTO_FREE uint32_t *descendants = must_calloc(profile->stacks.count, sizeof *descendants);
-    vector_each (stack, &order)
-        add_cost(graph, frame_of(profile, *stack, 0), PROFILE_NONE, tallies + *stack * event_count,
-                 true);
-    for (size_t i = order.count; i--;) {
-        uint32_t stack = order.items[i], parent = stacks_parent(profile, stack);
-        descendants[parent] += 1 + descendants[stack];
-        for (size_t event = 0; event < event_count; event++)
-            tally_add(&tallies[parent * event_count + event], tallies[stack * event_count + event]);
-    }
-
-    /* Where in `order` each function's outermost call ends. */
+    const struct profile *profile = graph->selection->profile;
+    const struct call_tree *tree = &graph->selection->tree;
+    /* Where each function's outermost call ends. */
     AUTO_FREE size_t *active_until =
         must_calloc(profile->functions.count + MADE_UP_COUNT, sizeof *active_until);
-    for (size_t i = 0; i < order.count; i++) {
-        uint32_t stack = order.items[i];
-        struct profile_frame caller = frame_of(profile, stacks_parent(profile, stack), 0);
+    for (size_t node = 1; node < tree->nodes.count; node++) {
+        struct call_node at = tree->nodes.items[node];
+        add_cost(graph, frame_of(profile, at.stack, 0), PROFILE_NONE, node, node + 1, true);
+        struct profile_frame caller = frame_of(profile, profile_parent(profile, at.stack), 0);
         size_t levels =
-            stack == PROFILE_STACK_CUT ? 1 : stacks_location(profile, stack)->frame_count;
+            at.stack == PROFILE_STACK_CUT ? 1 : profile->locations.items[at.location].frame_count;
         while (levels--) {
-            struct profile_frame callee = frame_of(profile, stack, levels);
-            bool outermost = i >= active_until[callee.function];
+            struct profile_frame callee = frame_of(profile, at.stack, levels);
+            bool outermost = node >= active_until[callee.function];
             if (outermost)
-                active_until[callee.function] = i + 1 + descendants[stack];
-            add_cost(graph, caller, callee.function, tallies + stack * event_count, outermost);
+                active_until[callee.function] = at.end;
+            add_cost(graph, caller, callee.function, node, at.end, outermost);
             caller = callee;
         }
     }
@@ -124,7 +114,7 @@ static int compare_costs(const void *left, const void *right)
 
 /* The format numbers the names of each kind apart. */
 struct printer {
-    const struct profile *profile;
+    const struct selection *selection;
     FILE *out;
     struct string_pool objects, files, functions;
     struct buffer printable;
@@ -157,7 +147,7 @@ static void print_name(struct printer *printer, const char *key, struct string_p
 /* Returns the function's file. */
 static const char *print_function(struct printer *printer, uint32_t index, bool is_callee)
 {
-    const struct profile *profile = printer->profile;
+    const struct profile *profile = printer->selection->profile;
     const char *object = NULL, *path = NULL;
     const char *name =
         index == profile->functions.count + MADE_UP_CUT ? STACKS_CUT_LABEL : "[root]";
@@ -190,12 +180,13 @@ static char *event_word(const char *name, size_t index, struct string_pool *take
 
 static void print_header(struct printer *printer, const struct graph *graph)
 {
-    const struct profile *profile = printer->profile;
+    const struct selection *selection = printer->selection;
+    const struct profile *profile = selection->profile;
     FILE *out = printer->out;
     fputs("# callgrind format\nversion: 1\ncreator: tprof\n", out);
     if (profile->runs.count)
         fprintf(out, "cmd: %s\n", printable(printer, profile->runs.items[0].facts.command));
-    vector_each (warning, &profile->warnings.strings)
+    vector_each (warning, &selection->warnings->texts.strings)
         fprintf(out, "desc: Warning: %s\n", printable(printer, *warning));
     fputs("positions: line\n", out);
 
@@ -221,7 +212,7 @@ static void print_header(struct printer *printer, const struct graph *graph)
 
 static void print_costs(struct printer *printer, const struct graph *graph)
 {
-    size_t event_count = printer->profile->events.count;
+    size_t event_count = printer->selection->profile->events.count;
     uint32_t function = PROFILE_NONE;
     const char *home = NULL, *current = NULL;
     vector_each (cost, &graph->costs) {
@@ -246,16 +237,16 @@ static void print_costs(struct printer *printer, const struct graph *graph)
     }
 }
 
-struct error *export_callgrind(struct profile *profile, const struct view_settings *settings,
-                               FILE *out)
+struct error *export_callgrind(const struct selection *selection,
+                               const struct view_settings *settings, FILE *out)
 {
     (void)settings;
-    profile_collect_warnings(profile);
-    CLEANUP(graph_free) struct graph graph = {.profile = profile};
+    selection_collect_warnings(selection);
+    CLEANUP(graph_free) struct graph graph = {.selection = selection};
     graph_build(&graph);
     vector_sort(&graph.costs, compare_costs);
 
-    CLEANUP(printer_free) struct printer printer = {.profile = profile, .out = out};
+    CLEANUP(printer_free) struct printer printer = {.selection = selection, .out = out};
     print_header(&printer, &graph);
     print_costs(&printer, &graph);
     return NULL;

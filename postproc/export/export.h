@@ -6,11 +6,11 @@
 
 #include <stdio.h>
 
-#include "postproc/profile/profile.h"
 #include "postproc/render/settings.h"
+#include "postproc/select/selection.h"
 
-typedef struct error *exporter(struct profile *profile, const struct view_settings *settings,
-                               FILE *out);
+typedef struct error *exporter(const struct selection *selection,
+                               const struct view_settings *settings, FILE *out);
 
 /* One line for each stack, with the sort event's count. */
 exporter export_folded;

@@ -7,17 +7,14 @@
 #include "postproc/export/export.h"
 #include "postproc/export/firefox_tables.h"
 #include "postproc/export/stacks.h"
-#include "postproc/profile/tallies.h"
 #include "postproc/render/units.h"
+#include "postproc/select/selection.h"
 
 #define PROCESSED_VERSION 58
 #define GECKO_VERSION 31
 
-/* Times are from the start of the run. */
-typedef VECTOR(struct profile_sample) sample_vector;
-
 struct writer {
-    const struct profile *profile;
+    const struct selection *selection;
     struct firefox_shared shared;
     struct buffer text;
     struct json json; /* into `text` */
@@ -42,33 +39,33 @@ static void append_milliseconds(struct json *out, const char *key, uint64_t micr
 static int compare_samples(const void *left, const void *right)
 {
     const struct profile_sample *a = left, *b = right;
-    uint64_t track_a = map_pair(a->thread, a->event), track_b = map_pair(b->thread, b->event);
+    uint64_t track_a = map_pair(a->owner.thread, a->owner.event),
+             track_b = map_pair(b->owner.thread, b->owner.event);
     if (track_a != track_b)
         return COMPARE(track_a, track_b);
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->stack, b->stack);
 }
 
-static void list_timed_samples(const struct profile *profile, sample_vector *samples)
+/* Times are from the start of the run. */
+static void list_timed_samples(const struct selection *selection, sample_vector *samples)
 {
-    vector_each (sample, &profile->samples) {
-        if (profile->stack_chosen && !profile->stack_chosen[sample->stack])
+    vector_each (sample, &selection->profile->samples) {
+        if (!selection_has_sample(selection, sample))
             continue;
         vector_push(samples, *sample);
-        vector_last(samples)->time = stacks_sample_time(profile, sample);
+        vector_last(samples)->time = stacks_sample_time(selection->profile, sample);
     }
 }
 
 /* The format cannot do without times, so the tallies are laid end to end. */
-static void list_tallies(const struct profile *profile, uint64_t interval, sample_vector *samples)
+static void list_tallies(const struct selection *selection, uint64_t interval,
+                         sample_vector *samples)
 {
-    vector_each (group, &profile->groups) {
-        struct tallies each = tallies_of(profile, group);
+    vector_each (group, &selection->groups) {
+        struct tallies each = selection_tallies(selection, group);
         for (uint64_t time = 0; tallies_next(&each); time += each.tally.samples * interval)
-            vector_push(samples, (struct profile_sample){.time = time,
-                                                         .tally = each.tally,
-                                                         .thread = group->thread,
-                                                         .stack = each.stack,
-                                                         .event = group->event});
+            vector_push(samples,
+                        (struct profile_sample){time, each.tally, group->owner, each.stack});
     }
 }
 
@@ -76,8 +73,9 @@ static void append_samples(struct writer *writer, struct firefox_tables *tables,
                            const struct profile_sample *samples, size_t count)
 {
     struct json *out = &writer->json;
-    bool weighs = writer->weighs[samples->event];
-    bool in_time = weighs && unit_of(&writer->profile->events.items[samples->event])->is_time;
+    bool weighs = writer->weighs[samples->owner.event];
+    bool in_time =
+        weighs && unit_of(&writer->selection->profile->events.items[samples->owner.event])->is_time;
     json_object(out, "samples");
     json_unsigned(out, "length", count);
     json_text(out, "weightType", in_time ? "tracing-ms" : "samples");
@@ -103,7 +101,8 @@ static void append_samples(struct writer *writer, struct firefox_tables *tables,
 /* The profiler tells processes and tracks apart by pid and tid alone, so repeats get a suffix. */
 static void append_track_identity(struct writer *writer, uint32_t thread_index, uint32_t event)
 {
-    const struct profile *profile = writer->profile;
+    const struct selection *selection = writer->selection;
+    const struct profile *profile = selection->profile;
     const struct profile_thread *thread = &profile->threads.items[thread_index];
     const struct profile_process *process = &profile->processes.items[thread->process];
     struct json *out = &writer->json;
@@ -112,8 +111,9 @@ static void append_track_identity(struct writer *writer, uint32_t thread_index, 
     if (profile->events.count > 1)
         buffer_printf(&name, " (%s)", profile->events.items[event].name);
     buffer_append_text(&command, process->facts.command ? process->facts.command : "");
-    if (process->rank < profile->numbered_ranks)
-        buffer_printf(&command, " (rank %d)", profile->ranks.items[process->rank].number);
+    if (selection->process_ranks[thread->process] < selection->numbered_ranks)
+        buffer_printf(&command, " (rank %d)",
+                      selection->ranks.items[selection->process_ranks[thread->process]].number);
     if (map_intern(&writer->pids, process->facts.pid, 0, thread->process) != thread->process)
         buffer_printf(&suffix, ".%u", thread->process);
 
@@ -132,9 +132,9 @@ static void append_track(struct writer *writer, const struct profile_sample *sam
 {
     struct json *out = &writer->json;
     AUTO(firefox_tables)
-    struct firefox_tables *tables = firefox_tables_new(writer->profile, &writer->shared);
+    struct firefox_tables *tables = firefox_tables_new(writer->selection->profile, &writer->shared);
     json_object(out, NULL);
-    append_track_identity(writer, samples->thread, samples->event);
+    append_track_identity(writer, samples->owner.thread, samples->owner.event);
     json_literal(out, NULL,
                  "\"processType\":\"default\",\"processStartupTime\":0,"
                  "\"processShutdownTime\":null,\"registerTime\":0,"
@@ -148,8 +148,8 @@ static void append_track(struct writer *writer, const struct profile_sample *sam
 
 static void append_meta(struct writer *writer)
 {
-    const struct profile *profile = writer->profile;
-    const struct trc_run *run = &profile->runs.items[0].facts;
+    const struct selection *selection = writer->selection;
+    const struct trc_run *run = &selection->profile->runs.items[0].facts;
     struct json *out = &writer->json;
     json_object(out, "meta");
     json_integer(out, "version", GECKO_VERSION);
@@ -161,7 +161,7 @@ static void append_meta(struct writer *writer)
     append_milliseconds(out, "interval", writer->interval);
     append_milliseconds(out, "startTime", run->start_unix_time);
     json_unsigned(out, "logicalCPUs", run->cpu_count);
-    json_unsigned(out, "stackwalk", profile->has_stacks);
+    json_unsigned(out, "stackwalk", selection->profile->has_stacks);
     json_literal(out, NULL,
                  "\"processType\":0,\"symbolicated\":true,"
                  "\"symbolicationNotSupported\":true,\"usesOnlyOneStackType\":true,"
@@ -171,7 +171,7 @@ static void append_meta(struct writer *writer)
     json_object(out, NULL);
     json_text(out, "label", "tprof");
     json_array(out, "entries");
-    vector_each (warning, &profile->warnings.strings) {
+    vector_each (warning, &selection->warnings->texts.strings) {
         json_object(out, NULL);
         json_text(out, "value", *warning);
         json_literal(out, NULL, "\"label\":\"Warning\",\"format\":\"string\"");
@@ -186,9 +186,10 @@ static void append_libs(struct writer *writer)
     struct json *out = &writer->json;
     json_array(out, "libs");
     vector_each (index, &writer->shared.libs) {
-        const struct profile_module *module = &writer->profile->modules.items[*index];
+        const struct profile_module *module = &writer->selection->profile->modules.items[*index];
         json_object(out, NULL);
-        json_text(out, "arch", writer->profile->runs.items[module->run].facts.architecture);
+        json_text(out, "arch",
+                  writer->selection->profile->runs.items[module->run].facts.architecture);
         json_text(out, "name", module->name);
         json_text(out, "path", module->info.path);
         json_text(out, "debugName", module->name);
@@ -218,11 +219,13 @@ static void append_shared(struct firefox_shared *shared, struct json *out)
 }
 
 /* The period of the first event that measures time, or else a millisecond. */
-static uint64_t sampling_interval(const struct profile *profile)
+static uint64_t sampling_interval(const struct selection *selection)
 {
-    vector_each (event, &profile->events)
-        if (unit_of(event)->is_time && event->total.samples)
-            return MAX_OF(event->total.weight / event->total.samples / 1000, 1);
+    for (size_t i = 0; i < selection->profile->events.count; i++) {
+        struct tally total = selection->events[i].total;
+        if (unit_of(&selection->profile->events.items[i])->is_time && total.samples)
+            return MAX_OF(total.weight / total.samples / 1000, 1);
+    }
     return 1000;
 }
 
@@ -232,26 +235,28 @@ static void flush(struct writer *writer, FILE *out)
     writer->text.size = 0;
 }
 
-struct error *export_firefox(struct profile *profile, const struct view_settings *settings,
-                             FILE *out)
+struct error *export_firefox(const struct selection *selection,
+                             const struct view_settings *settings, FILE *out)
 {
+    const struct profile *profile = selection->profile;
     (void)settings;
     CLEANUP(writer_free)
-    struct writer writer = {.profile = profile, .interval = sampling_interval(profile)};
+    struct writer writer = {.selection = selection, .interval = sampling_interval(selection)};
     for (size_t event = 0; event < profile->events.count; event++)
-        writer.weighs[event] = !stacks_weigh_equally(profile, event);
+        writer.weighs[event] = !stacks_weigh_equally(selection, event);
     AUTO_VECTOR sample_vector samples = {0};
-    if (stacks_have_times(profile))
-        list_timed_samples(profile, &samples);
+    if (stacks_have_times(selection))
+        list_timed_samples(selection, &samples);
     else
-        list_tallies(profile, writer.interval, &samples);
+        list_tallies(selection, writer.interval, &samples);
     if (!samples.count)
         return error_new("there are no samples, and the Firefox Profiler opens no empty profile");
-    if (!stacks_have_times(profile))
-        profile_warn(profile, "a merged trace has no times, so the order of the samples in the "
-                              "Firefox Profiler means nothing");
+    if (!stacks_have_times(selection))
+        warnings_add(selection->warnings,
+                     "a merged trace has no times, so the order of the samples in the "
+                     "Firefox Profiler means nothing");
     vector_sort(&samples, compare_samples);
-    profile_collect_warnings(profile);
+    selection_collect_warnings(selection);
 
     writer.json = (struct json){&writer.text, JSON_NO_NULL_TEXT};
     json_object(&writer.json, NULL);
@@ -259,8 +264,9 @@ struct error *export_firefox(struct profile *profile, const struct view_settings
     writer.json.gap = "\n";
     json_array(&writer.json, "threads");
     for (size_t first = 0, end = 0; first < samples.count; first = end) {
-        while (end < samples.count && samples.items[end].thread == samples.items[first].thread &&
-               samples.items[end].event == samples.items[first].event)
+        while (end < samples.count &&
+               samples.items[end].owner.thread == samples.items[first].owner.thread &&
+               samples.items[end].owner.event == samples.items[first].owner.event)
             end++;
         writer.json.gap = "\n";
         append_track(&writer, samples.items + first, end - first);

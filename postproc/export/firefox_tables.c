@@ -180,7 +180,7 @@ uint32_t firefox_tables_add_stack(struct firefox_tables *tables, uint32_t stack)
 {
     const struct profile *profile = tables->profile;
     uint32_t row = MAP_NONE;
-    for (; stack != PROFILE_STACK_ROOT; stack = stacks_parent(profile, stack)) {
+    for (; stack != PROFILE_STACK_ROOT; stack = profile_parent(profile, stack)) {
         row = map_get(&tables->stack_rows, stack, 0);
         if (row != MAP_NONE)
             break;

@@ -2,8 +2,8 @@
 #include "common/base/text.h"
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
-#include "postproc/profile/tallies.h"
 #include "postproc/render/units.h"
+#include "postproc/select/selection.h"
 
 /* Stacks that read the same are one node, whatever their addresses. */
 struct node {
@@ -16,7 +16,7 @@ struct line {
 };
 
 struct folding {
-    const struct profile *profile;
+    const struct selection *selection;
     struct string_pool names;
     VECTOR(struct node) nodes;
     struct map node_index;
@@ -61,7 +61,7 @@ static uint32_t add_node(struct folding *folding, uint32_t parent, uint32_t name
 /* Returns each stack's node. */
 static uint32_t *fold_stacks(struct folding *folding)
 {
-    const struct profile *profile = folding->profile;
+    const struct profile *profile = folding->selection->profile;
     AUTO_FREE uint32_t *names = must_calloc(profile->functions.count, sizeof *names);
     for (size_t i = 0; i < profile->functions.count; i++)
         names[i] = add_name(folding, profile->functions.items[i].label);
@@ -71,7 +71,7 @@ static uint32_t *fold_stacks(struct folding *folding)
     nodes[PROFILE_STACK_CUT] = add_node(folding, 0, add_name(folding, STACKS_CUT_LABEL));
     for (size_t stack = PROFILE_STACK_FIRST; stack < profile->stacks.count; stack++) {
         const struct profile_location *location = stacks_location(profile, stack);
-        uint32_t node = nodes[stacks_parent(profile, stack)];
+        uint32_t node = nodes[profile_parent(profile, stack)];
         for (size_t i = location->frame_count; i--;)
             node = add_node(folding, node, names[profile_frames(profile, location)[i].function]);
         nodes[stack] = node;
@@ -81,8 +81,9 @@ static uint32_t *fold_stacks(struct folding *folding)
 
 static uint32_t add_process_name(struct folding *folding, uint32_t thread_index, bool per_thread)
 {
-    const struct profile_thread *thread = &folding->profile->threads.items[thread_index];
-    const struct trc_process *process = &folding->profile->processes.items[thread->process].facts;
+    const struct profile_thread *thread = &folding->selection->profile->threads.items[thread_index];
+    const struct trc_process *process =
+        &folding->selection->profile->processes.items[thread->process].facts;
     if (!per_thread)
         return add_name(folding, process->command);
     AUTO_FREE char *name = must_format("%s-%u/%u", thread->name ? thread->name : "[unknown]",
@@ -92,13 +93,13 @@ static uint32_t add_process_name(struct folding *folding, uint32_t thread_index,
 
 static void count_lines(struct folding *folding, bool per_thread, bool by_weight)
 {
-    const struct profile *profile = folding->profile;
+    const struct selection *selection = folding->selection;
     AUTO_FREE uint32_t *nodes = fold_stacks(folding);
-    vector_each (group, &profile->groups) {
-        if (group->event != profile->sort_event)
+    vector_each (group, &selection->groups) {
+        if (group->owner.event != selection->sort_event)
             continue;
-        uint32_t process = add_process_name(folding, group->thread, per_thread);
-        struct tallies each = tallies_of(profile, group);
+        uint32_t process = add_process_name(folding, group->owner.thread, per_thread);
+        struct tallies each = selection_tallies(selection, group);
         while (tallies_next(&each)) {
             uint32_t node = nodes[each.stack];
             uint32_t line = map_intern(&folding->line_index, process, node, folding->lines.count);
@@ -136,21 +137,24 @@ static void print_lines(struct folding *folding, FILE *out)
     }
 }
 
-struct error *export_folded(struct profile *profile, const struct view_settings *settings,
+struct error *export_folded(const struct selection *selection, const struct view_settings *settings,
                             FILE *out)
 {
+    const struct profile *profile = selection->profile;
     if (!profile->events.count)
         return NULL;
-    const struct profile_event *event = &profile->events.items[profile->sort_event];
-    bool by_weight = !stacks_weigh_equally(profile, profile->sort_event);
+    const struct profile_event *event = &profile->events.items[selection->sort_event];
+    bool by_weight = !stacks_weigh_equally(selection, selection->sort_event);
     if (profile->events.count > 1 && !settings->event_was_chosen)
-        profile_warn(profile, "folded stacks hold one event, here %s; --sort-event picks another",
+        warnings_add(selection->warnings,
+                     "folded stacks hold one event, here %s; --sort-event picks another",
                      event->name);
     if (by_weight)
-        profile_warn(profile, "the samples of %s differ in period, so the folded counts are %s",
-                     event->name, unit_of(event)->name);
+        warnings_add(selection->warnings,
+                     "the samples of %s differ in period, so the folded counts are %s", event->name,
+                     unit_of(event)->name);
 
-    CLEANUP(folding_free) struct folding folding = {.profile = profile};
+    CLEANUP(folding_free) struct folding folding = {.selection = selection};
     count_lines(&folding, settings->per_thread, by_weight);
     print_lines(&folding, out);
     return NULL;

@@ -3,8 +3,8 @@
 #include "postproc/export/deflate.h"
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
-#include "postproc/profile/tallies.h"
 #include "postproc/render/units.h"
+#include "postproc/select/selection.h"
 
 enum {
     TOP_SAMPLE_TYPE = 1,
@@ -68,7 +68,7 @@ enum {
 
 /* The fields of the outermost message may come in any order, so each is written when first used. */
 struct writer {
-    const struct profile *profile;
+    const struct selection *selection;
     FILE *out;
     struct deflater *gzip;
     struct buffer packed, pending, message, part, printable;
@@ -149,10 +149,10 @@ static uint32_t function_id(struct writer *writer, const char *name, const char 
 
 static uint32_t mapping_id(struct writer *writer, uint32_t module_index)
 {
-    uint32_t code = writer->profile->modules.items[module_index].code;
+    uint32_t code = writer->selection->profile->modules.items[module_index].code;
     if (writer->mapping_ids[code])
         return writer->mapping_ids[code];
-    const struct profile_module *module = &writer->profile->modules.items[code];
+    const struct profile_module *module = &writer->selection->profile->modules.items[code];
     const struct identity *identity = &module->info.identity;
     AUTO_BUFFER struct buffer build_id = {0}, message = {0};
     if (identity->tag == IDENTITY_BUILD_ID || identity->tag == IDENTITY_KERNEL)
@@ -180,7 +180,7 @@ static void put_line(struct buffer *location, uint32_t function, uint32_t number
 
 static uint32_t location_id(struct writer *writer, uint32_t stack)
 {
-    const struct profile *profile = writer->profile;
+    const struct profile *profile = writer->selection->profile;
     bool cut = stack == PROFILE_STACK_CUT;
     size_t index = cut ? profile->locations.count : profile->stacks.items[stack].location;
     if (writer->location_ids[index])
@@ -210,10 +210,10 @@ static uint32_t location_id(struct writer *writer, uint32_t stack)
 static void write_sample(struct writer *writer, uint32_t stack, const struct tally *tallies,
                          struct bytes labels)
 {
-    for (; stack != PROFILE_STACK_ROOT; stack = stacks_parent(writer->profile, stack))
+    for (; stack != PROFILE_STACK_ROOT; stack = profile_parent(writer->selection->profile, stack))
         buffer_put_uvar(&writer->part, location_id(writer, stack));
     put_nested(&writer->message, SAMPLE_LOCATIONS, &writer->part);
-    for (size_t event = 0; event < writer->profile->events.count; event++) {
+    for (size_t event = 0; event < writer->selection->profile->events.count; event++) {
         buffer_put_uvar(&writer->part, tallies[event].samples);
         buffer_put_uvar(&writer->part, tallies[event].weight);
     }
@@ -243,22 +243,28 @@ static void put_number_label(struct writer *writer, struct buffer *out, const ch
 
 static void write_labelled_samples(struct writer *writer)
 {
-    const struct profile *profile = writer->profile;
-    vector_each (group, &profile->groups) {
-        const struct profile_thread *thread = &profile->threads.items[group->thread];
-        const struct profile_process *process = &profile->processes.items[thread->process];
+    const struct selection *selection = writer->selection;
+    vector_each (group, &selection->groups) {
+        const struct profile_thread *thread =
+            &selection->profile->threads.items[group->owner.thread];
+        const struct profile_process *process =
+            &selection->profile->processes.items[thread->process];
         AUTO_BUFFER struct buffer labels = {0};
         put_label(writer, &labels, "process", process->facts.command);
         put_label(writer, &labels, "thread", thread->name);
         put_number_label(writer, &labels, "pid", process->facts.pid);
         put_number_label(writer, &labels, "tid", thread->tid);
-        if (process->rank < profile->numbered_ranks)
-            put_number_label(writer, &labels, "rank", profile->ranks.items[process->rank].number);
+        uint32_t rank = selection->process_ranks[thread->process];
+        if (rank < selection->numbered_ranks)
+            put_number_label(writer, &labels, "rank", selection->ranks.items[rank].number);
+        struct trc_labels own = selection->profile->label_sets.items[group->owner.labels];
+        for (size_t i = 0; i < own.count; i++)
+            put_label(writer, &labels, own.items[i].key, own.items[i].value);
 
         struct tally tallies[PROFILE_EVENTS_MAX] = {0};
-        struct tallies each = tallies_of(profile, group);
+        struct tallies each = selection_tallies(selection, group);
         while (tallies_next(&each)) {
-            tallies[group->event] = each.tally;
+            tallies[group->owner.event] = each.tally;
             write_sample(writer, each.stack, tallies, buffer_bytes(&labels));
         }
     }
@@ -266,13 +272,18 @@ static void write_labelled_samples(struct writer *writer)
 
 static void write_merged_samples(struct writer *writer)
 {
-    size_t event_count = writer->profile->events.count;
-    AUTO_FREE struct tally *by_stack = tallies_by_stack(writer->profile);
-    for (size_t stack = PROFILE_STACK_FIRST; stack < writer->profile->stacks.count; stack++) {
-        const struct tally *tallies = by_stack + stack * event_count;
+    const struct call_tree *tree = &writer->selection->tree;
+    AUTO_FREE uint32_t *node_of =
+        must_calloc(writer->selection->profile->stacks.count, sizeof *node_of);
+    for (uint32_t node = 0; node < tree->nodes.count; node++)
+        node_of[tree->nodes.items[node].stack] = node;
+    for (size_t stack = 0; stack < writer->selection->profile->stacks.count; stack++) {
+        struct tally tallies[PROFILE_EVENTS_MAX];
         bool sampled = false;
-        for (size_t event = 0; event < event_count; event++)
+        for (size_t event = 0; event < tree->events; event++) {
+            tallies[event] = call_tree_self(tree, node_of[stack], event);
             sampled |= tallies[event].samples > 0;
+        }
         if (sampled)
             write_sample(writer, stack, tallies, (struct bytes){0});
     }
@@ -287,25 +298,27 @@ static void write_type(struct writer *writer, unsigned field, const char *name, 
 
 static void write_events(struct writer *writer)
 {
-    const struct profile *profile = writer->profile;
+    const struct selection *selection = writer->selection;
+    const struct profile *profile = selection->profile;
     vector_each (event, &profile->events) {
         AUTO_FREE char *samples = must_format("%s-samples", event->name);
         const char *unit = unit_of(event)->pprof_name;
         write_type(writer, TOP_SAMPLE_TYPE, profile->events.count > 1 ? samples : "samples",
                    "count");
         write_type(writer, TOP_SAMPLE_TYPE, event->name, unit);
-        if (event != &profile->events.items[profile->sort_event])
+        if (event != &profile->events.items[selection->sort_event])
             continue;
         write_type(writer, TOP_PERIOD_TYPE, event->name, unit);
-        put_number(&writer->pending, TOP_PERIOD,
-                   event->total.weight / MAX_OF(event->total.samples, 1));
+        struct tally total = selection->events[selection->sort_event].total;
+        put_number(&writer->pending, TOP_PERIOD, total.weight / MAX_OF(total.samples, 1));
         put_number(&writer->pending, TOP_DEFAULT_SAMPLE_TYPE, string_id(writer, event->name));
     }
 }
 
 static void write_facts(struct writer *writer)
 {
-    const struct profile *profile = writer->profile;
+    const struct selection *selection = writer->selection;
+    const struct profile *profile = selection->profile;
     /* pprof takes the first mapping for the program. */
     for (size_t i = 0; i < profile->modules.count && !writer->mapping_count; i++)
         if (profile->modules.items[i].info.kind == MODULE_USER)
@@ -314,22 +327,25 @@ static void write_facts(struct writer *writer)
         put_number(&writer->pending, TOP_TIME_NANOS,
                    profile->runs.items[0].facts.start_unix_time * 1000);
     put_number(&writer->pending, TOP_DURATION_NANOS, stacks_elapsed(profile) * 1000);
-    vector_each (warning, &profile->warnings.strings)
+    vector_each (warning, &selection->warnings->texts.strings)
         put_number(&writer->pending, TOP_COMMENT, string_id(writer, *warning));
 }
 
-struct error *export_pprof(struct profile *profile, const struct view_settings *settings, FILE *out)
+struct error *export_pprof(const struct selection *selection, const struct view_settings *settings,
+                           FILE *out)
 {
+    const struct profile *profile = selection->profile;
     (void)settings;
-    bool labelled = stacks_count_tallies(profile) <= LABELLED_TALLIES_MAX;
+    bool labelled = stacks_count_tallies(selection) <= LABELLED_TALLIES_MAX;
     if (!labelled)
-        profile_warn(profile, "the profile is too large for labels of threads and ranks, so their "
-                              "samples are added up; --rank or -P selects fewer");
-    profile_collect_warnings(profile);
+        warnings_add(selection->warnings,
+                     "the profile is too large for labels of threads and ranks, so their "
+                     "samples are added up; --rank or -P selects fewer");
+    selection_collect_warnings(selection);
 
     CLEANUP(writer_free)
     struct writer writer = {
-        .profile = profile,
+        .selection = selection,
         .out = out,
         .location_ids = must_calloc(profile->locations.count + 1, sizeof(uint32_t)),
         .mapping_ids = must_calloc(profile->modules.count, sizeof(uint32_t)),

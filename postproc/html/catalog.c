@@ -8,10 +8,11 @@ static uint32_t *unnumbered(size_t count)
     return numbers;
 }
 
-static struct catalog_side side_new(struct profile *profile)
+static struct catalog_side side_new(const struct selection *selection)
 {
+    const struct profile *profile = selection->profile;
     return (struct catalog_side){
-        .profile = profile,
+        .selection = selection,
         .modules = unnumbered(profile->modules.count),
         .functions = unnumbered(profile->functions.count),
         .locations = unnumbered(profile->locations.count),
@@ -27,12 +28,12 @@ static void side_free(struct catalog_side *side)
     free(side->stacks);
 }
 
-void catalog_init(struct catalog *catalog, struct profile *profile,
+void catalog_init(struct catalog *catalog, const struct selection *selection,
                   const struct comparison *comparison)
 {
-    *catalog = (struct catalog){.comparison = comparison, .run = side_new(profile)};
+    *catalog = (struct catalog){.comparison = comparison, .run = side_new(selection)};
     if (comparison)
-        catalog->base = side_new(comparison->profiles[SIDE_BASE]);
+        catalog->base = side_new(comparison->selections[SIDE_BASE]);
     struct catalog_entry cut = {&catalog->run, PROFILE_NONE};
     vector_push(&catalog->modules, cut);
     vector_push(&catalog->functions, cut);
@@ -60,7 +61,7 @@ static uint32_t counterpart(const struct matches *matches, uint32_t base_index)
 
 uint32_t catalog_module(struct catalog *catalog, struct catalog_side *side, uint32_t module)
 {
-    uint32_t code = side->profile->modules.items[module].code;
+    uint32_t code = side->selection->profile->modules.items[module].code;
     if (side->modules[code] != PROFILE_NONE)
         return side->modules[code];
     if (side == &catalog->base) {
@@ -76,7 +77,7 @@ uint32_t catalog_function(struct catalog *catalog, struct catalog_side *side, ui
 {
     if (side->functions[index] != PROFILE_NONE)
         return side->functions[index];
-    const struct profile_function *function = &side->profile->functions.items[index];
+    const struct profile_function *function = &side->selection->profile->functions.items[index];
     uint32_t module = catalog_module(catalog, side, function->module);
     if (!function->name) {
         /* The comparison pairs all of a module's unnamed code, but the page shows each range. */
@@ -97,12 +98,13 @@ uint32_t catalog_location_of(struct catalog *catalog, struct catalog_side *side,
 {
     if (stack == PROFILE_STACK_CUT)
         return CATALOG_CUT;
-    uint32_t index = side->profile->stacks.items[stack].location;
+    uint32_t index = side->selection->profile->stacks.items[stack].location;
     if (side->locations[index] != PROFILE_NONE)
         return side->locations[index];
-    const struct profile_location *location = &side->profile->locations.items[index];
+    const struct profile_location *location = &side->selection->profile->locations.items[index];
     for (size_t i = 0; i < location->frame_count; i++)
-        catalog_function(catalog, side, profile_frames(side->profile, location)[i].function);
+        catalog_function(catalog, side,
+                         profile_frames(side->selection->profile, location)[i].function);
     vector_push(&catalog->locations, (struct catalog_entry){side, index});
     return side->locations[index] = catalog->locations.count - 1;
 }

@@ -8,7 +8,7 @@
 
 /* From a profile's indexes to the page's; PROFILE_NONE for what the page does not hold. */
 struct catalog_side {
-    struct profile *profile;
+    const struct selection *selection;
     uint32_t *modules, *functions, *locations;
     uint32_t *stacks; /* filled by columns_put_stacks() */
 };
@@ -23,7 +23,7 @@ struct catalog_entry {
 };
 
 struct catalog {
-    const struct comparison *comparison; /* NULL without --base, and so is base.profile */
+    const struct comparison *comparison; /* NULL without --base, and so is base.selection */
     struct catalog_side run, base;
     VECTOR(struct catalog_entry) modules, functions, locations;
     struct string_pool paths; /* a path's index in the page is its number here less one */
@@ -31,7 +31,7 @@ struct catalog {
     struct map ranges; /* unnamed functions, by module and label */
 };
 
-void catalog_init(struct catalog *catalog, struct profile *profile,
+void catalog_init(struct catalog *catalog, const struct selection *selection,
                   const struct comparison *comparison);
 void catalog_free(struct catalog *catalog);
 #define AUTO_CATALOG CLEANUP(catalog_free)

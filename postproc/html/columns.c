@@ -68,12 +68,12 @@ static void code_stack(struct stack_coder *coder, uint32_t parent, uint32_t loca
 
 static void code_side(struct stack_coder *coder, struct catalog *catalog, struct catalog_side *side)
 {
-    AUTO_VECTOR u32_vector order = {0};
-    stacks_in_preorder(side->profile, &order);
-    vector_each (stack, &order) {
-        side->stacks[*stack] = coder->columns[STACK_CLIMB].count;
-        code_stack(coder, side->stacks[stacks_parent(side->profile, *stack)],
-                   catalog_location_of(catalog, side, *stack));
+    const struct call_tree *tree = &side->selection->tree;
+    for (size_t node = 1; node < tree->nodes.count; node++) {
+        uint32_t stack = tree->nodes.items[node].stack;
+        side->stacks[stack] = coder->columns[STACK_CLIMB].count;
+        code_stack(coder, side->stacks[profile_parent(side->selection->profile, stack)],
+                   catalog_location_of(catalog, side, stack));
     }
 }
 
@@ -81,7 +81,7 @@ void columns_put_stacks(struct catalog *catalog, struct buffer *out)
 {
     struct stack_coder coder = {0};
     code_side(&coder, catalog, &catalog->run);
-    if (catalog->base.profile)
+    if (catalog->comparison)
         code_side(&coder, catalog, &catalog->base);
     put_columns(coder.columns, STACK_COLUMNS, out);
     map_free(&coder.choices);
@@ -102,7 +102,7 @@ void columns_put_locations(struct catalog *catalog, const uint32_t *loop_at, str
             add(&lines, 0);
             continue;
         }
-        const struct profile *profile = entry->side->profile;
+        const struct profile *profile = entry->side->selection->profile;
         const struct profile_location *location = &profile->locations.items[entry->index];
         add(&frame_counts, location->frame_count);
         for (size_t i = location->frame_count; i--;) {

@@ -19,7 +19,7 @@ static int compare_lines(const void *left, const void *right)
 
 static void add_sampled_lines(const struct catalog *catalog, line_vector *lines)
 {
-    const struct profile *profile = catalog->run.profile;
+    const struct profile *profile = catalog->run.selection->profile;
     vector_each (entry, &catalog->locations) {
         if (entry->side != &catalog->run || entry->index == PROFILE_NONE)
             continue;
@@ -76,7 +76,7 @@ static char *describe_trouble(const struct source_file *file, const char *path, 
 static size_t append_excerpt(struct catalog *catalog, struct source_files *files,
                              struct profile_frame from, uint32_t last, struct json *out)
 {
-    uint32_t module = catalog->run.profile->functions.items[from.function].module;
+    uint32_t module = catalog->run.selection->profile->functions.items[from.function].module;
     const struct source_file *file = source_files_get(files, module, from.path);
     AUTO_FREE char *note = describe_trouble(file, from.path, last);
     uint64_t first = from.line > CONTEXT_LINES ? from.line - CONTEXT_LINES : 1, line = first;
@@ -96,9 +96,9 @@ static size_t append_excerpt(struct catalog *catalog, struct source_files *files
 void excerpts_append(struct catalog *catalog, const struct view_settings *settings,
                      const u32_vector *functions, line_vector *lines, struct json *out)
 {
-    AUTO_SOURCE_FILES struct source_files files = {catalog->run.profile, settings};
+    AUTO_SOURCE_FILES struct source_files files = {catalog->run.selection->profile, settings};
     add_sampled_lines(catalog, lines);
-    order_lines(catalog->run.profile, functions, lines);
+    order_lines(catalog->run.selection->profile, functions, lines);
     json_array(out, "excerpts");
     for (size_t at = 0, shown = 0; at < lines->count && shown < LINES_MAX;) {
         struct profile_frame from = lines->items[at];

@@ -90,7 +90,8 @@ static void append_fact(struct json *out, const char *label, char *value)
 static void append_facts(const struct catalog *catalog, const struct view_settings *settings,
                          struct json *out)
 {
-    const struct profile *profile = catalog->run.profile;
+    const struct selection *selection = catalog->run.selection;
+    const struct profile *profile = selection->profile;
     json_text(out, "title", profile->runs.count ? command_of(profile->runs.items) : "profile");
     json_array(out, "facts");
     append_fact(out, "Command", list_fact(profile, command_of));
@@ -98,29 +99,30 @@ static void append_facts(const struct catalog *catalog, const struct view_settin
     append_fact(out, "Host", list_fact(profile, host_of));
     append_fact(out, "Architecture", list_fact(profile, architecture_of));
     append_fact(out, "Kernel", list_fact(profile, kernel_of));
-    if (profile->numbered_ranks > 1)
-        append_fact(out, "Ranks", must_format("%zu", profile->numbered_ranks));
+    if (selection->numbered_ranks > 1)
+        append_fact(out, "Ranks", must_format("%zu", selection->numbered_ranks));
     append_fact(out, "Sampled with", list_fact(profile, source_of));
     append_fact(out, "Call stacks", list_fact(profile, stacks_of));
     append_fact(out, "Trace", list_fact(profile, file_of));
-    if (catalog->base.profile)
-        append_fact(out, "Base", list_fact(catalog->base.profile, file_of));
+    if (catalog->comparison)
+        append_fact(out, "Base", list_fact(catalog->base.selection->profile, file_of));
     append_fact(out, "Filters", must_strdup(settings->filters));
     json_end(out);
 }
 
-static void append_events(const struct profile *profile, struct json *out)
+static void append_events(const struct selection *selection, struct json *out)
 {
-    json_integer(out, "event", profile->sort_event);
+    json_integer(out, "event", selection->sort_event);
     json_array(out, "events");
-    vector_each (event, &profile->events) {
+    for (size_t i = 0; i < selection->profile->events.count; i++) {
+        const struct profile_event *event = &selection->profile->events.items[i];
         json_object(out, NULL);
         json_text(out, "name", event->name);
         json_flag(out, "time", unit_of(event)->is_time);
-        json_integer(out, "samples", event->total.samples);
-        json_integer(out, "weight", event->total.weight);
-        json_integer(out, "lost", event->lost);
-        json_integer(out, "throttled", event->throttled);
+        json_integer(out, "samples", selection->events[i].total.samples);
+        json_integer(out, "weight", selection->events[i].total.weight);
+        json_integer(out, "lost", selection->events[i].lost);
+        json_integer(out, "throttled", selection->events[i].throttled);
         json_end(out);
     }
     json_end(out);
@@ -145,7 +147,7 @@ static void append_modules(const struct catalog *catalog, struct json *out)
 {
     AUTO_FREE bool *has_unnamed = must_calloc(catalog->modules.count, sizeof *has_unnamed);
     vector_each (entry, &catalog->functions) {
-        const struct profile *profile = entry->side->profile;
+        const struct profile *profile = entry->side->selection->profile;
         if (entry->index == PROFILE_NONE || profile->functions.items[entry->index].name)
             continue;
         uint32_t module = profile->functions.items[entry->index].module;
@@ -155,13 +157,17 @@ static void append_modules(const struct catalog *catalog, struct json *out)
     append_module(out, NULL, NULL, "none", NULL, NULL, (struct explanation){0});
     for (size_t i = CATALOG_CUT + 1; i < catalog->modules.count; i++) {
         struct catalog_entry entry = catalog->modules.items[i];
-        const struct profile_module *module = &entry.side->profile->modules.items[entry.index];
+        const struct profile_module *module =
+            &entry.side->selection->profile->modules.items[entry.index];
         struct explanation problem = {0};
         if (has_unnamed[i])
-            problem = explain_unnamed(entry.side->profile, entry.index);
+            problem = explain_unnamed(entry.side->selection->profile, entry.index,
+                                      entry.side->selection->texts);
         append_module(out, module->name, module->info.path, module_kind_name(module->info.kind),
                       explain_names_from(module),
-                      explain_no_lines(entry.side->profile, entry.index), problem);
+                      explain_no_lines(entry.side->selection->profile, entry.index,
+                                       entry.side->selection->texts),
+                      problem);
     }
     json_end(out);
 }
@@ -185,7 +191,7 @@ static void append_functions(struct catalog *catalog, struct json *out)
     for (size_t i = CATALOG_CUT + 1; i < catalog->functions.count; i++) {
         struct catalog_entry entry = catalog->functions.items[i];
         const struct profile_function *function =
-            &entry.side->profile->functions.items[entry.index];
+            &entry.side->selection->profile->functions.items[entry.index];
         append_function(out, function->label, catalog_module(catalog, entry.side, function->module),
                         catalog_path(catalog, function->path), function->symbol == PROFILE_NONE,
                         !function->name);
@@ -193,30 +199,31 @@ static void append_functions(struct catalog *catalog, struct json *out)
     json_end(out);
 }
 
-static void append_threads(const struct profile *profile, bool kept, struct json *out)
+static void append_threads(const struct selection *selection, bool kept, struct json *out)
 {
+    const struct profile *profile = selection->profile;
     json_array(out, "threads");
     for (size_t i = 0; kept && i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.items[i];
         const struct profile_process *process = &profile->processes.items[thread->process];
+        uint32_t rank = selection_rank_of(selection, i);
         json_object(out, NULL);
         json_text(out, "name", thread->name);
         json_text(out, "command", process->facts.command);
         json_integer(out, "tid", thread->tid);
-        json_integer(out, "rank",
-                     process->rank < profile->numbered_ranks ? (int64_t)process->rank : -1);
+        json_integer(out, "rank", rank < selection->numbered_ranks ? (int64_t)rank : -1);
         json_end(out);
     }
     json_end(out);
 }
 
-static void append_ranks(const struct profile *profile, struct json *out)
+static void append_ranks(const struct selection *selection, struct json *out)
 {
     json_array(out, "ranks");
-    for (size_t i = 0; i < profile->numbered_ranks; i++) {
+    for (size_t i = 0; i < selection->numbered_ranks; i++) {
         json_object(out, NULL);
-        json_integer(out, "rank", profile->ranks.items[i].number);
-        json_text(out, "host", profile->ranks.items[i].host);
+        json_integer(out, "rank", selection->ranks.items[i].number);
+        json_text(out, "host", selection->ranks.items[i].host);
         json_end(out);
     }
     json_end(out);
@@ -226,13 +233,10 @@ static void append_significant(const struct catalog *catalog, const struct view_
                                uint32_t event, struct json *out)
 {
     const struct comparison *comparison = catalog->comparison;
-    struct profile *profile = catalog->run.profile;
+    const struct selection *selection = catalog->run.selection;
     struct view_settings every_function = {.sections = settings->sections};
-    AUTO_TABLE struct table table = table_for(profile);
-    uint32_t sort_event = profile->sort_event;
-    profile->sort_event = event;
-    compare_build(comparison, COMPARE_FUNCTIONS, &every_function, &table);
-    profile->sort_event = sort_event;
+    AUTO_TABLE struct table table = table_for(selection->profile);
+    compare_build(comparison, COMPARE_FUNCTIONS, event, &every_function, &table);
 
     size_t column = table_find_column(&table, "significant");
     for (size_t row = 0; row < table_row_count(&table); row++) {
@@ -255,7 +259,7 @@ static void append_comparison(const struct catalog *catalog, const struct view_s
     json_integer(out, "runs", comparison->repetitions[SIDE_NEW].count);
     json_integer(out, "baseRuns", comparison->repetitions[SIDE_BASE].count);
     json_array(out, "significant");
-    for (uint32_t event = 0; event < catalog->run.profile->events.count; event++) {
+    for (uint32_t event = 0; event < catalog->run.selection->profile->events.count; event++) {
         if (comparison->base_events[event] == PROFILE_NONE) {
             json_literal(out, NULL, "null");
             continue;
@@ -279,19 +283,19 @@ static uint64_t selected_time(const struct profile *profile, const struct view_s
 void header_append(struct catalog *catalog, const struct rows *rows,
                    const struct view_settings *settings, struct json *out)
 {
-    const struct profile *profile = catalog->run.profile;
+    const struct selection *selection = catalog->run.selection;
     append_facts(catalog, settings, out);
-    append_events(profile, out);
-    json_flag(out, "hasStacks", profile->has_stacks);
-    json_number(out, "elapsed", (double)selected_time(profile, settings) / 1e6);
+    append_events(selection, out);
+    json_flag(out, "hasStacks", selection->profile->has_stacks);
+    json_number(out, "elapsed", (double)selected_time(selection->profile, settings) / 1e6);
     json_integer(out, "tick", rows->tick);
     json_integer(out, "ticks", rows->ticks);
     append_modules(catalog, out);
     append_functions(catalog, out);
-    append_threads(profile, rows->has_threads, out);
-    append_ranks(profile, out);
+    append_threads(selection, rows->has_threads, out);
+    append_ranks(selection, out);
     if (catalog->comparison)
         append_comparison(catalog, settings, out);
     json_texts(out, "paths", &catalog->paths.strings);
-    json_texts(out, "warnings", &profile->warnings.strings);
+    json_texts(out, "warnings", &selection->warnings->texts.strings);
 }

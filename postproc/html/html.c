@@ -48,16 +48,18 @@ static void print_block(const char *id, struct bytes json, struct bytes columns,
     fputs("\n</script>\n", out);
 }
 
-struct error *html_write(struct profile *profile, const struct view_settings *settings, FILE *out)
+struct error *html_write(const struct selection *selection, const struct view_settings *settings,
+                         FILE *out)
 {
-    return html_write_comparison(profile, NULL, settings, out);
+    return html_write_comparison(selection, NULL, settings, out);
 }
 
-struct error *html_write_comparison(struct profile *profile, const struct comparison *comparison,
+struct error *html_write_comparison(const struct selection *selection,
+                                    const struct comparison *comparison,
                                     const struct view_settings *settings, FILE *out)
 {
     AUTO_CATALOG struct catalog catalog;
-    catalog_init(&catalog, profile, comparison);
+    catalog_init(&catalog, selection, comparison);
 
     AUTO_BUFFER struct buffer header = {0}, columns = {0}, code = {0};
     AUTO_ROWS struct rows rows = {0};
@@ -69,7 +71,7 @@ struct error *html_write_comparison(struct profile *profile, const struct compar
     columns_put_locations(&catalog, loop_at, &columns);
     rows_collect(&catalog, &rows);
     columns_put_rows(&rows, &columns);
-    profile_collect_warnings(profile);
+    selection_collect_warnings(selection);
     header_append(&catalog, &rows, settings, &header_json);
     json_end(&header_json);
 

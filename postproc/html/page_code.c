@@ -13,19 +13,21 @@
 
 struct writer {
     struct catalog *catalog;
-    struct profile *profile;
+    const struct selection *selection;
     struct listings listings;
-    struct string_pool reasons; /* why modules have no code */
-    struct map by_name;         /* the profile's functions: by name and module, or also by path */
-    struct map last_at;         /* by listing and instruction: one of the page's locations there */
-    uint32_t *earlier;          /* for each of the page's locations: another at its instruction */
+    struct warnings reasons; /* why modules have no code */
+    struct map paths;
+    struct map by_name; /* the profile's functions: by name and module, or also by path */
+    struct map last_at; /* by listing and instruction: one of the page's locations there */
+    uint32_t *earlier;  /* for each of the page's locations: another at its instruction */
     line_vector lines;
 };
 
 static void writer_free(struct writer *writer)
 {
     listings_free(&writer->listings);
-    string_pool_free(&writer->reasons);
+    warnings_free(&writer->reasons);
+    map_free(&writer->paths);
     map_free(&writer->by_name);
     map_free(&writer->last_at);
     free(writer->earlier);
@@ -33,34 +35,25 @@ static void writer_free(struct writer *writer)
 }
 
 /* Hottest first. Returns whether any were left out. */
-static bool choose_functions(const struct profile *profile, u32_vector *functions)
+static bool choose_functions(const struct selection *selection, u32_vector *functions)
 {
-    AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_function, NULL);
+    AUTO(aggregate)
+    struct aggregate *counts = aggregate_new(selection, aggregate_by_function, NULL);
     aggregate_count_all(counts);
     AUTO_VECTOR u64_vector order = {0};
     vector_each (row, aggregate_rows(counts)) {
         double worth = 0;
-        for (size_t event = 0; event < profile->events.count; event++)
-            worth += profile_percent(profile, event, aggregate_self(counts, *row)[event].weight) +
-                     profile_percent(profile, event, aggregate_total(counts, *row)[event].weight) *
-                         TOTAL_WORTH;
+        for (size_t event = 0; event < selection->profile->events.count; event++)
+            worth +=
+                selection_percent(selection, event, aggregate_self(counts, *row)[event].weight) +
+                selection_percent(selection, event, aggregate_total(counts, *row)[event].weight) *
+                    TOTAL_WORTH;
         vector_push(&order, map_pair(UINT32_MAX - (uint32_t)MIN_OF(worth * 1e5, 4e9), *row));
     }
     u64_vector_sort_unique(&order);
     for (size_t i = 0; i < MIN_OF(order.count, FUNCTIONS_MAX); i++)
         vector_push(functions, (uint32_t)order.items[i]);
     return order.count > FUNCTIONS_MAX;
-}
-
-/* A module without code is no cause for a warning here: the page says why in place of the code. */
-static void decode(struct writer *writer, const struct view_settings *settings,
-                   const u32_vector *functions)
-{
-    struct string_pool warnings = writer->profile->warnings;
-    writer->profile->warnings = (struct string_pool){0};
-    listings_build(writer->profile, settings, functions, &writer->listings);
-    writer->reasons = writer->profile->warnings;
-    writer->profile->warnings = warnings;
 }
 
 static struct listing_place place_of(const struct writer *writer, size_t location)
@@ -73,15 +66,16 @@ static struct listing_place place_of(const struct writer *writer, size_t locatio
 
 static uint64_t scope_key(struct writer *writer, uint32_t module, const char *path)
 {
-    return map_pair(writer->profile->modules.items[module].code,
-                    string_pool_find(&writer->profile->strings, path));
+    return map_pair(writer->selection->profile->modules.items[module].code,
+                    map_intern(&writer->paths, (uintptr_t)path, 0, writer->paths.count));
 }
 
 static void build_indexes(struct writer *writer)
 {
     const struct catalog *catalog = writer->catalog;
-    for (uint32_t index = 0; index < writer->profile->functions.count; index++) {
-        const struct profile_function *function = &writer->profile->functions.items[index];
+    for (uint32_t index = 0; index < writer->selection->profile->functions.count; index++) {
+        const struct profile_function *function =
+            &writer->selection->profile->functions.items[index];
         if (!function->name || catalog->run.functions[index] == PROFILE_NONE)
             continue;
         uintptr_t name = (uintptr_t)function->name;
@@ -245,7 +239,7 @@ static void append_listings(struct writer *writer, struct json *out)
     }
     json_end(out);
     json_array(out, "reasons");
-    vector_each (reason, &writer->reasons.strings)
+    vector_each (reason, &writer->reasons.texts.strings)
         json_text(out, NULL, *reason);
     json_end(out);
 }
@@ -253,10 +247,11 @@ static void append_listings(struct writer *writer, struct json *out)
 uint32_t *page_code_append(struct catalog *catalog, const struct view_settings *settings,
                            struct json *header, struct json *code)
 {
-    CLEANUP(writer_free) struct writer writer = {catalog, catalog->run.profile};
+    CLEANUP(writer_free) struct writer writer = {catalog, catalog->run.selection};
     AUTO_VECTOR u32_vector functions = {0};
-    bool left_out = choose_functions(writer.profile, &functions);
-    decode(&writer, settings, &functions);
+    bool left_out = choose_functions(writer.selection, &functions);
+    /* A module without code is no cause for a warning here: the page says why in its place. */
+    listings_build(writer.selection, &writer.reasons, &functions, &writer.listings);
     build_indexes(&writer);
 
     json_object(code, NULL);

@@ -1,7 +1,7 @@
 #include "postproc/html/rows.h"
 
 #include "postproc/export/stacks.h"
-#include "postproc/profile/tallies.h"
+#include "postproc/select/selection.h"
 
 #define ROWS_MAX 1500000
 #define RANK_ROWS_MAX 300000
@@ -40,18 +40,19 @@ static void sort_and_merge(row_vector *rows)
 /* A tick is a power of ten, so that a range of them is a round argument for --time. */
 static bool collect_timed(const struct catalog_side *side, struct rows *rows)
 {
-    const struct profile *profile = side->profile;
+    const struct selection *selection = side->selection;
+    const struct profile *profile = selection->profile;
     uint64_t last = stacks_elapsed(profile);
     vector_each (sample, &profile->samples)
-        last = MAX_OF(last, stacks_sample_time(profile, sample));
+        if (selection_has_sample(selection, sample))
+            last = MAX_OF(last, stacks_sample_time(profile, sample));
     for (rows->tick = 1; last / rows->tick >= TICKS_MAX;)
         rows->tick *= 10;
     rows->ticks = last / rows->tick + 1;
 
     vector_each (sample, &profile->samples)
-        if (side->stacks[sample->stack] != PROFILE_NONE &&
-            (!profile->stack_chosen || profile->stack_chosen[sample->stack]))
-            vector_push(&rows->run, (struct row){sample->event, sample->thread,
+        if (selection_has_sample(selection, sample))
+            vector_push(&rows->run, (struct row){sample->owner.event, sample->owner.thread,
                                                  stacks_sample_time(profile, sample) / rows->tick,
                                                  side->stacks[sample->stack], sample->tally});
     sort_and_merge(&rows->run);
@@ -71,11 +72,11 @@ static bool collect_timed(const struct catalog_side *side, struct rows *rows)
 
 static void collect_by_thread(const struct catalog_side *side, row_vector *rows)
 {
-    vector_each (group, &side->profile->groups) {
-        struct tallies each = tallies_of(side->profile, group);
+    vector_each (group, &side->selection->groups) {
+        struct tallies each = selection_tallies(side->selection, group);
         while (tallies_next(&each))
-            vector_push(rows, (struct row){group->event, group->thread, 0, side->stacks[each.stack],
-                                           each.tally});
+            vector_push(rows, (struct row){group->owner.event, group->owner.thread, 0,
+                                           side->stacks[each.stack], each.tally});
     }
     sort_and_merge(rows);
 }
@@ -84,16 +85,16 @@ static void collect_by_thread(const struct catalog_side *side, row_vector *rows)
 static void collect_by_stack(const struct catalog_side *side, const uint32_t *own_events,
                              size_t event_count, row_vector *rows)
 {
-    const struct profile *profile = side->profile;
-    AUTO_FREE struct tally *tallies = tallies_by_stack(profile);
+    const struct call_tree *tree = &side->selection->tree;
     for (uint32_t event = 0; event < event_count; event++) {
         uint32_t own = own_events ? own_events[event] : event;
         if (own == PROFILE_NONE)
             continue;
-        for (size_t stack = PROFILE_STACK_FIRST; stack < profile->stacks.count; stack++) {
-            struct tally tally = tallies[stack * profile->events.count + own];
+        for (size_t node = 1; node < tree->nodes.count; node++) {
+            struct tally tally = call_tree_self(tree, node, own);
             if (tally.samples)
-                vector_push(rows, (struct row){event, 0, 0, side->stacks[stack], tally});
+                vector_push(rows, (struct row){event, 0, 0,
+                                               side->stacks[tree->nodes.items[node].stack], tally});
         }
     }
     sort_and_merge(rows);
@@ -101,8 +102,8 @@ static void collect_by_stack(const struct catalog_side *side, const uint32_t *ow
 
 static uint32_t own_function(const struct catalog_side *side, uint32_t stack)
 {
-    const struct profile_location *location = stacks_location(side->profile, stack);
-    return side->functions[profile_frames(side->profile, location)->function];
+    const struct profile_location *location = stacks_location(side->selection->profile, stack);
+    return side->functions[profile_frames(side->selection->profile, location)->function];
 }
 
 struct ranked_function {
@@ -120,16 +121,17 @@ static int compare_ranked(const void *left, const void *right)
 /* Which of the page's functions are among the `wanted` heaviest. The caller frees it. */
 static bool *find_heaviest(const struct catalog *catalog, size_t wanted)
 {
-    const struct profile *profile = catalog->run.profile;
-    size_t count = catalog->functions.count, event_count = profile->events.count;
-    AUTO_FREE struct tally *tallies = tallies_by_stack(profile);
+    const struct selection *selection = catalog->run.selection;
+    const struct call_tree *tree = &selection->tree;
+    size_t count = catalog->functions.count;
     AUTO_FREE struct ranked_function *ranked = must_calloc(count, sizeof *ranked);
     for (size_t i = 0; i < count; i++)
         ranked[i].function = i;
-    for (size_t i = 0; i < profile->stacks.count * event_count; i++)
-        if (tallies[i].samples)
-            ranked[own_function(&catalog->run, i / event_count)].percent +=
-                profile_percent(profile, i % event_count, tallies[i].weight);
+    for (size_t node = 1; node < tree->nodes.count; node++)
+        for (size_t event = 0; event < tree->events; event++)
+            if (call_tree_self(tree, node, event).samples)
+                ranked[own_function(&catalog->run, tree->nodes.items[node].stack)].percent +=
+                    selection_percent(selection, event, call_tree_self(tree, node, event).weight);
     qsort(ranked, count, sizeof *ranked, compare_ranked);
     bool *heaviest = must_calloc(count, sizeof *heaviest);
     for (size_t i = 0; i < MIN_OF(wanted, count); i++)
@@ -139,25 +141,25 @@ static bool *find_heaviest(const struct catalog *catalog, size_t wanted)
 
 static void collect_ranks(const struct catalog *catalog, struct rows *rows)
 {
-    const struct profile *profile = catalog->run.profile;
+    const struct selection *selection = catalog->run.selection;
+    const struct profile *profile = selection->profile;
     AUTO_FREE bool *kept =
-        find_heaviest(catalog, RANK_ROWS_MAX / profile->numbered_ranks / profile->events.count);
+        find_heaviest(catalog, RANK_ROWS_MAX / selection->numbered_ranks / profile->events.count);
     AUTO_FREE uint32_t *function_of = must_calloc(profile->stacks.count, sizeof *function_of);
     for (size_t stack = PROFILE_STACK_FIRST; stack < profile->stacks.count; stack++) {
         uint32_t function = own_function(&catalog->run, stack);
         function_of[stack] = function != PROFILE_NONE && kept[function] ? function : PROFILE_NONE;
     }
     AUTO_MAP struct map index = {0};
-    vector_each (group, &profile->groups) {
-        uint32_t rank =
-            profile->processes.items[profile->threads.items[group->thread].process].rank;
-        struct tallies each = tallies_of(profile, group);
-        while (rank < profile->numbered_ranks && tallies_next(&each)) {
+    vector_each (group, &selection->groups) {
+        uint32_t rank = selection_rank_of(selection, group->owner.thread);
+        struct tallies each = selection_tallies(selection, group);
+        while (rank < selection->numbered_ranks && tallies_next(&each)) {
             uint32_t function = function_of[each.stack];
             uint32_t at =
-                map_intern(&index, map_pair(group->event, rank), function, rows->ranks.count);
+                map_intern(&index, map_pair(group->owner.event, rank), function, rows->ranks.count);
             if (at == rows->ranks.count)
-                vector_push(&rows->ranks, (struct rank_row){group->event, rank, function});
+                vector_push(&rows->ranks, (struct rank_row){group->owner.event, rank, function});
             rows->ranks.items[at].weight += each.tally.weight;
         }
     }
@@ -173,23 +175,24 @@ static bool has_merged_run(const struct profile *profile)
 
 void rows_collect(struct catalog *catalog, struct rows *rows)
 {
-    struct profile *profile = catalog->run.profile;
-    if (catalog->base.profile)
+    const struct selection *selection = catalog->run.selection;
+    const struct profile *profile = selection->profile;
+    if (catalog->comparison)
         collect_by_stack(&catalog->base, catalog->comparison->base_events, profile->events.count,
                          &rows->base);
 
-    rows->has_threads = stacks_count_tallies(profile) <= ROWS_MAX;
-    if (rows->has_threads && stacks_have_times(profile) && collect_timed(&catalog->run, rows))
+    rows->has_threads = stacks_count_tallies(selection) <= ROWS_MAX;
+    if (rows->has_threads && stacks_have_times(selection) && collect_timed(&catalog->run, rows))
         return;
     if (rows->has_threads) {
         collect_by_thread(&catalog->run, &rows->run);
     } else {
         collect_by_stack(&catalog->run, NULL, profile->events.count, &rows->run);
-        if (profile->numbered_ranks > 1)
+        if (selection->numbered_ranks > 1)
             collect_ranks(catalog, rows);
     }
     if (rows->run.count && !(rows->has_threads && has_merged_run(profile)))
-        profile_warn(profile,
+        warnings_add(selection->warnings,
                      "there are too many samples for the page to keep their %s; --time, --rank "
                      "or -P selects fewer",
                      rows->has_threads ? "times" : "times and threads");

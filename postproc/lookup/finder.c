@@ -1,6 +1,6 @@
 #include "postproc/lookup/finder.h"
 
-#include "postproc/profile/focus.h"
+#include "postproc/select/focus.h"
 
 void finder_free(struct finder *finder)
 {
@@ -12,6 +12,8 @@ void finder_free(struct finder *finder)
             disassembler_free(decoder->disassembler);
     vector_free(&finder->decoders);
     names_free(&finder->names);
+    string_pool_free(&finder->texts);
+    warnings_free(&finder->warnings);
     vector_free(&finder->lines.frames);
     buffer_free(&finder->instruction);
     vector_free(&finder->answer.frames);
@@ -51,9 +53,9 @@ static bool holds(const struct profile *profile, uint32_t index, uint64_t addres
 
 /* Libraries all start near address 0, so the program comes before them. Other ties get no answer.
  */
-static uint32_t choose_module(struct profile *profile, const u32_vector *candidates,
-                              uint64_t address)
+static uint32_t choose_module(struct finder *finder, const u32_vector *candidates, uint64_t address)
 {
+    const struct profile *profile = finder->profile;
     if (candidates->count == 1)
         return candidates->items[0];
     const struct profile_module *modules = profile->modules.items;
@@ -73,7 +75,7 @@ static uint32_t choose_module(struct profile *profile, const u32_vector *candida
     }
     if (rival == PROFILE_NONE)
         return chosen;
-    profile_warn(profile, "both %s and %s have code at an address that was given; %s",
+    warnings_add(&finder->warnings, "both %s and %s have code at an address that was given; %s",
                  modules[chosen].info.path, modules[rival].info.path,
                  strcmp(modules[chosen].info.path, modules[rival].info.path)
                      ? "write MODULE:ADDRESS"
@@ -92,7 +94,7 @@ static struct disassembler *disassembler_for(struct finder *finder, uint32_t ind
     info.machine = module->machine;
     AUTO(error) struct error *error = disassembler_open(&info, &decoder->disassembler);
     if (error)
-        profile_warn(finder->profile, "%s", error->message);
+        warnings_add(&finder->warnings, "%s", error->message);
     return decoder->disassembler;
 }
 
@@ -146,16 +148,15 @@ static void fill_answer(struct finder *finder, uint32_t index)
         answer->function = vector_last(&answer->frames)->function;
 }
 
-const struct answer *finder_answer(struct finder *finder, struct query query)
+const struct answer *finder_answer(struct finder *finder, struct address_query query)
 {
     struct answer *answer = &finder->answer;
     *answer = (struct answer){.address = query.address, .frames = answer->frames};
     answer->frames.count = 0;
-    uint32_t module =
-        choose_module(finder->profile, &finder->candidates.items[query.module], query.address);
+    uint32_t module = choose_module(finder, &finder->candidates.items[query.module], query.address);
     if (module != PROFILE_NONE)
         fill_answer(finder, module);
-    if (finder->no_inline && answer->frames.count) {
+    if (finder->profile->naming.no_inline && answer->frames.count) {
         answer->frames.items[0] = *vector_last(&answer->frames);
         answer->frames.count = 1;
     }
@@ -165,10 +166,10 @@ const struct answer *finder_answer(struct finder *finder, struct query query)
 struct error *finder_open(struct finder *finder, const struct lookup_request *request,
                           const struct queries *queries)
 {
-    TRY(request->load(request->context, &finder->profile));
+    TRY(request->load(request->context, &finder->warnings, &finder->profile));
     struct profile *profile = finder->profile;
-    finder->names = (struct names){.pool = &profile->strings, .keep_mangled = request->no_demangle};
-    finder->no_inline = request->no_inline;
+    finder->names =
+        (struct names){.pool = &finder->texts, .keep_mangled = profile->naming.no_demangle};
     vector_resize(&finder->decoders, profile->modules.count);
     TRY(find_candidates(profile, request->modules, vector_add(&finder->candidates)));
     vector_each (name, &queries->modules.strings)

@@ -13,14 +13,15 @@ struct decoder {
 
 /* A zeroed one is closed. */
 struct finder {
-    struct profile *profile;         /* holds the warnings */
+    struct profile *profile;
+    struct warnings warnings;
+    struct string_pool texts;
     VECTOR(u32_vector) candidates;   /* the modules that each of the queries' names could mean */
     VECTOR(struct decoder) decoders; /* by module */
     struct names names;
     struct syms_lines lines;
     struct buffer instruction;
     struct answer answer;
-    bool no_inline;
 };
 
 /* A module that the queries name and the files lack is an error. */
@@ -29,4 +30,4 @@ struct error *finder_open(struct finder *finder, const struct lookup_request *re
 void finder_free(struct finder *finder);
 
 /* The answer lasts until the next call. */
-const struct answer *finder_answer(struct finder *finder, struct query query);
+const struct answer *finder_answer(struct finder *finder, struct address_query query);

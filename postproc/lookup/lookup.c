@@ -95,27 +95,24 @@ static void answer_batch(struct lookup *lookup, FILE *out)
         fwrite(place->text->data + place->start, 1, place->end - place->start, out);
 }
 
-static void gather_warnings(struct lookup *lookup, struct string_pool *warnings)
+static void gather_warnings(struct lookup *lookup, struct warnings *warnings)
 {
     size_t unnamed = 0;
     vector_each (worker, &lookup->workers) {
         unnamed += worker->unnamed;
-        profile_collect_warnings(worker->finder.profile);
-        vector_each (warning, &worker->finder.profile->warnings.strings)
-            string_pool_add(warnings, *warning);
+        warnings_add_all(warnings, &worker->finder.warnings.texts.strings);
+        profile_collect_warnings(worker->finder.profile, warnings);
     }
     if (!lookup->queries.list.count)
-        string_pool_add(warnings, "--lookup was given no address");
-    if (!unnamed)
-        return;
-    AUTO_FREE char *text = must_format("no name for %zu of %zu addresses; those of files are "
-                                       "link-time addresses, as nm shows them",
-                                       unnamed, lookup->queries.list.count);
-    string_pool_add(warnings, text);
+        warnings_add(warnings, "--lookup was given no address");
+    if (unnamed)
+        warnings_add(warnings,
+                     "no name for %zu of %zu addresses; those of files are link-time addresses, as "
+                     "nm shows them",
+                     unnamed, lookup->queries.list.count);
 }
 
-struct error *lookup_run(const struct lookup_request *request, FILE *out,
-                         struct string_pool *warnings)
+struct error *lookup_run(const struct lookup_request *request, FILE *out, struct warnings *warnings)
 {
     CLEANUP(lookup_free) struct lookup lookup = {.style = request->style};
     TRY(read_queries(request, &lookup.queries));
@@ -132,7 +129,7 @@ struct error *lookup_run(const struct lookup_request *request, FILE *out,
         answer_batch(&lookup, out);
     gather_warnings(&lookup, warnings);
     text.size = 0;
-    answer_append_tail(&frame, request->style, &warnings->strings);
+    answer_append_tail(&frame, request->style, &warnings->texts.strings);
     fputs(buffer_text(&text), out);
     return NULL;
 }

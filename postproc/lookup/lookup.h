@@ -10,13 +10,12 @@ struct lookup_request {
     const string_vector *words;   /* [MODULE:]ADDRESS, or "-" for those on standard input */
     const string_vector *modules; /* where to look for an address that names none; empty for all */
     enum answer_style style;
-    bool no_inline, no_demangle;
     /* Gives a new profile with `pages` and `modules_only`, once for each thread. */
-    struct error *(*load)(const void *context, struct profile **profile);
+    struct error *(*load)(const void *context, struct warnings *warnings, struct profile **profile);
     const void *context;
     bool loads_cheaply; /* or else there is one thread */
 };
 
 /* One answer for each address, in order. An address that nothing names only adds to `warnings`. */
-struct error *lookup_run(const struct lookup_request *request, FILE *out,
-                         struct string_pool *warnings) MUST_CHECK;
+struct error *lookup_run(const struct lookup_request *request, FILE *out, struct warnings *warnings)
+    MUST_CHECK;

@@ -32,7 +32,7 @@ static bool add_query(struct queries *queries, struct bytes text)
     size_t at = text.size;
     while (at && text.data[at - 1] != ':' && text.data[at - 1] != '+')
         at--;
-    struct query query = {0};
+    struct address_query query = {0};
     if (!text_parse_hex(trim((struct bytes){text.data + at, text.size - at}), &query.address))
         return false;
     struct bytes module = trim((struct bytes){text.data, at ? at - 1 : 0});

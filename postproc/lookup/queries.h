@@ -5,13 +5,13 @@
 #include "common/base/error.h"
 #include "common/base/string_pool.h"
 
-struct query {
+struct address_query {
     uint64_t address;
     uint32_t module; /* a number in `modules`, or 0 when none was typed */
 };
 
 struct queries {
-    VECTOR(struct query) list;
+    VECTOR(struct address_query) list;
     struct string_pool modules;
 };
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "formats/trc/writer.h"
-#include "postproc/profile/tallies.h"
+#include "postproc/select/selection.h"
 
 /* Each module is one mapping that covers every offset, so that ranks share their locations. */
 struct merged_module {
@@ -12,11 +12,11 @@ struct merged_module {
 };
 
 struct merge {
-    const struct profile *profile;
+    const struct selection *selection;
     struct trc_writer *writer;
     struct merged_module *modules;
     VECTOR(struct trc_frame) frames;
-    size_t next_sample;
+    size_t next_group, next_sample;
     uint32_t run_events[PROFILE_EVENTS_MAX]; /* the current run's index for each of the profile's */
 };
 
@@ -30,7 +30,7 @@ static struct error *write_chunk(void *context, enum trc_role role, struct bytes
 
 static struct error *write_row(struct merge *merge, const struct profile_sample *row)
 {
-    const struct profile *profile = merge->profile;
+    const struct profile *profile = merge->selection->profile;
     uint32_t stack = row->stack;
     for (merge->frames.count = 0; stack >= PROFILE_STACK_FIRST;
          stack = profile->stacks.items[stack].parent) {
@@ -41,17 +41,19 @@ static struct error *write_row(struct merge *merge, const struct profile_sample 
                     (struct trc_frame){mapped ? &merge->modules[location->module].mapping : NULL,
                                        location->offset, location->is_return});
     }
-    const struct profile_thread *thread = &profile->threads.items[row->thread];
-    struct trc_keyed_thread keyed = {row->thread, &profile->processes.items[thread->process].facts,
-                                     thread->tid, thread->name};
+    const struct profile_thread *thread = &profile->threads.items[row->owner.thread];
+    struct trc_keyed_thread keyed = {row->owner.thread,
+                                     &profile->processes.items[thread->process].facts, thread->tid,
+                                     thread->name};
     struct trc_sample sample = {
         .time = row->time,
         .thread = &keyed,
-        .cpu = row->cpu,
-        .event = merge->run_events[row->event],
+        .cpu = row->owner.cpu,
+        .event = merge->run_events[row->owner.event],
         .frames = merge->frames.items,
         .frame_count = merge->frames.count,
         .cut = stack == PROFILE_STACK_CUT,
+        .labels = profile->label_sets.items[row->owner.labels],
     };
     /* A row holds at most 2^32 samples. */
     for (struct tally left = row->tally; left.samples;
@@ -64,32 +66,35 @@ static struct error *write_row(struct merge *merge, const struct profile_sample 
     return NULL;
 }
 
-/* The next timed sample, if it belongs to the run. */
-static const struct profile_sample *timed_sample(const struct merge *merge, uint32_t run)
+/* The next selected sample with a time, if it belongs to the run. */
+static const struct profile_sample *timed_sample(struct merge *merge, const struct profile_run *run)
 {
-    const struct profile *profile = merge->profile;
-    if (merge->next_sample == profile->samples.count)
-        return NULL;
-    const struct profile_sample *sample = &profile->samples.items[merge->next_sample];
-    uint32_t process = profile->threads.items[sample->thread].process;
-    return profile->processes.items[process].run == run ? sample : NULL;
+    const struct profile *profile = merge->selection->profile;
+    for (; merge->next_sample < profile->samples.count; merge->next_sample++) {
+        const struct profile_sample *sample = &profile->samples.items[merge->next_sample];
+        if (selection_has_sample(merge->selection, sample))
+            return profile_run_of(profile, sample->owner.thread) == run ? sample : NULL;
+    }
+    return NULL;
 }
 
 static struct error *write_samples(struct merge *merge, uint32_t index)
 {
-    const struct profile *profile = merge->profile;
-    const struct profile_run *run = &profile->runs.items[index];
-    const struct profile_sample *timed = timed_sample(merge, index);
+    const struct selection *selection = merge->selection;
+    const struct profile_run *run = &selection->profile->runs.items[index];
+    const struct profile_sample *timed = timed_sample(merge, run);
     uint64_t time = timed ? MIN_OF(timed->time, run->facts.start_time) : run->facts.start_time;
     for (uint32_t i = 0; i < run->facts.event_count; i++)
         merge->run_events[run->events[i]] = i;
-    for (uint32_t i = 0; i < run->group_count; i++) {
-        const struct profile_group *group = &profile->groups.items[run->first_group + i];
-        for (struct tallies each = tallies_of(profile, group); tallies_next(&each);)
-            TRY(write_row(merge, &(struct profile_sample){time, each.tally, group->thread,
-                                                          each.stack, group->cpu, group->event}));
+    for (; merge->next_group < selection->groups.count; merge->next_group++) {
+        const struct profile_group *group = &selection->groups.items[merge->next_group];
+        if (profile_run_of(selection->profile, group->owner.thread) != run)
+            break;
+        for (struct tallies each = tallies_of(group, NULL); tallies_next(&each);)
+            TRY(write_row(merge,
+                          &(struct profile_sample){time, each.tally, group->owner, each.stack}));
     }
-    for (; (timed = timed_sample(merge, index)); merge->next_sample++)
+    for (; (timed = timed_sample(merge, run)); merge->next_sample++)
         TRY(write_row(merge, timed));
     return NULL;
 }
@@ -111,7 +116,7 @@ static void find_files(const struct profile *profile, uint32_t *starts, uint64_t
 /* Every rank attaches the vDSO, so each module's image is written once, from its longest copy. */
 static struct error *write_attachments(struct merge *merge)
 {
-    const struct profile *profile = merge->profile;
+    const struct profile *profile = merge->selection->profile;
     AUTO_FREE uint32_t *starts = must_calloc(profile->files.count, sizeof *starts);
     AUTO_FREE uint64_t *sizes = must_calloc(profile->files.count, sizeof *sizes);
     AUTO_MAP struct map longest = {0};
@@ -135,8 +140,8 @@ static struct error *write_attachments(struct merge *merge)
 
 static struct error *write_run(struct merge *merge, uint32_t index, bool first, bool more)
 {
-    const struct profile *profile = merge->profile;
-    const struct profile_run *run = &profile->runs.items[index];
+    const struct selection *selection = merge->selection;
+    const struct profile_run *run = &selection->profile->runs.items[index];
     struct trc_run facts = run->facts;
     facts.flags |= TRC_RUN_MERGED;
     TRY(trc_writer_begin_run(merge->writer, &facts));
@@ -145,8 +150,8 @@ static struct error *write_run(struct merge *merge, uint32_t index, bool first, 
     vector_each (note, &run->notes)
         trc_writer_add_note(merge->writer, *note);
     /* What could not be read is gone from here on, so the warnings about it must travel. */
-    for (size_t i = 0; first && i < profile->reading_warnings; i++)
-        trc_writer_add_note(merge->writer, profile->warnings.strings.items[i]);
+    for (size_t i = 0; first && i < selection->profile->damage.count; i++)
+        trc_writer_add_note(merge->writer, selection->profile->damage.items[i]);
     vector_each (loss, &run->losses)
         trc_writer_add_loss(merge->writer, loss);
     TRY(write_samples(merge, index));
@@ -160,23 +165,27 @@ static struct error *write_run(struct merge *merge, uint32_t index, bool first, 
 }
 
 /* A run that the filters emptied is left out; one that never had a sample is still a rank. */
-static void list_runs(const struct profile *profile, u32_vector *runs)
+static void list_runs(const struct selection *selection, u32_vector *runs)
 {
-    struct merge probe = {.profile = profile};
-    for (uint32_t i = 0; i < profile->runs.count; i++) {
-        const struct profile_run *run = &profile->runs.items[i];
-        if (!run->samples || run->group_count || timed_sample(&probe, i))
+    const struct profile *profile = selection->profile;
+    AUTO_FREE bool *selected = must_calloc(profile->runs.count, sizeof *selected);
+    vector_each (group, &selection->groups)
+        selected[profile_process_of(profile, group->owner.thread)->run] = true;
+    vector_each (sample, &profile->samples)
+        selected[profile_process_of(profile, sample->owner.thread)->run] |=
+            selection_has_sample(selection, sample);
+    for (uint32_t i = 0; i < profile->runs.count; i++)
+        if (selected[i] || !profile->runs.items[i].samples)
             vector_push(runs, i);
-        while (timed_sample(&probe, i))
-            probe.next_sample++;
-    }
 }
 
-struct error *merge_write(struct profile *profile, const struct view_settings *settings, FILE *out)
+struct error *merge_write(const struct selection *selection, const struct view_settings *settings,
+                          FILE *out)
 {
+    const struct profile *profile = selection->profile;
     (void)settings;
     AUTO_VECTOR u32_vector runs = {0};
-    list_runs(profile, &runs);
+    list_runs(selection, &runs);
     if (!runs.count)
         return error_new("no sample passes the filters, so there is nothing to merge");
 
@@ -189,7 +198,7 @@ struct error *merge_write(struct profile *profile, const struct view_settings *s
     AUTO(trc_writer)
     struct trc_writer *writer =
         trc_writer_new((struct trc_sink){write_chunk, out}, (struct trc_writer_limits){0});
-    struct merge merge = {.profile = profile, .writer = writer, .modules = modules};
+    struct merge merge = {.selection = selection, .writer = writer, .modules = modules};
     struct error *error = NULL;
     for (size_t i = 0; !error && i < runs.count; i++)
         error = write_run(&merge, runs.items[i], !i, i + 1 < runs.count);

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "postproc/profile/profile.h"
 #include "postproc/render/settings.h"
+#include "postproc/select/selection.h"
 
 /* Load the profile with TIMES_GENERATED, `by_cpu`, `pages` and `files`. */
-struct error *merge_write(struct profile *profile, const struct view_settings *settings, FILE *out)
-    MUST_CHECK;
+struct error *merge_write(const struct selection *selection, const struct view_settings *settings,
+                          FILE *out) MUST_CHECK;

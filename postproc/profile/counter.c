@@ -1,88 +1,81 @@
 #include "postproc/profile/counter.h"
 
-#include "postproc/profile/sort.h"
 #include "postproc/profile/tallies.h"
 
-/* Past this the array would be mostly callers, and a hash table of the sampled stacks is smaller.
- */
-#define BY_STACK_MAX (1u << 17)
+#define UNTIDY_MIN 256
 
 void counter_free(struct counter *counter)
 {
+    for (size_t i = 0; i < counter->groups_made; i++)
+        vector_free(&counter->groups.items[i].counted);
     vector_free(&counter->groups);
-    map_free(&counter->group_index);
-    vector_free(&counter->counted);
-    vector_free(&counter->front.by_stack);
-    vector_free(&counter->front.touched);
-    slots_free(&counter->index);
-    buffer_free(&counter->packed);
+    map_free(&counter->index);
+    vector_free(&counter->places);
 }
 
-uint32_t counter_group(struct counter *counter, uint32_t thread, uint32_t event, uint32_t cpu)
+void counter_clear(struct counter *counter)
+{
+    counter->groups.count = 0;
+    map_free(&counter->index);
+}
+
+uint32_t counter_group(struct counter *counter, struct sample_owner owner)
 {
     uint32_t next = (uint32_t)counter->groups.count;
-    uint32_t group = map_intern(&counter->group_index, thread, map_pair(event, cpu), next);
-    if (group == next)
-        vector_push(
-            &counter->groups,
-            (struct profile_group){.thread = thread, .event = event, .cpu = cpu, .scale = 1});
-    return group;
-}
-
-void counter_reserve(struct counter *counter, size_t stack_limit, size_t count)
-{
-    vector_resize(&counter->front.by_stack, MIN_OF(stack_limit, (size_t)BY_STACK_MAX));
-    vector_reserve(&counter->front.touched, count + 1);
-}
-
-void counter_add_slowly(struct counter *counter, uint32_t group, uint32_t stack, struct tally tally)
-{
-    uint32_t next = (uint32_t)counter->counted.count;
-    uint32_t at = slots_intern(&counter->index, (struct slot){stack, group}, next);
-    if (at == next)
-        vector_push(&counter->counted, (struct counted){group, stack, tally});
+    uint32_t index = map_intern(&counter->index, map_pair(owner.thread, owner.labels),
+                                map_pair(owner.event, owner.cpu), next);
+    if (index != next)
+        return index;
+    if (next < counter->groups_made)
+        counter->groups.count++;
     else
-        tally_add(&counter->counted.items[at].tally, tally);
+        vector_resize(&counter->groups, ++counter->groups_made);
+    struct counter_group *group = &counter->groups.items[index];
+    group->owner = owner;
+    group->counted.count = group->tidy_count = 0;
+    return index;
 }
 
-static void pack_first_group(struct counter *counter, struct profile_group *group)
+void counter_tidy(struct counter *counter, struct counter_group *group)
 {
-    vector_each (stack, &counter->front.touched) {
-        struct tally *tally = &counter->front.by_stack.items[*stack];
-        tallies_pack(&counter->packed, *stack, *tally, group->period);
-        tally_add(&group->total, *tally);
-        *tally = (struct tally){0};
-    }
-    counter->front.touched.count = 0;
+    size_t count = group->counted.count;
+    group->counted.count = 0;
+    for (size_t i = 0; i < count; i++)
+        counter_add(counter, group, group->counted.items[i].stack, group->counted.items[i].tally);
+    group->tidy_count = group->counted.count;
 }
 
-void counter_finish(struct counter *counter, struct profile *profile, struct profile_run *run)
+void counter_tidy_if_grown(struct counter *counter, struct counter_group *group)
 {
-    size_t count = counter->counted.count, at = 0;
-    AUTO_FREE struct sort_item *order = must_realloc(NULL, count + 1, sizeof *order);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = (struct sort_item){counter->counted.items[i].group, i};
-    sort_items(order, count);
+    if (group->counted.count > 2 * group->tidy_count + UNTIDY_MIN)
+        counter_tidy(counter, group);
+}
 
-    run->first_group = (uint32_t)profile->groups.count;
-    run->group_count = (uint32_t)counter->groups.count;
-    for (uint32_t i = 0; i < run->group_count; i++) {
-        struct profile_group group = counter->groups.items[i];
-        struct buffer *packed = &counter->packed;
-        group.period = run->facts.events[group.event].period;
-        packed->size = 0;
-        if (!i)
-            pack_first_group(counter, &group);
-        for (; at < count && order[at].key == i; at++) {
-            const struct counted *counted = &counter->counted.items[order[at].value];
-            tallies_pack(packed, counted->stack, counted->tally, group.period);
-            tally_add(&group.total, counted->tally);
-        }
-        group.packed =
-            (struct bytes){arena_copy(&profile->arena, packed->data, packed->size), packed->size};
-        vector_push(&profile->groups, group);
+void counter_tidy_grown(struct counter *counter)
+{
+    for (size_t i = 0; counter->groups.count > 1 && i < counter->groups.count; i++)
+        counter_tidy_if_grown(counter, &counter->groups.items[i]);
+}
+
+static struct tally pack(const struct counter_group *group, uint64_t period, struct buffer *out)
+{
+    struct tally total = {0};
+    buffer_reserve(out, group->counted.count * sizeof(uint32_t));
+    vector_each (counted, &group->counted) {
+        tallies_pack(out, counted->stack, counted->tally, period);
+        tally_add(&total, counted->tally);
     }
-    counter->groups.count = counter->counted.count = 0;
-    map_free(&counter->group_index);
-    slots_free(&counter->index);
+    return total;
+}
+
+struct profile_group counter_pack(const struct counter_group *group,
+                                  const struct counter_group *more, uint64_t period,
+                                  struct arena *arena)
+{
+    AUTO_BUFFER struct buffer bytes = {0};
+    struct tally total = pack(group, period, &bytes);
+    if (more)
+        tally_add(&total, pack(more, period, &bytes));
+    struct bytes packed = {arena_copy(arena, bytes.data, bytes.size), bytes.size};
+    return (struct profile_group){group->owner, total, packed, period, 1};
 }

@@ -1,53 +1,70 @@
-/* Counts the samples of one run by thread, event, CPU and stack. A zeroed counter is empty. */
+/* Sums samples by group and stack, with no hashing for a sample. A zeroed counter is empty. */
 #pragma once
 
-#include "postproc/profile/slots.h"
+#include "postproc/profile/profile.h"
 
 struct counted {
-    uint32_t group, stack;
+    uint32_t stack;
     struct tally tally;
 };
 
-/* Group 0 is counted by stack, without a search or a branch: many a run has no other. */
-struct counter_front {
-    VECTOR(struct tally) by_stack;
-    u32_vector touched;
+/* Stacks are in the order of their first samples. One may repeat until counter_tidy(). */
+struct counter_group {
+    struct sample_owner owner;
+    VECTOR(struct counted) counted;
+    size_t tidy_count;
 };
 
-static inline void counter_front_add(struct counter_front *front, uint32_t stack,
-                                     struct tally tally)
-{
-    struct tally *sum = &front->by_stack.items[stack];
-    front->touched.items[front->touched.count] = stack;
-    front->touched.count += !sum->samples;
-    tally_add(sum, tally);
-}
-
 struct counter {
-    VECTOR(struct profile_group) groups;
-    struct map group_index;
-    struct counter_front front;
-    VECTOR(struct counted) counted; /* the other groups */
-    struct slots index;
-    struct buffer packed;
+    VECTOR(struct counter_group) groups;
+    size_t groups_made; /* those past the count keep their memory for later */
+    struct map index;
+    u32_vector places; /* by stack: where it was last put, in whichever group */
 };
 
 void counter_free(struct counter *counter);
+void counter_clear(struct counter *counter);
 
-uint32_t counter_group(struct counter *counter, uint32_t thread, uint32_t event, uint32_t cpu);
-/* Makes room for stacks below `stack_limit`, and for `count` calls of counter_add(). */
-void counter_reserve(struct counter *counter, size_t stack_limit, size_t count);
-void counter_add_slowly(struct counter *counter, uint32_t group, uint32_t stack,
-                        struct tally tally);
+uint32_t counter_group(struct counter *counter, struct sample_owner owner);
 
-static inline void counter_add(struct counter *counter, uint32_t group, uint32_t stack,
-                               struct tally tally)
+/* The same, when the group is often the one in *last, which may hold anything. */
+static inline uint32_t counter_group_near(struct counter *counter, struct sample_owner owner,
+                                          uint32_t *last)
 {
-    if (group || stack >= counter->front.by_stack.count)
-        counter_add_slowly(counter, group, stack, tally);
-    else
-        counter_front_add(&counter->front, stack, tally);
+    if (*last >= counter->groups.count ||
+        !profile_same_owner(counter->groups.items[*last].owner, owner))
+        *last = counter_group(counter, owner);
+    return *last;
 }
 
-/* Appends the groups to the profile as those of `run`, and leaves the counter empty. */
-void counter_finish(struct counter *counter, struct profile *profile, struct profile_run *run);
+static inline void counter_allow_stacks(struct counter *counter, size_t limit)
+{
+    if (limit > counter->places.count)
+        vector_resize(&counter->places, limit);
+}
+
+static inline void counter_add(struct counter *counter, struct counter_group *group, uint32_t stack,
+                               struct tally tally)
+{
+    uint32_t place = counter->places.items[stack];
+    if (place < group->counted.count && group->counted.items[place].stack == stack) {
+        tally_add(&group->counted.items[place].tally, tally);
+        return;
+    }
+    counter->places.items[stack] = (uint32_t)group->counted.count;
+    vector_push(&group->counted, (struct counted){stack, tally});
+}
+
+/* Joins the repeats of a stack. */
+void counter_tidy(struct counter *counter, struct counter_group *group);
+/* The same for a group that has doubled, or for all such, which bounds the memory of repeats. */
+void counter_tidy_if_grown(struct counter *counter, struct counter_group *group);
+void counter_tidy_grown(struct counter *counter);
+
+/*
+ * The group with its tallies, and then those of `more` unless that is NULL, packed into `arena`.
+ * `period` is a sample's usual weight.
+ */
+struct profile_group counter_pack(const struct counter_group *group,
+                                  const struct counter_group *more, uint64_t period,
+                                  struct arena *arena);

@@ -41,7 +41,8 @@ const char *explain_lines_from(const struct profile_module *module)
     return NULL;
 }
 
-const char *explain_no_lines(struct profile *profile, uint32_t index)
+const char *explain_no_lines(const struct profile *profile, uint32_t index,
+                             struct string_pool *texts)
 {
     const struct profile_module *module = &profile->modules.items[index];
     if (explain_lines_from(module))
@@ -50,7 +51,7 @@ const char *explain_no_lines(struct profile *profile, uint32_t index)
         if (syms_layer_header(entry->layer)->lines_problem)
             return syms_layer_header(entry->layer)->lines_problem;
     if (!explain_names_from(module))
-        return explain_unnamed(profile, index).detail;
+        return explain_unnamed(profile, index, texts).detail;
     switch (module->info.kind) {
     case MODULE_KERNEL:
         return "kallsyms has no lines; they come from a vmlinux, given with gensyms -k";
@@ -73,13 +74,9 @@ static const struct syms_header *find_namesake(const struct profile *profile,
     return NULL;
 }
 
-static const char *keep(struct profile *profile, struct buffer *text)
-{
-    return string_pool_intern(&profile->strings, buffer_text(text));
-}
-
-static struct explanation explain_without_layers(struct profile *profile,
-                                                 const struct profile_module *module)
+static struct explanation explain_without_layers(const struct profile *profile,
+                                                 const struct profile_module *module,
+                                                 struct string_pool *texts)
 {
     if (module->info.identity.tag == IDENTITY_NONE)
         return (struct explanation){REASON_NOT_FOUND,
@@ -93,7 +90,8 @@ static struct explanation explain_without_layers(struct profile *profile,
     identity_describe(&module->info.identity, &detail);
     buffer_append_text(&detail, ", but the snapshot has ");
     identity_describe(&namesake->module.identity, &detail);
-    return (struct explanation){REASON_IDENTITY_DIFFERS, keep(profile, &detail)};
+    return (struct explanation){REASON_IDENTITY_DIFFERS,
+                                string_pool_intern(texts, buffer_text(&detail))};
 }
 
 static struct explanation explain_layer(const struct syms_header *header)
@@ -164,7 +162,8 @@ static void append_fix(struct buffer *fix, const struct profile_module *module,
     }
 }
 
-struct explanation explain_unnamed(struct profile *profile, uint32_t index)
+struct explanation explain_unnamed(const struct profile *profile, uint32_t index,
+                                   struct string_pool *texts)
 {
     const struct profile_module *module = &profile->modules.items[index];
     const struct syms_header *header = best_header(module);
@@ -177,40 +176,42 @@ struct explanation explain_unnamed(struct profile *profile, uint32_t index)
             REASON_GENERATED, header && header->problem_text ? header->problem_text
                                                              : "no map names this generated code"};
     else
-        explanation = header ? explain_layer(header) : explain_without_layers(profile, module);
+        explanation =
+            header ? explain_layer(header) : explain_without_layers(profile, module, texts);
     AUTO_BUFFER struct buffer fix = {0};
     append_fix(&fix, module,
                module->run < profile->runs.count ? &profile->runs.items[module->run] : NULL,
                explanation.reason);
-    explanation.fix = keep(profile, &fix);
+    explanation.fix = string_pool_intern(texts, buffer_text(&fix));
     return explanation;
 }
 
-static void warn_of_module(struct profile *profile, uint32_t index)
+static void warn_of_module(const struct profile *profile, uint32_t index, struct warnings *warnings)
 {
     const struct profile_module *module = &profile->modules.items[index];
     vector_each (entry, &module->syms.layers) {
         const struct syms_header *header = syms_layer_header(entry->layer);
         for (size_t i = 0; i < header->warning_count; i++)
-            profile_warn(profile, "%s", header->warnings[i]);
+            warnings_add(warnings, "%s", header->warnings[i]);
         if (header->source > SYMS_SOURCE_FRAMES && header->names_from &&
             (header->flags & SYMS_LAYER_UNVERIFIED ||
              module->info.identity.tag == IDENTITY_UNVERIFIED))
-            profile_warn(
-                profile,
+            warnings_add(
+                warnings,
                 "the names of %s are unverified: nothing shows that %s is the file that ran",
                 module->name, header->names_from);
     }
     if (module->info.kind == MODULE_GENERATED || explain_names_from(module))
         return;
-    struct explanation explanation = explain_unnamed(profile, index);
+    AUTO_STRING_POOL struct string_pool texts = {0};
+    struct explanation explanation = explain_unnamed(profile, index, &texts);
     if (explanation.reason == REASON_IDENTITY_DIFFERS)
-        profile_warn(profile, "%s has no names, since its identity differs: %s", module->info.path,
+        warnings_add(warnings, "%s has no names, since its identity differs: %s", module->info.path,
                      explanation.detail);
 }
 
-void explain_warn(struct profile *profile)
+void explain_warn(const struct profile *profile, struct warnings *warnings)
 {
     for (uint32_t i = PROFILE_NO_MAPPING + 1; i < profile->modules.count; i++)
-        warn_of_module(profile, i);
+        warn_of_module(profile, i, warnings);
 }

@@ -3,7 +3,7 @@
 
 #include "postproc/profile/profile.h"
 
-/* The strings last as long as the profile. */
+/* The strings last as long as the profile and `texts`. */
 struct explanation {
     enum unnamed_reason reason;
     const char *detail; /* such as where gensyms looked, or both identities */
@@ -11,9 +11,11 @@ struct explanation {
 };
 
 /* For those addresses of the module with that index that have no name. */
-struct explanation explain_unnamed(struct profile *profile, uint32_t index);
+struct explanation explain_unnamed(const struct profile *profile, uint32_t index,
+                                   struct string_pool *texts);
 /* Why the module has no lines; NULL when a snapshot gives it some. */
-const char *explain_no_lines(struct profile *profile, uint32_t index);
+const char *explain_no_lines(const struct profile *profile, uint32_t index,
+                             struct string_pool *texts);
 /* The file that gave the module its names, or its lines; NULL when none did. */
 const char *explain_names_from(const struct profile_module *module);
 const char *explain_lines_from(const struct profile_module *module);
@@ -21,4 +23,4 @@ const char *explain_lines_from(const struct profile_module *module);
 const char *unnamed_reason_name(enum unnamed_reason reason);
 
 /* Warns of what the modules' layers say: damage, files taken on trust, files that differ. */
-void explain_warn(struct profile *profile);
+void explain_warn(const struct profile *profile, struct warnings *warnings);

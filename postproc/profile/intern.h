@@ -1,34 +1,57 @@
-/* How a profile finds what it already holds. Only postproc/profile/ adds to a profile. */
+/* How a profile that is being made finds what it already holds. */
 #pragma once
 
 #include "postproc/profile/profile.h"
-#include "postproc/profile/slots.h"
 
-struct profile_indexes {
-    struct map modules;
-    struct slots locations;
-    struct stack_index stacks;
-    struct map page_blocks;         /* (identity hash, block) to an index of page_lists */
-    VECTOR(u32_vector) page_lists;  /* indexes of pages, oldest first */
-    VECTOR(struct arena) inherited; /* from the profiles that were joined to this one */
+/* Set `profile`, which must hold no more than profile_new() gave it, and zero the rest. */
+struct interner {
+    struct profile *profile;
+    struct map modules, label_sets;
+    struct hash_table locations;
+    /*
+     * Deep stacks are mostly chains in which each frame directly follows its parent, and flat ones
+     * are found by their location. Only the other stacks are in `branches`.
+     */
+    u32_vector outermost;
+    struct hash_table branches;
 };
 
-/* Holds only module 0 and the two roots. */
-struct profile *profile_new(void);
+void interner_free(struct interner *interner);
 
 /* Each copies what it keeps. A location is told by its module, offset, is_return and epoch. */
-uint32_t intern_module(struct profile *profile, const struct module_info *info, uint32_t run);
-uint32_t intern_location(struct profile *profile, const struct profile_location *location);
+uint32_t intern_module(struct interner *interner, const struct module_info *info, uint32_t run);
+uint32_t intern_location(struct interner *interner, const struct profile_location *location);
+uint32_t intern_labels(struct interner *interner, struct trc_labels labels);
 
-/* Moves everything in `later` to the end of `profile`, as if it had been read there, and frees it.
- */
-void profile_join(struct profile *profile, struct profile *later);
-/* Gives up listing samples, for good, once there are more than a `limit` that is not 0. */
-void profile_limit_samples(struct profile *profile, size_t limit);
-
-/* Equal for equal locations; without an epoch, only for those. */
-static inline struct slot location_key(const struct profile_location *location)
+static inline uint32_t intern_hash_of_stack(struct profile_stack stack)
 {
-    return (struct slot){location->offset,
-                         location->module << 2 | (location->epoch != 0) << 1 | location->is_return};
+    return hash_word(map_pair(stack.parent, stack.location));
+}
+
+static inline bool intern_same_stack(struct profile_stack a, struct profile_stack b)
+{
+    return map_pair(a.location, a.parent) == map_pair(b.location, b.parent);
+}
+
+static inline uint32_t intern_stack(struct interner *interner, struct profile_stack stack)
+{
+    stack_vector *stacks = &interner->profile->stacks;
+    uint32_t next = (uint32_t)stacks->count;
+    if (stack.parent == PROFILE_STACK_ROOT) {
+        if (stack.location >= interner->outermost.count)
+            vector_resize(&interner->outermost, (size_t)stack.location + 256);
+        if (interner->outermost.items[stack.location])
+            return interner->outermost.items[stack.location];
+        interner->outermost.items[stack.location] = next;
+    } else if (stack.parent + 1 != next) {
+        if (intern_same_stack(stacks->items[stack.parent + 1], stack))
+            return stack.parent + 1;
+        struct hash_search search = hash_search(intern_hash_of_stack(stack));
+        while (hash_table_next(&interner->branches, &search))
+            if (intern_same_stack(stacks->items[search.index], stack))
+                return search.index;
+        hash_table_add(&interner->branches, &search, next);
+    }
+    vector_push(stacks, stack);
+    return next;
 }

@@ -1,7 +1,6 @@
 /* The half of resolve.h that is about modules. */
 #include "common/base/hash.h"
 #include "common/base/text.h"
-#include "postproc/profile/intern.h"
 #include "postproc/profile/resolve.h"
 
 /* Generated code counts as one module however many processes made some. */
@@ -58,8 +57,9 @@ void resolve_modules(struct profile *profile)
     }
 }
 
-void resolve_modules_of_layers(struct profile *profile)
+void resolve_modules_of_layers(struct interner *interner)
 {
+    struct profile *profile = interner->profile;
     AUTO_MAP struct map used = {0};
     size_t layers = syms_set_layer_count(profile->syms), opened = PROFILE_NO_MAPPING + 1;
     for (size_t i = 0; i < layers; i++) {
@@ -70,7 +70,7 @@ void resolve_modules_of_layers(struct profile *profile)
         }
         const struct syms_layer *layer = syms_set_layer(profile->syms, i);
         if (map_get(&used, (uintptr_t)layer, 0) == MAP_NONE)
-            intern_module(profile, &syms_layer_header(layer)->module, PROFILE_NONE);
+            intern_module(interner, &syms_layer_header(layer)->module, PROFILE_NONE);
     }
     resolve_modules(profile);
 }

@@ -20,6 +20,7 @@ enum form {
 void names_free(struct names *names)
 {
     map_free(&names->seen);
+    vector_free(&names->results);
     buffer_free(&names->scratch);
 }
 
@@ -100,34 +101,39 @@ static size_t demangle(char *symbol, struct buffer *out)
                                                                                 : 0;
 }
 
-static uint32_t convert(struct names *names, const char *symbol, enum form form)
+static const char *convert(struct names *names, const char *symbol, enum form form)
 {
-    size_t length = strlen(symbol), stem = length;
     if (form == FORM_PLAIN)
-        return string_pool_add_sized(names->pool, symbol, length);
+        return symbol;
+    size_t length = strlen(symbol), stem = length, taken = 0;
     while (cut_clone_suffix(symbol, &stem))
         continue;
     if (form == FORM_FUNCTION)
         length = stem;
-    if (names->keep_mangled || !is_mangled(symbol) || stem > MANGLED_MAX)
-        return string_pool_add_sized(names->pool, symbol, length);
-    AUTO_FREE char *copy = must_strndup(symbol, stem);
     names->scratch.size = 0;
-    size_t taken = demangle(copy, &names->scratch);
+    if (!names->keep_mangled && is_mangled(symbol) && stem <= MANGLED_MAX) {
+        AUTO_FREE char *copy = must_strndup(symbol, stem);
+        taken = demangle(copy, &names->scratch);
+    }
     if (!taken)
         names->scratch.size = 0;
     buffer_append(&names->scratch, symbol + taken, length - taken);
-    return string_pool_add(names->pool, buffer_text(&names->scratch));
+    return buffer_text(&names->scratch);
 }
 
 static const char *look_up(struct names *names, const char *symbol, enum form form)
 {
     if (!symbol)
         return NULL;
-    uint32_t *number = map_at(&names->seen, (uintptr_t)symbol, form);
-    if (*number == MAP_NONE)
-        *number = convert(names, symbol, form);
-    return string_pool_get(names->pool, *number);
+    uint32_t next = (uint32_t)names->results.count;
+    uint32_t index = map_intern(&names->seen, (uintptr_t)symbol, form, next);
+    if (index == next) {
+        const char *text = convert(names, symbol, form);
+        uint32_t known = names->known ? string_pool_find(names->known, text) : 0;
+        vector_push(&names->results, known ? string_pool_get(names->known, known)
+                                           : string_pool_intern(names->pool, text));
+    }
+    return names->results.items[index];
 }
 
 const char *names_exact(struct names *names, const char *symbol)

@@ -7,9 +7,11 @@
 
 /* Remembers symbols by address, so each must stay unchanged for as long as this is used. */
 struct names {
-    struct string_pool *pool; /* borrowed; holds every result */
+    struct string_pool *pool;        /* borrowed; holds the results */
+    const struct string_pool *known; /* or NULL; a result that is there already is taken from it */
     bool keep_mangled;
     struct map seen;
+    string_vector results;
     struct buffer scratch;
 };
 

@@ -1,7 +1,6 @@
 #include "postproc/profile/pages.h"
 
 #include "common/base/hash.h"
-#include "postproc/profile/intern.h"
 
 /* Pages are listed under every block that they touch, so their own size does not matter. */
 #define BLOCK_BITS 12
@@ -11,9 +10,8 @@
 static const u32_vector *list_at(const struct profile *profile, const struct identity *module,
                                  uint64_t address)
 {
-    const struct profile_indexes *indexes = profile->indexes;
-    uint32_t list = map_get(&indexes->page_blocks, identity_hash(module), address >> BLOCK_BITS);
-    return list == MAP_NONE ? NULL : &indexes->page_lists.items[list];
+    uint32_t list = map_get(&profile->page_blocks, identity_hash(module), address >> BLOCK_BITS);
+    return list == MAP_NONE ? NULL : &profile->page_lists.items[list];
 }
 
 static size_t versions_until(const struct profile *profile, const u32_vector *list, uint64_t time)
@@ -45,14 +43,13 @@ void pages_add(struct profile *profile, const struct trc_page *page)
 {
     if (!page->bytes.size || is_repeat(profile, page))
         return;
-    struct profile_indexes *indexes = profile->indexes;
     uint64_t module = identity_hash(&page->module);
     uint64_t last = (page->address + page->bytes.size - 1) >> BLOCK_BITS;
     for (uint64_t block = page->address >> BLOCK_BITS; block <= last; block++) {
-        uint32_t next = (uint32_t)indexes->page_lists.count;
-        uint32_t found = map_intern(&indexes->page_blocks, module, block, next);
-        vector_resize(&indexes->page_lists, next + (found == next));
-        u32_vector *list = &indexes->page_lists.items[found];
+        uint32_t next = (uint32_t)profile->page_lists.count;
+        uint32_t found = map_intern(&profile->page_blocks, module, block, next);
+        vector_resize(&profile->page_lists, next + (found == next));
+        u32_vector *list = &profile->page_lists.items[found];
         size_t at = versions_until(profile, list, page->time);
         vector_push(list, 0);
         memmove(list->items + at + 1, list->items + at,

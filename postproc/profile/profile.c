@@ -1,26 +1,17 @@
 #include "postproc/profile/profile.h"
 
-#include "postproc/profile/focus.h"
-#include "postproc/profile/intern.h"
-#include "postproc/profile/resolve.h"
-#include "postproc/profile/tallies.h"
-
-static void free_indexes(struct profile_indexes *indexes)
+struct profile *profile_new(void)
 {
-    map_free(&indexes->modules);
-    slots_free(&indexes->locations);
-    stack_index_free(&indexes->stacks);
-    map_free(&indexes->page_blocks);
-    vector_each (list, &indexes->page_lists)
-        vector_free(list);
-    vector_free(&indexes->page_lists);
-    vector_each (arena, &indexes->inherited)
-        arena_free(arena);
-    vector_free(&indexes->inherited);
-    free(indexes);
+    struct profile *profile = must_calloc(1, sizeof *profile);
+    vector_push(&profile->modules, (struct profile_module){.info.path = "[unknown]"});
+    vector_resize(&profile->label_sets, PROFILE_NO_LABELS + 1);
+    for (int i = 0; i < PROFILE_STACK_FIRST; i++)
+        vector_push(&profile->stacks, (struct profile_stack){PROFILE_NONE, PROFILE_NONE});
+    profile->syms = syms_set_new();
+    return profile;
 }
 
-void profile_free(struct profile *profile)
+static void free_shared(struct profile *profile)
 {
     vector_each (run, &profile->runs) {
         vector_free(&run->notes);
@@ -28,12 +19,26 @@ void profile_free(struct profile *profile)
     }
     vector_each (module, &profile->modules)
         syms_stack_free(&module->syms);
+    vector_each (list, &profile->page_lists)
+        vector_free(list);
     vector_free(&profile->events);
     vector_free(&profile->runs);
-    vector_free(&profile->ranks);
     vector_free(&profile->processes);
     vector_free(&profile->threads);
+    vector_free(&profile->label_sets);
     vector_free(&profile->modules);
+    vector_free(&profile->pages);
+    vector_free(&profile->files);
+    map_free(&profile->page_blocks);
+    vector_free(&profile->page_lists);
+    syms_set_free(profile->syms);
+    vector_free(&profile->damage);
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile->original)
+        free_shared(profile);
     vector_free(&profile->functions);
     vector_free(&profile->symbols);
     vector_free(&profile->frames);
@@ -41,29 +46,20 @@ void profile_free(struct profile *profile)
     vector_free(&profile->stacks);
     vector_free(&profile->groups);
     vector_free(&profile->samples);
-    vector_free(&profile->pages);
-    vector_free(&profile->files);
-    free(profile->stack_chosen);
-    if (profile->syms)
-        syms_set_free(profile->syms);
-    string_pool_free(&profile->warnings);
     string_pool_free(&profile->strings);
     arena_free(&profile->arena);
-    free_indexes(profile->indexes);
     free(profile);
 }
 
-void profile_warn(struct profile *profile, const char *format, ...)
+const char *profile_keep_text(struct profile *profile, const char *text)
 {
-    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
-    string_pool_add(&profile->warnings, text);
+    const char *kept = string_pool_intern(&profile->strings, text);
+    return kept ? kept : "";
 }
 
-void profile_collect_warnings(struct profile *profile)
+void profile_collect_warnings(const struct profile *profile, struct warnings *warnings)
 {
-    const string_vector *warnings = syms_set_warnings(profile->syms);
-    vector_each (warning, warnings)
-        string_pool_add(&profile->warnings, *warning);
+    warnings_add_all(warnings, syms_set_warnings(profile->syms));
 }
 
 double profile_elapsed(const struct profile *profile)
@@ -74,52 +70,19 @@ double profile_elapsed(const struct profile *profile)
     return (double)longest / 1e6;
 }
 
-struct tally *tallies_by_stack(const struct profile *profile)
+int32_t profile_rank_of(const struct profile *profile, const struct profile_process *process)
 {
-    size_t events = profile->events.count;
-    struct tally *sums = must_calloc(profile->stacks.count * events, sizeof *sums);
-    vector_each (group, &profile->groups)
-        for (struct tallies each = tallies_of(profile, group); tallies_next(&each);)
-            tally_add(&sums[each.stack * events + group->event], each.tally);
-    return sums;
+    int32_t rank = process->facts.rank;
+    if (rank < 0)
+        rank = profile->runs.items[process->run].facts.rank;
+    return rank < 0 ? TRC_NO_RANK : rank;
 }
 
-/* For each stack, the one whose own location is at the new address. */
-static const uint32_t *move_stacks(struct profile *profile, const uint64_t *addresses)
+const char *profile_label(const struct profile *profile, uint32_t set, const char *key)
 {
-    size_t count = profile->stacks.count;
-    uint32_t *moved = arena_alloc(&profile->arena, count, sizeof *moved);
-    for (uint32_t i = PROFILE_STACK_FIRST; i < count; i++) {
-        struct profile_stack stack = profile->stacks.items[i];
-        struct profile_location location = profile->locations.items[stack.location];
-        location.offset += addresses[stack.location] - location.address;
-        moved[i] = intern_stack(&profile->indexes->stacks, &profile->stacks, stack.parent,
-                                intern_location(profile, &location));
-    }
-    return moved;
-}
-
-void profile_move_samples(struct profile *profile, const struct options *options,
-                          uint64_t event_mask, const uint64_t *addresses)
-{
-    const uint32_t *moved = move_stacks(profile, addresses);
-    AUTO_BUFFER struct buffer packed = {0};
-    free(TAKE(profile->stack_chosen));
-    vector_each (group, &profile->groups) {
-        if (!(event_mask >> group->event & 1))
-            continue;
-        struct profile_group unscaled = *group;
-        unscaled.scale = 1;
-        packed.size = 0;
-        for (struct tallies each = tallies_of(profile, &unscaled); tallies_next(&each);)
-            tallies_pack(&packed, moved[each.stack], each.tally, group->period);
-        group->packed.data = arena_copy(&profile->arena, packed.data, packed.size);
-        group->packed.size = packed.size;
-        group->renumber = NULL;
-    }
-    vector_each (sample, &profile->samples)
-        if (event_mask >> sample->event & 1)
-            sample->stack = moved[sample->stack];
-    resolve_locations(profile, options);
-    focus_apply(profile, &options->filters);
+    struct trc_labels labels = profile->label_sets.items[set];
+    for (size_t i = 0; i < labels.count; i++)
+        if (!strcmp(labels.items[i].key, key))
+            return labels.items[i].value;
+    return NULL;
 }

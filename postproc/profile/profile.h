@@ -6,7 +6,8 @@
  *                                                                     -> symbol -> module
  *
  * The profile owns all that it points to. Its strings are interned, so within one profile equal
- * names and paths are equal pointers. Tables may hold entries that no selected sample reaches.
+ * names and paths are equal pointers. Tables may hold entries that no sample reaches. Nothing
+ * changes a profile once it is loaded: each question makes a selection of it.
  */
 #pragma once
 
@@ -14,7 +15,7 @@
 #include "common/base/string_pool.h"
 #include "formats/syms/reader.h"
 #include "formats/trc/trc.h"
-#include "postproc/options.h"
+#include "postproc/profile/warnings.h"
 
 #define PROFILE_NONE UINT32_MAX
 #define PROFILE_EVENTS_MAX TRC_EVENTS_MAX
@@ -33,9 +34,9 @@ static inline void tally_add(struct tally *sum, struct tally more)
 /* Events of the same name in different runs are one event. */
 struct profile_event {
     const char *name;
-    uint32_t flags;     /* trc_event_flags that hold in every run that has the event */
-    struct tally total; /* after -p, -P, --rank and --time: what percentages are of */
-    uint64_t lost, throttled;
+    enum event_kind kind;
+    enum event_unit unit;
+    uint32_t flags; /* trc_event_flags that hold in every run that has the event */
     double running; /* the share of its time that it was counting; below 1 when multiplexed */
 };
 
@@ -49,20 +50,12 @@ struct profile_run {
     bool finished;                     /* it has an end chunk */
     uint64_t end_time;                 /* or the last sample's, when it is unfinished */
     const uint64_t *enabled, *running; /* as in trc_end; NULL when it is unfinished */
-    uint64_t samples;                  /* before any filter */
-    uint32_t first_group, group_count;
-};
-
-/* A rank on a host; or, with TRC_NO_RANK, the processes of one run that have none. */
-struct profile_rank {
-    int32_t number;
-    const char *host;
+    uint64_t samples;                  /* within the window or not */
 };
 
 struct profile_process {
     struct trc_process facts;
     uint32_t run;
-    uint32_t rank; /* an index into ranks; PROFILE_NONE when a filter left the process out */
 };
 
 struct profile_thread {
@@ -104,7 +97,6 @@ struct profile_function {
     const char *path;    /* its source file, or NULL */
     uint32_t module;
     uint32_t symbol; /* its main out-of-line copy; PROFILE_NONE when it was only seen inlined */
-    bool chosen;     /* it passes --function and --module */
 };
 
 /* One contiguous piece of machine code. Every location is in exactly one. */
@@ -152,103 +144,91 @@ struct profile_stack {
 };
 typedef VECTOR(struct profile_stack) stack_vector;
 
-/* The tallies of one thread and event. A run's groups are adjacent. Read it with tallies.h. */
-struct profile_group {
+#define PROFILE_NO_LABELS 0
+
+/* All that tells samples apart, but for their stacks and times. */
+struct sample_owner {
     uint32_t thread, event;
-    uint32_t cpu;       /* TRC_NO_CPU unless the request was `by_cpu` */
-    struct tally total; /* before --function and --module */
+    uint32_t cpu;    /* in a group, TRC_NO_CPU unless the profile is `by_cpu` */
+    uint32_t labels; /* an index into label_sets */
+};
+
+static inline bool profile_same_owner(struct sample_owner a, struct sample_owner b)
+{
+    return !((a.thread ^ b.thread) | (a.event ^ b.event) | (a.cpu ^ b.cpu) | (a.labels ^ b.labels));
+}
+
+/* The tallies of one owner. A run's groups are adjacent. Read it with tallies.h. */
+struct profile_group {
+    struct sample_owner owner;
+    struct tally total;
     struct bytes packed;
-    const uint32_t *renumber; /* from the packed stack numbers to the profile's; NULL if equal */
     uint64_t period;
     double scale;
 };
+typedef VECTOR(struct profile_group) group_vector;
 
 struct profile_sample {
     uint64_t time; /* on its run's clock */
     struct tally tally;
-    uint32_t thread, stack, cpu, event;
+    struct sample_owner owner;
+    uint32_t stack;
+};
+typedef VECTOR(struct profile_sample) sample_vector;
+
+/* How locations become frames and functions. */
+struct naming {
+    bool no_inline, no_demangle;
 };
 
-enum profile_times {
-    TIMES_NONE,
-    TIMES_ALL, /* `samples` lists every selected sample, beside the tallies */
-    /*
-     * For merging. Samples with generated frames are in `samples` and not in the tallies, weights
-     * are not scaled, no snapshot is read, and symbols, functions and frames stay empty.
-     */
-    TIMES_GENERATED,
-};
-
-struct profile_request {
-    const string_vector *inputs;    /* traces, snapshots and folders of them */
-    const string_vector *snapshots; /* further snapshots, or NULL */
-    enum profile_times times;
-    size_t samples_limit; /* with more than this, unless it is 0, `samples` stays empty */
-    bool by_cpu;
-    bool pages;        /* keep the pages of generated code, and tell rewritten code apart */
-    bool files;        /* keep the attached files */
-    bool temporary;    /* the traces will be gone afterwards, so no fix may name them */
-    bool modules_only; /* for --lookup: no trace is needed, and every layer's module is listed */
-    unsigned workers;  /* 0 for one on each core */
+/* Microseconds from each run's start; `until` is left out. */
+struct time_window {
+    bool is_set;
+    uint64_t from, until;
 };
 
 struct profile {
     VECTOR(struct profile_event) events;
     VECTOR(struct profile_run) runs;
-    VECTOR(struct profile_rank) ranks; /* by number, and those without one last */
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
+    VECTOR(struct trc_labels) label_sets;
     VECTOR(struct profile_module) modules;
+    VECTOR(struct trc_page) pages; /* in the order of the traces */
+    VECTOR(struct trc_file) files; /* likewise */
+    struct map page_blocks;        /* (identity hash, block) to an index of page_lists */
+    VECTOR(u32_vector) page_lists; /* indexes of pages, oldest first */
+    struct syms_set *syms;
+    string_vector damage;      /* what could not be read */
+    struct time_window window; /* only this part of the traces was read */
+    bool has_stacks;           /* some run recorded call stacks */
+    bool is_named;             /* without names, samples with generated code are in no group */
+    bool by_cpu;               /* groups tell CPUs apart */
+    bool has_times;            /* `samples` lists every sample */
+
+    /* A variant has the rest of its own, and shares what is above with its original. */
+    const struct profile *original;
+    struct naming naming;
     VECTOR(struct profile_function) functions;
     VECTOR(struct profile_symbol) symbols;
     VECTOR(struct profile_frame) frames;
     VECTOR(struct profile_location) locations;
     stack_vector stacks;
-    VECTOR(struct profile_group) groups;
-    VECTOR(struct profile_sample) samples; /* run by run, in the order of the trace */
-    VECTOR(struct trc_page) pages;         /* in the order of the traces */
-    VECTOR(struct trc_file) files;         /* likewise */
-
-    uint32_t sort_event;                    /* --sort-event, else 0 */
-    size_t numbered_ranks;                  /* how many of `ranks` have a number */
-    bool has_stacks;                        /* some run recorded call stacks */
-    uint64_t stacks_taken, stacks_complete; /* samples of those runs */
-    uint64_t lost_records;
-    struct tally unnamed[PROFILE_EVENTS_MAX]; /* samples whose own address has no name */
-    bool *stack_chosen; /* by --function and --module; NULL when neither was given */
-    bool filtered_out;  /* a filter matched nothing, and a warning says which */
-
-    size_t reading_warnings; /* how many of the first warnings are about damaged input */
-    bool samples_dropped;    /* there were more than the request's `samples_limit` */
-
-    struct syms_set *syms;
-    struct string_pool warnings; /* `warnings.strings` lists them, without repeats */
+    group_vector groups;
+    sample_vector samples; /* run by run, in the order of the trace */
     struct string_pool strings;
     struct arena arena;
-    struct profile_indexes *indexes;
 };
 
-/*
- * Reads, joins and filters. With several traces, one that cannot be read is a warning. The options
- * are borrowed for the call only.
- */
-struct error *profile_load(const struct profile_request *request, const struct options *options,
-                           struct profile **loaded) MUST_CHECK;
+/* Holds only module 0, label set 0 and the two roots. */
+struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 DEFINE_AUTO(profile, profile_free)
 
-/* Main prints the warnings, and JSON and HTML carry them. */
-void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+/* For a profile that is being made: its own copy, with "" for NULL. */
+const char *profile_keep_text(struct profile *profile, const char *text);
 /* Adds what the snapshots have complained of so far. Call it once the lookups are done. */
-void profile_collect_warnings(struct profile *profile);
-
-/*
- * For --skid. `addresses` has one for each location: samples of the events in `event_mask` that
- * were taken at a location move to that address of its module. Existing locations and stacks keep
- * their indexes; symbols, functions and frames are numbered afresh.
- */
-void profile_move_samples(struct profile *profile, const struct options *options,
-                          uint64_t event_mask, const uint64_t *addresses);
+void profile_collect_warnings(const struct profile *profile, struct warnings *warnings);
 
 /* The newest page of the module's generated code that held `address` at `time`; or NULL. */
 const struct trc_page *profile_find_page(const struct profile *profile, uint32_t module,
@@ -263,12 +243,30 @@ static inline const struct profile_process *profile_process_of(const struct prof
     return &profile->processes.items[profile->threads.items[thread].process];
 }
 
-/* The weight as a percentage of the event's total. */
-static inline double profile_percent(const struct profile *profile, size_t event, uint64_t weight)
+static inline const struct profile_run *profile_run_of(const struct profile *profile,
+                                                       uint32_t thread)
 {
-    uint64_t total = profile->events.items[event].total.weight;
-    return total ? 100.0 * (double)weight / (double)total : 0;
+    return &profile->runs.items[profile_process_of(profile, thread)->run];
 }
+
+/* The value that a set of labels has for `key`, or NULL. */
+const char *profile_label(const struct profile *profile, uint32_t set, const char *key);
+
+/* Here the mark of cut stacks hangs from the root. */
+static inline uint32_t profile_parent(const struct profile *profile, uint32_t stack)
+{
+    return stack < PROFILE_STACK_FIRST ? PROFILE_STACK_ROOT : profile->stacks.items[stack].parent;
+}
+
+static inline bool profile_in_window(struct time_window window, const struct trc_run *run,
+                                     uint64_t time)
+{
+    uint64_t elapsed = time > run->start_time ? time - run->start_time : 0;
+    return !window.is_set || (window.from <= elapsed && elapsed < window.until);
+}
+
+/* The rank that the process belongs to, or TRC_NO_RANK. */
+int32_t profile_rank_of(const struct profile *profile, const struct profile_process *process);
 
 static inline const struct profile_frame *profile_frames(const struct profile *profile,
                                                          const struct profile_location *location)

@@ -1,10 +1,8 @@
 #include "postproc/profile/resolve.h"
 
 #include "common/base/hash.h"
-#include "postproc/profile/explain.h"
 #include "postproc/profile/functions.h"
 #include "postproc/profile/sort.h"
-#include "postproc/profile/tallies.h"
 
 /* Sampled addresses without bounds are one range while no gap between them is larger. */
 #define RANGE_GAP_MAX 256
@@ -13,7 +11,6 @@
 struct resolver {
     struct function_maker maker;
     struct profile *profile;
-    bool no_inline;
     struct map symbols;
     struct syms_lines lines;
     const struct profile_location *previous; /* in the same module, or NULL */
@@ -125,7 +122,7 @@ static void add_frames(struct resolver *resolver, struct profile_location *locat
     location->first_frame = (uint32_t)profile->frames.count;
     if (!count)
         vector_push(&profile->frames, (struct profile_frame){0});
-    for (size_t i = count && resolver->no_inline ? count - 1 : 0; i < count; i++) {
+    for (size_t i = count && profile->naming.no_inline ? count - 1 : 0; i < count; i++) {
         const struct syms_frame *from = &resolver->lines.frames.items[i];
         struct profile_frame frame = {names_plain(&maker->names, from->path), from->line, 0};
         struct symbol_facts *facts = &maker->symbols.items[location->symbol];
@@ -187,69 +184,15 @@ static void name_frames(struct resolver *resolver, const struct sort_item *order
     }
 }
 
-enum stack_marks {
-    STACK_CUT = 1,
-    STACK_UNNAMED = 2,
-    STACK_AMBIGUOUS = 4,
-};
-
-/* NULL when no stack has a mark. */
-static uint8_t *mark_stacks(const struct profile *profile)
+void resolve_locations(struct profile *profile)
 {
-    AUTO_FREE uint8_t *marks = must_calloc(profile->stacks.count, sizeof *marks);
-    uint8_t any = 0;
-    marks[PROFILE_STACK_CUT] = STACK_CUT;
-    for (size_t i = PROFILE_STACK_FIRST; i < profile->stacks.count; i++) {
-        struct profile_stack stack = profile->stacks.items[i];
-        const struct profile_symbol *symbol =
-            &profile->symbols.items[profile->locations.items[stack.location].symbol];
-        marks[i] = (marks[stack.parent] & STACK_CUT) | (symbol->name ? 0 : STACK_UNNAMED) |
-                   (symbol->flags & SYMS_FUNCTION_AMBIGUOUS ? STACK_AMBIGUOUS : 0);
-        any |= marks[i];
-    }
-    return any ? TAKE(marks) : NULL;
-}
-
-static void count_shortcomings(struct profile *profile)
-{
-    AUTO_FREE uint8_t *marks = mark_stacks(profile);
-    uint64_t cut = 0, ambiguous = 0;
-    memset(profile->unnamed, 0, sizeof profile->unnamed);
-    profile->stacks_taken = 0;
-    vector_each (group, &profile->groups) {
-        uint32_t run = profile_process_of(profile, group->thread)->run;
-        bool has_stacks = profile->runs.items[run].facts.stacks != TRC_STACKS_NONE;
-        profile->stacks_taken += has_stacks ? group->total.samples : 0;
-        for (struct tallies each = tallies_of(profile, group); marks && tallies_next(&each);) {
-            uint8_t mark = marks[each.stack];
-            if (!mark)
-                continue;
-            if (mark & STACK_UNNAMED)
-                tally_add(&profile->unnamed[group->event], each.tally);
-            cut += has_stacks && mark & STACK_CUT ? each.tally.samples : 0;
-            ambiguous += mark & STACK_AMBIGUOUS ? each.tally.samples : 0;
-        }
-    }
-    profile->stacks_complete = profile->stacks_taken - cut;
-    if (ambiguous)
-        profile_warn(
-            profile,
-            "the names of %llu samples are ambiguous: entries of a perf map overlap there, "
-            "and the later one was taken",
-            (unsigned long long)ambiguous);
-}
-
-void resolve_locations(struct profile *profile, const struct options *options)
-{
-    profile->symbols.count = profile->functions.count = profile->frames.count = 0;
-    free(TAKE(profile->stack_chosen));
     find_addresses(profile);
     AUTO_FREE struct sort_item *order = sort_locations(profile);
     struct resolver resolver = {
         .maker = {.profile = profile,
-                  .names = {.pool = &profile->strings, .keep_mangled = options->no_demangle}},
+                  .names = {.pool = &profile->strings,
+                            .keep_mangled = profile->naming.no_demangle}},
         .profile = profile,
-        .no_inline = options->no_inline,
         .open_range = PROFILE_NONE,
     };
     for (size_t i = 0; i < profile->locations.count; i++)
@@ -259,6 +202,4 @@ void resolve_locations(struct profile *profile, const struct options *options)
     function_maker_free(&resolver.maker);
     map_free(&resolver.symbols);
     vector_free(&resolver.lines.frames);
-    count_shortcomings(profile);
-    explain_warn(profile);
 }

@@ -1,11 +1,11 @@
 /*
  * Reading a group's tallies, which are packed to a few bytes each so that whole jobs fit in memory.
  *
- *     struct tallies each = tallies_of(profile, group);
+ *     struct tallies each = tallies_of(group, NULL);
  *     while (tallies_next(&each))
  *         use(each.stack, each.tally);
  *
- * Stacks that --function and --module leave out are passed over. A stack may come more than once.
+ * A stack may come more than once.
  */
 #pragma once
 
@@ -21,11 +21,10 @@ struct tallies {
     struct cursor packed;
 };
 
-static inline struct tallies tallies_of(const struct profile *profile,
-                                        const struct profile_group *group)
+/* With `chosen`, only the stacks that it marks. */
+static inline struct tallies tallies_of(const struct profile_group *group, const bool *chosen)
 {
-    return (struct tallies){
-        .group = group, .chosen = profile->stack_chosen, .packed = cursor_over(group->packed)};
+    return (struct tallies){.group = group, .chosen = chosen, .packed = cursor_over(group->packed)};
 }
 
 /*
@@ -74,7 +73,7 @@ static inline bool tallies_next(struct tallies *each)
             samples = cursor_uvar(&each->packed);
             excess = unzigzag(cursor_uvar(&each->packed));
         }
-        each->stack = group->renumber ? group->renumber[stack] : stack;
+        each->stack = stack;
         each->tally =
             (struct tally){samples, tallies_scale(samples * group->period + excess, group->scale)};
         if (!each->chosen || each->chosen[each->stack])
@@ -82,6 +81,3 @@ static inline bool tallies_next(struct tallies *each)
     }
     return false;
 }
-
-/* The whole profile's samples by stack, at [stack * event count + event]. The caller frees it. */
-struct tally *tallies_by_stack(const struct profile *profile) NEVER_NULL;

@@ -65,7 +65,7 @@ static void put_heading(struct sheet *sheet, size_t event, const char *group, co
 {
     AUTO_BUFFER struct buffer heading = {0};
     if (event < sheet->table->event_count && sheet->table->event_count > 1)
-        buffer_printf(&heading, "%s:", sheet->to->profile->events.items[event].name);
+        buffer_printf(&heading, "%s:", sheet->to->selection->profile->events.items[event].name);
     buffer_printf(&heading, "%s%s%s", group ? group : "", group ? "_" : "", key);
     put_text(sheet, buffer_text(&heading));
 }
@@ -76,7 +76,7 @@ static void put_headings(struct sheet *sheet)
     for (size_t event = 0; event < sheet->table->event_count; event++) {
         for (size_t half = 0; half < COUNT_OF(halves); half++) {
             put_heading(sheet, event, halves[half],
-                        unit_of(&sheet->to->profile->events.items[event])->shown_name);
+                        unit_of(&sheet->to->selection->profile->events.items[event])->shown_name);
             put_heading(sheet, event, halves[half], "percent");
             put_heading(sheet, event, NULL, halves[half]);
         }
@@ -94,9 +94,10 @@ static void put_headings(struct sheet *sheet)
 
 static void put_tally(struct sheet *sheet, size_t event, struct tally tally)
 {
-    const struct unit *unit = unit_of(&sheet->to->profile->events.items[event]);
+    const struct unit *unit = unit_of(&sheet->to->selection->profile->events.items[event]);
     unit_append_value(field(sheet), unit, tally.weight, 2 * unit->decimals);
-    number_append_fixed(field(sheet), profile_percent(sheet->to->profile, event, tally.weight), 4);
+    number_append_fixed(field(sheet), selection_percent(sheet->to->selection, event, tally.weight),
+                        4);
     number_append_unsigned(field(sheet), tally.samples);
 }
 

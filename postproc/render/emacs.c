@@ -14,7 +14,7 @@ static void append_path(struct buffer *out, const char *path)
 void render_emacs(const struct rendering *to, const struct table *table)
 {
     size_t paths = table_find_column(table, "path"), lines = table_find_column(table, "line");
-    size_t functions = table_find_column(table, "function"), event = to->profile->sort_event;
+    size_t functions = table_find_column(table, "function"), event = to->selection->sort_event;
     AUTO_BUFFER struct buffer out = {0};
     for (size_t row = 0; row < table_row_count(table); row++) {
         const char *path = table_text(table, row, paths);
@@ -30,7 +30,7 @@ void render_emacs(const struct rendering *to, const struct table *table)
         buffer_put_u8(&out, ':');
         number_append_signed(&out, line->integer);
         buffer_put_u8(&out, ':');
-        number_append_fixed(&out, profile_percent(to->profile, event, self.weight), 2);
+        number_append_fixed(&out, selection_percent(to->selection, event, self.weight), 2);
         buffer_put_u8(&out, '\n');
         fwrite(out.data, 1, out.size, to->out);
     }

@@ -46,7 +46,7 @@ void grid_percent(struct grid *grid, double percent)
 
 void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool totals)
 {
-    vector_each (event, &to->profile->events) {
+    vector_each (event, &to->selection->profile->events) {
         size_t first = grid->columns.count;
         const char *title = unit_of(event)->title;
         if (title)
@@ -56,10 +56,10 @@ void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool 
         grid_add_column(grid, totals ? "Self%" : "%", GRID_RIGHT);
         if (totals)
             grid_add_column(grid, "Total%", GRID_RIGHT);
-        bool sorts = event == &to->profile->events.items[to->profile->sort_event];
+        bool sorts = event == &to->selection->profile->events.items[to->selection->sort_event];
         for (size_t i = first; i < grid->columns.count; i++) {
             struct grid_column *column = &grid->columns.items[i];
-            column->above = to->profile->events.count > 1 ? event->name : NULL;
+            column->above = to->selection->profile->events.count > 1 ? event->name : NULL;
             column->spare = sorts ? 0 : i + 1 + totals == grid->columns.count ? 1 : 2;
         }
     }
@@ -68,15 +68,15 @@ void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool 
 void grid_counts(struct grid *grid, const struct rendering *to, const struct tally *self,
                  const struct tally *total_or_null)
 {
-    for (size_t i = 0; i < to->profile->events.count; i++) {
-        const struct unit *unit = unit_of(&to->profile->events.items[i]);
+    for (size_t i = 0; i < to->selection->profile->events.count; i++) {
+        const struct unit *unit = unit_of(&to->selection->profile->events.items[i]);
         if (unit->title)
             unit_append_value(grid_cell(grid, STYLE_PLAIN), unit, self[i].weight, unit->decimals);
         if (!unit->title || to->settings->ticks)
             grid_count(grid, self[i].samples);
-        grid_percent(grid, profile_percent(to->profile, i, self[i].weight));
+        grid_percent(grid, selection_percent(to->selection, i, self[i].weight));
         if (total_or_null)
-            grid_percent(grid, profile_percent(to->profile, i, total_or_null[i].weight));
+            grid_percent(grid, selection_percent(to->selection, i, total_or_null[i].weight));
     }
 }
 

@@ -63,18 +63,18 @@ static void put_row(struct json *json, const struct table *table, size_t row)
     json_end(json);
 }
 
-static void put_events(struct json *json, const struct profile *profile)
+static void put_events(struct json *json, const struct selection *selection)
 {
     json_array(json, "events");
-    for (size_t i = 0; i < profile->events.count; i++) {
-        const struct profile_event *event = &profile->events.items[i];
+    for (size_t i = 0; i < selection->profile->events.count; i++) {
+        const struct profile_event *event = &selection->profile->events.items[i];
         json_object(json, NULL);
         json_text(json, "name", event->name);
-        json_unsigned(json, "samples", event->total.samples);
-        json_unsigned(json, "lost", event->lost);
-        json_unsigned(json, "throttled", event->throttled);
-        json_unsigned(json, "unresolved", profile->unnamed[i].samples);
-        json_unsigned(json, "weight", event->total.weight);
+        json_unsigned(json, "samples", selection->events[i].total.samples);
+        json_unsigned(json, "lost", selection->events[i].lost);
+        json_unsigned(json, "throttled", selection->events[i].throttled);
+        json_unsigned(json, "unresolved", selection->events[i].unnamed.samples);
+        json_unsigned(json, "weight", selection->events[i].total.weight);
         json_text(json, "unit", unit_of(event)->name);
         json_flag(json, "precise", event->flags & TRC_EVENT_PRECISE);
         json_flag(json, "multiplexed", event->running < 1);
@@ -84,18 +84,19 @@ static void put_events(struct json *json, const struct profile *profile)
     json_end(json);
 }
 
-static void put_facts(struct json *json, const struct profile *profile)
+static void put_facts(struct json *json, const struct selection *selection)
 {
+    const struct profile *profile = selection->profile;
     json_unsigned(json, "runs", profile->runs.count);
     json_number(json, "elapsed", profile_elapsed(profile));
-    json_unsigned(json, "lost_records", profile->lost_records);
+    json_unsigned(json, "lost_records", selection->lost_records);
     if (!profile->has_stacks) {
         json_literal(json, "stacks", "null");
         return;
     }
     json_object(json, "stacks");
-    json_unsigned(json, "samples", profile->stacks_taken);
-    json_unsigned(json, "complete", profile->stacks_complete);
+    json_unsigned(json, "samples", selection->stacks_taken);
+    json_unsigned(json, "complete", selection->stacks_complete);
     json_end(json);
 }
 
@@ -106,11 +107,11 @@ void render_json(const struct rendering *to, const struct table *table)
     json_object(&json, NULL);
     json_integer(&json, "schema", JSON_SCHEMA);
     json_text(&json, "view", to->view);
-    put_facts(&json, to->profile);
+    put_facts(&json, to->selection);
     json.gap = "\n ";
-    put_events(&json, to->profile);
+    put_events(&json, to->selection);
     json.gap = "\n ";
-    json_texts(&json, "warnings", &to->profile->warnings.strings);
+    json_texts(&json, "warnings", &to->selection->warnings->texts.strings);
     json.gap = "\n ";
     json_texts(&json, "notes", &table->notes);
     json_unsigned(&json, "rows_left_out", table->rows_left_out);

@@ -9,7 +9,7 @@
 
 /* What every renderer is given. All of it is borrowed. */
 struct rendering {
-    const struct profile *profile;
+    const struct selection *selection;
     const struct view_settings *settings;
     struct terminal terminal;
     FILE *out;

@@ -42,10 +42,10 @@ struct view_settings {
     VECTOR(struct source_map) source_maps;
     unsigned context_lines; /* source lines around each hot one */
 
-    /* How the samples were chosen and named. */
+    /* How the samples were chosen. */
     string_vector functions; /* --function */
     const char *filters;     /* all of them, in words for the reader */
     uint64_t from, until;    /* --time, in microseconds */
     bool event_was_chosen;   /* --sort-event */
-    bool no_inline, no_demangle, skid;
+    bool skid;
 };

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "postproc/profile/profile.h"
+#include "postproc/select/selection.h"
 
 enum column_type {
     COLUMN_TEXT,

@@ -13,7 +13,7 @@ static bool has_totals(const struct rendering *to, const struct table *table)
         if (memcmp(table_self(table, row), table_total(table, row),
                    table->event_count * sizeof(struct tally)))
             return true;
-    return to->profile->has_stacks;
+    return to->selection->profile->has_stacks;
 }
 
 static bool is_shown(const struct table *table, size_t column)
@@ -90,7 +90,8 @@ void render_text(const struct rendering *to, const struct table *table)
 
 void render_text_head(const struct rendering *to)
 {
-    const struct profile *profile = to->profile;
+    const struct selection *selection = to->selection;
+    const struct profile *profile = selection->profile;
     const struct trc_run *first = &profile->runs.items[0].facts;
     AUTO_BUFFER struct buffer text = {0};
     if (first->flags & TRC_RUN_WHOLE_MACHINE)
@@ -106,8 +107,8 @@ void render_text_head(const struct rendering *to)
         buffer_printf(&text, " on %s", first->host);
     if (profile->runs.count == 1 && *first->architecture)
         buffer_printf(&text, " (%s)", first->architecture);
-    if (profile->numbered_ranks > 1)
-        buffer_printf(&text, ", %zu ranks", profile->numbered_ranks);
+    if (selection->numbered_ranks > 1)
+        buffer_printf(&text, ", %zu ranks", selection->numbered_ranks);
     else if (profile->runs.count > 1)
         buffer_printf(&text, ", %zu runs", profile->runs.count);
     const char *title = buffer_text(&text);
@@ -116,10 +117,12 @@ void render_text_head(const struct rendering *to)
     fputc('\n', to->out);
 }
 
-static void print_event(const struct rendering *to, const struct profile_event *event)
+static void print_event(const struct rendering *to, size_t index)
 {
+    const struct profile_event *event = &to->selection->profile->events.items[index];
+    const struct event_sums *sums = &to->selection->events[index];
     AUTO_BUFFER struct buffer text = {0};
-    unit_append_amount(&text, unit_of(event), event->total.weight);
+    unit_append_amount(&text, unit_of(event), sums->total.weight);
     if (event->flags & TRC_EVENT_NO_KERNEL)
         buffer_append_text(&text, ", user mode only");
     if (event->flags & TRC_EVENT_NO_USER)
@@ -128,21 +131,21 @@ static void print_event(const struct rendering *to, const struct profile_event *
         buffer_printf(&text, ", multiplexed: scaled from %.1f%% of the time", 100 * event->running);
     print_line(to, STYLE_PLAIN,
                "%s: %" PRIu64 " samples (%s), %" PRIu64 " lost, %" PRIu64 " throttled", event->name,
-               event->total.samples, buffer_text(&text), event->lost, event->throttled);
+               sums->total.samples, buffer_text(&text), sums->lost, sums->throttled);
 }
 
 static void print_shortcomings(const struct rendering *to)
 {
-    const struct profile *profile = to->profile;
+    const struct selection *selection = to->selection;
     uint64_t unnamed = 0, samples = 0;
-    for (size_t i = 0; i < profile->events.count; i++) {
-        unnamed += profile->unnamed[i].samples;
-        samples += profile->events.items[i].total.samples;
+    for (size_t i = 0; i < selection->profile->events.count; i++) {
+        unnamed += selection->events[i].unnamed.samples;
+        samples += selection->events[i].total.samples;
     }
-    if (profile->stacks_taken)
+    if (selection->stacks_taken)
         print_line(to, STYLE_PLAIN, "Complete stacks: %.2f%% (%" PRIu64 " were cut short)",
-                   100.0 * (double)profile->stacks_complete / (double)profile->stacks_taken,
-                   profile->stacks_taken - profile->stacks_complete);
+                   100.0 * (double)selection->stacks_complete / (double)selection->stacks_taken,
+                   selection->stacks_taken - selection->stacks_complete);
     if (unnamed)
         print_line(to, STYLE_WARM, "Unresolved: %.*f%% of the samples (%" PRIu64 ") have no name%s",
                    samples / unnamed < 10000 ? 2 : 4, 100.0 * (double)unnamed / (double)samples,
@@ -160,9 +163,9 @@ void render_text_foot(const struct rendering *to, const struct table *table)
     vector_each (note, &table->notes)
         print_line(to, STYLE_PLAIN, "%s", *note);
     fputc('\n', to->out);
-    vector_each (event, &to->profile->events)
-        print_event(to, event);
+    for (size_t i = 0; i < to->selection->profile->events.count; i++)
+        print_event(to, i);
     print_shortcomings(to);
-    for (size_t i = 0; to->is_kept && i < to->profile->warnings.strings.count; i++)
-        print_line(to, STYLE_PLAIN, "Warning: %s", to->profile->warnings.strings.items[i]);
+    for (size_t i = 0; to->is_kept && i < to->selection->warnings->texts.strings.count; i++)
+        print_line(to, STYLE_PLAIN, "Warning: %s", to->selection->warnings->texts.strings.items[i]);
 }

@@ -5,10 +5,12 @@
 const struct unit *unit_of(const struct profile_event *event)
 {
     static const struct unit units[] = {
-        {"events", "count", "", "events", "events", NULL, 1, 0},
-        {"nanoseconds", "nanoseconds", " (ns)", "seconds", "s", "Seconds", 1e9, 3, .is_time = true},
+        [EVENT_UNIT_COUNT] = {"events", "count", "", "events", "events", NULL, 1, 0},
+        [EVENT_UNIT_NANOSECONDS] = {"nanoseconds", "nanoseconds", " (ns)", "seconds", "s",
+                                    "Seconds", 1e9, 3, .is_time = true},
+        [EVENT_UNIT_BYTES] = {"bytes", "bytes", " (bytes)", "MiB", "MiB", "MiB", 1 << 20, 3},
     };
-    return &units[event->flags & TRC_EVENT_TIME ? 1 : 0];
+    return &units[event->unit];
 }
 
 void unit_append_value(struct buffer *out, const struct unit *unit, uint64_t weight, int decimals)

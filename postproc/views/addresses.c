@@ -56,10 +56,10 @@ static void rows_of(void *context, const struct profile *profile, uint32_t index
 
 static bool shows(const struct row_source *source, uint32_t key)
 {
-    const struct profile_location *location = &source->profile->locations.items[key];
-    const struct profile_frame *frames = profile_frames(source->profile, location);
+    const struct profile_location *location = &source->selection->profile->locations.items[key];
+    const struct profile_frame *frames = profile_frames(source->selection->profile, location);
     for (uint32_t i = 0; i < location->frame_count; i++)
-        if (rows_show_function(source->profile, source->settings, frames[i].function))
+        if (rows_show_function(source->selection, source->settings, frames[i].function))
             return true;
     return false;
 }
@@ -91,7 +91,7 @@ static void describe_in_text(const struct profile *profile, const struct profile
 
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
-    const struct profile *profile = source->profile;
+    const struct profile *profile = source->selection->profile;
     const struct profile_location *location = &profile->locations.items[table->keys.items[row]];
     const struct profile_module *module = &profile->modules.items[location->module];
     const struct profile_symbol *symbol = &profile->symbols.items[location->symbol];
@@ -115,14 +115,14 @@ static void describe(const struct row_source *source, struct table *table, size_
         describe_in_text(profile, location, table, row);
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
     AUTO_MAP struct map seen = {0};
-    AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &seen);
+    AUTO(aggregate) struct aggregate *counts = aggregate_new(selection, rows_of, &seen);
     table_add_columns(table, columns, COUNT_OF(columns));
     table_add_columns(table, text_columns, COUNT_OF(text_columns));
-    rows_fill(&(struct row_source){counts, NULL, shows, describe, profile, settings}, table);
+    rows_fill(&(struct row_source){counts, NULL, shows, describe, selection, settings}, table);
 }
 
 const struct view view_addresses = {"addresses", build};

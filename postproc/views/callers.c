@@ -1,6 +1,6 @@
 /* The callers view: a row for each edge of the call graph. */
-#include "postproc/profile/edges.h"
 #include "postproc/render/grid.h"
+#include "postproc/select/edges.h"
 #include "postproc/views/rows.h"
 
 /* The caller's columns, and then the same for the callee. */
@@ -37,17 +37,17 @@ static void free_edges(void *edges)
     free(edges);
 }
 
-static bool is_shown(const struct profile *profile, const struct view_settings *settings,
+static bool is_shown(const struct selection *selection, const struct view_settings *settings,
                      uint32_t function)
 {
-    return function < EDGE_FROM_CUT && rows_show_function(profile, settings, function);
+    return function < EDGE_FROM_CUT && rows_show_function(selection, settings, function);
 }
 
 static bool shows(const struct row_source *source, uint32_t key)
 {
     struct edge edge = ((const struct edges *)source->context)->list.items[key];
-    return is_shown(source->profile, source->settings, edge.caller) ||
-           is_shown(source->profile, source->settings, edge.callee);
+    return is_shown(source->selection, source->settings, edge.caller) ||
+           is_shown(source->selection, source->settings, edge.callee);
 }
 
 static void set_side(const struct profile *profile, struct table *table, size_t row, size_t column,
@@ -62,23 +62,23 @@ static void describe(const struct row_source *source, struct table *table, size_
 {
     struct edge edge = ((const struct edges *)source->context)->list.items[table->keys.items[row]];
     if (edge_has_caller(edge))
-        set_side(source->profile, table, row, 0, edge.caller);
+        set_side(source->selection->profile, table, row, 0, edge.caller);
     else
         table_set_text(table, row, LABEL, view_no_caller_label(edge));
-    set_side(source->profile, table, row, SIDE_COLUMNS, edge.callee);
+    set_side(source->selection->profile, table, row, SIDE_COLUMNS, edge.callee);
     table_set_flag(table, row, CUT, edge.caller == EDGE_FROM_CUT);
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
     struct edges *edges = table->extra = must_calloc(1, sizeof *edges);
     table->free_extra = free_edges;
-    view_warn_without_stacks(profile);
-    AUTO(aggregate) struct aggregate *counts = edges_aggregate(profile, edges);
+    view_warn_without_stacks(selection);
+    AUTO(aggregate) struct aggregate *counts = edges_aggregate(selection, edges);
     table_add_columns(table, columns, COUNT_OF(columns));
     rows_fill(
-        &(struct row_source){counts, edges, shows, describe, profile, settings, TABLE_BY_TOTAL},
+        &(struct row_source){counts, edges, shows, describe, selection, settings, TABLE_BY_TOTAL},
         table);
 }
 
@@ -88,7 +88,7 @@ static void print_side(const struct rendering *to, const struct table *table, bo
     AUTO_VECTOR u32_vector rows = {0};
     for (uint32_t row = 0; row < table_row_count(table); row++) {
         struct edge edge = edges->list.items[table->keys.items[row]];
-        if (is_shown(to->profile, to->settings, callers ? edge.callee : edge.caller))
+        if (is_shown(to->selection, to->settings, callers ? edge.callee : edge.caller))
             vector_push(&rows, row);
     }
     AUTO_BUFFER struct buffer names = {0};

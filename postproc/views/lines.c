@@ -45,7 +45,7 @@ static bool shows(const struct row_source *source, uint32_t key)
     /* An editor can do nothing with the other rows, and --top should count what it is given. */
     if (source->settings->wishes.openable && !(frame->path && frame->line))
         return false;
-    return rows_show_function(source->profile, source->settings, frame->function);
+    return rows_show_function(source->selection, source->settings, frame->function);
 }
 
 /* An editor needs the file as it is here, so there -M and --source-map apply. */
@@ -56,33 +56,34 @@ static const char *path_to_show(const struct row_source *source, const struct pr
         !(settings->source_maps.count || settings->source_directories.count))
         return frame->path;
     struct lines *lines = source->context;
-    uint32_t module = source->profile->functions.items[frame->function].module;
+    uint32_t module = source->selection->profile->functions.items[frame->function].module;
     const char *origin = source_files_get(&lines->files, module, frame->path)->origin;
-    return origin ? string_pool_intern(&source->profile->strings, origin) : frame->path;
+    return origin ? string_pool_intern(source->selection->texts, origin) : frame->path;
 }
 
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
     const struct lines *lines = source->context;
     const struct profile_frame *frame = &lines->frames.items[table->keys.items[row]];
-    view_set_function(source->profile, table, row, 0, frame->function);
+    view_set_function(source->selection->profile, table, row, 0, frame->function);
     table_set_text(table, row, PATH, path_to_show(source, frame));
     if (frame->line)
         table_set_integer(table, row, LINE, frame->line);
-    rows_set_range(source->profile, table, row, START, frame->function);
+    rows_set_range(source->selection->profile, table, row, START, frame->function);
 }
 
 /* Says why the heaviest code without lines has none. */
 static void note_missing_lines(const struct row_source *source, struct table *table)
 {
-    struct profile *profile = source->profile;
+    const struct selection *selection = source->selection;
+    const struct profile *profile = selection->profile;
     const struct lines *lines = source->context;
     uint64_t missing = 0, most = 0;
     uint32_t module = PROFILE_NONE;
     vector_each (key, aggregate_rows(source->aggregate)) {
         const struct profile_frame *frame = &lines->frames.items[*key];
-        uint64_t weight = aggregate_self(source->aggregate, *key)[profile->sort_event].weight;
-        if (frame->path || !rows_show_function(profile, source->settings, frame->function))
+        uint64_t weight = aggregate_self(source->aggregate, *key)[selection->sort_event].weight;
+        if (frame->path || !rows_show_function(selection, source->settings, frame->function))
             continue;
         missing += weight;
         if (weight > most)
@@ -91,22 +92,22 @@ static void note_missing_lines(const struct row_source *source, struct table *ta
     }
     if (!missing || source->settings->per_thread)
         return;
-    const char *why = explain_no_lines(profile, module);
+    const char *why = explain_no_lines(profile, module, selection->texts);
     table_note(table, "%.2f%% has no source line. %s: %s",
-               profile_percent(profile, profile->sort_event, missing),
+               selection_percent(selection, selection->sort_event, missing),
                profile->modules.items[module].name,
                why ? why : "its debug information leaves some of the code out");
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
-    struct lines lines = {.files = {profile, settings}};
-    AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, &lines);
+    struct lines lines = {.files = {selection->profile, settings}};
+    AUTO(aggregate) struct aggregate *counts = aggregate_new(selection, rows_of, &lines);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
-    struct row_source source = {counts,  &lines,   shows,          describe,
-                                profile, settings, .by_rank = true};
+    struct row_source source = {counts,    &lines,   shows,          describe,
+                                selection, settings, .by_rank = true};
     rows_fill(&source, table);
     note_missing_lines(&source, table);
     source_files_free(&lines.files);

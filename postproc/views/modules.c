@@ -34,8 +34,9 @@ struct family {
     bool chosen;
 };
 
-static struct family *find_families(const struct profile *profile)
+static struct family *find_families(const struct selection *selection)
 {
+    const struct profile *profile = selection->profile;
     struct family *families = must_calloc(profile->modules.count, sizeof *families);
     vector_each (module, &profile->modules) {
         struct family *family = &families[module->code];
@@ -46,7 +47,7 @@ static struct family *find_families(const struct profile *profile)
     }
     vector_each (function, &profile->functions) {
         struct family *family = &families[profile->modules.items[function->module].code];
-        family->chosen |= function->chosen;
+        family->chosen |= selection_has_function(selection, function - profile->functions.items);
         if (!function->name && !family->unnamed)
             family->unnamed = function->module + 1;
     }
@@ -56,13 +57,14 @@ static struct family *find_families(const struct profile *profile)
 static bool shows(const struct row_source *source, uint32_t module)
 {
     const struct family *families = source->context;
-    return families[module].chosen && rows_show_module(source->profile, source->settings, module);
+    return families[module].chosen &&
+           rows_show_module(source->selection->profile, source->settings, module);
 }
 
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
     uint32_t index = table->keys.items[row];
-    const struct profile_module *module = &source->profile->modules.items[index];
+    const struct profile_module *module = &source->selection->profile->modules.items[index];
     const struct family *family = (const struct family *)source->context + index;
     table_set_text(table, row, MODULE, module->name);
     table_set_text(table, row, KIND, module_kind_name(module->info.kind));
@@ -70,25 +72,28 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_text(table, row, NAMES_FROM, family->names_from);
     table_set_text(table, row, LINES_FROM, family->lines_from);
     if (!family->lines_from)
-        table_set_text(table, row, LINES_PROBLEM, explain_no_lines(source->profile, index));
+        table_set_text(
+            table, row, LINES_PROBLEM,
+            explain_no_lines(source->selection->profile, index, source->selection->texts));
     if (!family->unnamed)
         return;
-    struct explanation why = explain_unnamed(source->profile, family->unnamed - 1);
+    struct explanation why =
+        explain_unnamed(source->selection->profile, family->unnamed - 1, source->selection->texts);
     const char *reason = unnamed_reason_name(why.reason);
     table_set_text(table, row, PROBLEM, arena_format(&table->arena, "%s: %s", reason, why.detail));
     table_set_text(table, row, REASON, reason);
     table_set_text(table, row, FIX, why.fix);
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
-    AUTO_FREE struct family *families = find_families(profile);
-    AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, aggregate_by_module, NULL);
+    AUTO_FREE struct family *families = find_families(selection);
+    AUTO(aggregate) struct aggregate *counts = aggregate_new(selection, aggregate_by_module, NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
-    rows_fill(
-        &(struct row_source){counts, families, shows, describe, profile, settings, .by_rank = true},
-        table);
+    rows_fill(&(struct row_source){counts, families, shows, describe, selection, settings,
+                                   .by_rank = true},
+              table);
 }
 
 static void print_sources(const struct rendering *to, const struct table *table, size_t row)

@@ -16,30 +16,32 @@ bool rows_show_module(const struct profile *profile, const struct view_settings 
     }
 }
 
-bool rows_show_function(const struct profile *profile, const struct view_settings *settings,
+bool rows_show_function(const struct selection *selection, const struct view_settings *settings,
                         uint32_t index)
 {
-    const struct profile_function *function = &profile->functions.items[index];
-    return function->chosen && rows_show_module(profile, settings, function->module);
+    return selection_has_function(selection, index) &&
+           rows_show_module(selection->profile, settings,
+                            selection->profile->functions.items[index].module);
 }
 
-static uint32_t owner_of(const struct profile *profile, size_t group, bool by_process)
+static uint32_t owner_of(const struct selection *selection, size_t group, bool by_process)
 {
-    uint32_t thread = profile->groups.items[group].thread;
-    return by_process ? profile->threads.items[thread].process : thread;
+    uint32_t thread = selection->groups.items[group].owner.thread;
+    return by_process ? selection->profile->threads.items[thread].process : thread;
 }
 
-struct group_lists group_lists_of(const struct profile *profile, bool by_process)
+struct group_lists group_lists_of(const struct selection *selection, bool by_process)
 {
-    size_t owners = by_process ? profile->processes.count : profile->threads.count;
-    struct group_lists lists = {must_calloc(profile->groups.count + 1, sizeof(uint32_t)),
+    size_t owners =
+        by_process ? selection->profile->processes.count : selection->profile->threads.count;
+    struct group_lists lists = {must_calloc(selection->groups.count + 1, sizeof(uint32_t)),
                                 must_calloc(owners + 2, sizeof(uint32_t)), owners};
-    for (size_t i = 0; i < profile->groups.count; i++)
-        lists.starts[owner_of(profile, i, by_process) + 2]++;
+    for (size_t i = 0; i < selection->groups.count; i++)
+        lists.starts[owner_of(selection, i, by_process) + 2]++;
     for (size_t i = 2; i < owners + 2; i++)
         lists.starts[i] += lists.starts[i - 1];
-    for (uint32_t i = 0; i < profile->groups.count; i++)
-        lists.groups[lists.starts[owner_of(profile, i, by_process) + 1]++] = i;
+    for (uint32_t i = 0; i < selection->groups.count; i++)
+        lists.groups[lists.starts[owner_of(selection, i, by_process) + 1]++] = i;
 
     return lists;
 }
@@ -60,7 +62,7 @@ static void add_counted_rows(const struct row_source *source, struct table *tabl
 {
     vector_each (key, aggregate_rows(source->aggregate))
         if (source->shows ? source->shows(source, *key)
-                          : rows_show_function(source->profile, source->settings, *key))
+                          : rows_show_function(source->selection, source->settings, *key))
             source->describe(source, table,
                              table_add_row(table, *key, aggregate_self(source->aggregate, *key),
                                            aggregate_total(source->aggregate, *key)));
@@ -72,9 +74,10 @@ static void add_rows_by_thread(const struct row_source *source, struct table *ta
         {"tid", "TID", COLUMN_INTEGER, COLUMN_LEADING},
         {"thread", "Thread", COLUMN_TEXT, COLUMN_LEADING},
     };
-    const struct profile *profile = source->profile;
+    const struct selection *selection = source->selection;
+    const struct profile *profile = selection->profile;
     size_t column = table_add_columns(table, specs, COUNT_OF(specs));
-    AUTO_GROUP_LISTS struct group_lists lists = group_lists_of(profile, false);
+    AUTO_GROUP_LISTS struct group_lists lists = group_lists_of(selection, false);
     for (size_t thread = 0; thread < profile->threads.count; thread++) {
         size_t row = table_row_count(table);
         group_lists_count(&lists, thread, source->aggregate);
@@ -94,18 +97,18 @@ void rows_fill(const struct row_source *source, struct table *table)
         aggregate_count_all(source->aggregate);
         add_counted_rows(source, table);
         if (source->by_rank)
-            view_add_rank_columns(source->profile, source->aggregate, table);
+            view_add_rank_columns(source->selection, source->aggregate, table);
     }
-    table_sort(table, source->profile->sort_event, source->order);
+    table_sort(table, source->selection->sort_event, source->order);
 }
 
-void view_add_rank_columns(const struct profile *profile, const struct aggregate *aggregate,
+void view_add_rank_columns(const struct selection *selection, const struct aggregate *aggregate,
                            struct table *table)
 {
-    if (profile->numbered_ranks < 2)
+    if (selection->numbered_ranks < 2)
         return;
     /* Text shows seconds where there are any, since ranks may have been sampled at other rates. */
-    const struct unit *unit = unit_of(&profile->events.items[profile->sort_event]);
+    const struct unit *unit = unit_of(&selection->profile->events.items[selection->sort_event]);
     bool is_time = unit->is_time;
     const struct column_spec specs[] = {
         {"min", is_time ? NULL : "Min", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
@@ -119,7 +122,7 @@ void view_add_rank_columns(const struct profile *profile, const struct aggregate
     };
     size_t column = table_add_columns(table, specs, COUNT_OF(specs));
     AUTO_FREE struct rank_spread *spreads = aggregate_spread(aggregate);
-    double ranks = (double)profile->numbered_ranks;
+    double ranks = (double)selection->numbered_ranks;
     for (size_t row = 0; row < table_row_count(table); row++) {
         if (table->keys.items[row] >= aggregate_row_limit(aggregate))
             continue;

@@ -10,7 +10,7 @@ struct row_source {
     bool (*shows)(const struct row_source *source, uint32_t key);
     /* Sets the row's cells, whose key is still the aggregate's row. */
     void (*describe)(const struct row_source *source, struct table *table, size_t row);
-    struct profile *profile;
+    const struct selection *selection;
     const struct view_settings *settings;
     enum table_order order;
     bool by_rank; /* add the rank columns */
@@ -22,7 +22,7 @@ void rows_fill(const struct row_source *source, struct table *table);
 /* Whether -u, -s, -k and -e let the module through. Generated and unmapped code go with -u. */
 bool rows_show_module(const struct profile *profile, const struct view_settings *settings,
                       uint32_t module);
-bool rows_show_function(const struct profile *profile, const struct view_settings *settings,
+bool rows_show_function(const struct selection *selection, const struct view_settings *settings,
                         uint32_t function);
 
 /* The profile's groups in the order of their threads, or with `by_process` of their processes. */
@@ -32,7 +32,7 @@ struct group_lists {
     size_t owner_count;
 };
 
-struct group_lists group_lists_of(const struct profile *profile, bool by_process);
+struct group_lists group_lists_of(const struct selection *selection, bool by_process);
 void group_lists_free(struct group_lists *lists);
 #define AUTO_GROUP_LISTS CLEANUP(group_lists_free)
 /* Counts the groups of one thread or process. */

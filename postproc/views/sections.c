@@ -30,8 +30,9 @@ struct scope {
 
 static double percent_of(const struct scope *scope, const struct tally *tallies)
 {
-    const struct profile *profile = scope->to->profile;
-    return profile_percent(profile, profile->sort_event, tallies[profile->sort_event].weight);
+    const struct selection *selection = scope->to->selection;
+    return selection_percent(selection, selection->sort_event,
+                             tallies[selection->sort_event].weight);
 }
 
 static void add_count_columns(struct grid *grid, const struct rendering *to)
@@ -39,37 +40,37 @@ static void add_count_columns(struct grid *grid, const struct rendering *to)
     if (to->settings->ticks)
         grid_add_column(grid, "Ticks", GRID_RIGHT);
     grid_add_column(grid, "%", GRID_RIGHT);
-    if (to->profile->has_stacks)
+    if (to->selection->profile->has_stacks)
         grid_add_column(grid, "Total%", GRID_RIGHT);
-    summary_add_event_columns(grid, to->profile);
+    summary_add_event_columns(grid, to->selection->profile);
 }
 
 static void add_counts(struct grid *grid, const struct scope *scope,
                        const struct aggregate *aggregate, uint32_t row)
 {
-    const struct profile *profile = scope->to->profile;
+    const struct selection *selection = scope->to->selection;
     if (scope->to->settings->ticks)
-        grid_count(grid, aggregate_self(aggregate, row)[profile->sort_event].samples);
+        grid_count(grid, aggregate_self(aggregate, row)[selection->sort_event].samples);
     grid_percent(grid, percent_of(scope, aggregate_self(aggregate, row)));
-    if (profile->has_stacks)
+    if (selection->profile->has_stacks)
         grid_percent(grid, percent_of(scope, aggregate_total(aggregate, row)));
-    summary_event_cells(grid, profile, aggregate_self(aggregate, row));
+    summary_event_cells(grid, selection, aggregate_self(aggregate, row));
 }
 
 /* Without stacks, a function that only holds inlined code would be a row of zeros. */
 static bool is_listed(const struct scope *scope, uint32_t function)
 {
-    const struct profile *profile = scope->to->profile;
-    bool sampled = profile->has_stacks;
-    for (size_t i = 0; i < profile->events.count; i++)
+    const struct selection *selection = scope->to->selection;
+    bool sampled = selection->profile->has_stacks;
+    for (size_t i = 0; i < selection->profile->events.count; i++)
         sampled |= aggregate_self(scope->functions, function)[i].samples > 0;
-    return sampled && profile->functions.items[function].chosen;
+    return sampled && selection_has_function(selection, function);
 }
 
 static void order_subroutines(struct scope *scope)
 {
-    const struct profile *profile = scope->to->profile;
-    size_t event = profile->sort_event;
+    const struct selection *selection = scope->to->selection;
+    size_t event = selection->sort_event;
     scope->subroutines.count = scope->subroutine_modules.count = 0;
     vector_each (function, aggregate_rows(scope->functions))
         if (is_listed(scope, *function))
@@ -82,7 +83,9 @@ static void order_subroutines(struct scope *scope)
         item->key = ~aggregate_self(scope->functions, item->value)[event].weight;
     sort_items(scope->subroutines.items, scope->subroutines.count);
     vector_each (item, &scope->subroutines)
-        item->key = profile->modules.items[profile->functions.items[item->value].module].code;
+        item->key = selection->profile->modules
+                        .items[selection->profile->functions.items[item->value].module]
+                        .code;
     sort_items(scope->subroutines.items, scope->subroutines.count);
     vector_each (item, &scope->subroutines)
         vector_push(&scope->subroutine_modules, item->key);
@@ -97,7 +100,7 @@ static size_t subroutines_before(const struct scope *scope, uint32_t module)
 
 static void add_subroutine(struct grid *grid, const struct scope *scope, uint32_t index)
 {
-    const struct profile *profile = scope->to->profile;
+    const struct profile *profile = scope->to->selection->profile;
     const struct profile_function *function = &profile->functions.items[index];
     grid_text(grid, function->label);
     add_counts(grid, scope, scope->functions, index);
@@ -120,7 +123,7 @@ static void print_total(const struct scope *scope, enum style style, const char 
     const struct rendering *to = scope->to;
     fputc('\n', to->out);
     print_line(to, style, "Total %% For %s (%s) = %.2f", scope->whose, what,
-               profile_percent(to->profile, to->profile->sort_event, sum.weight));
+               selection_percent(to->selection, to->selection->sort_event, sum.weight));
     if (to->settings->ticks)
         print_line(to, style, "Total Ticks For %s (%s) = %llu", scope->whose, what,
                    (unsigned long long)sum.samples);
@@ -129,7 +132,7 @@ static void print_total(const struct scope *scope, enum style style, const char 
 static void print_subroutines(const struct scope *scope, uint32_t module)
 {
     const struct rendering *to = scope->to;
-    size_t event = to->profile->sort_event;
+    size_t event = to->selection->sort_event;
     AUTO_GRID struct grid grid = {.ruled = true};
     grid_add_column(&grid, "Subroutine", GRID_NAME);
     add_count_columns(&grid, to);
@@ -147,7 +150,7 @@ static void print_subroutines(const struct scope *scope, uint32_t module)
     }
     if (!grid.cells.count)
         return;
-    const char *path = to->profile->modules.items[module].info.path;
+    const char *path = to->selection->profile->modules.items[module].info.path;
     fputc('\n', to->out);
     print_line(to, STYLE_HEADING, "Profile: %s", path);
     print_total(scope, STYLE_PLAIN, path, aggregate_self(scope->modules, module)[event]);
@@ -158,11 +161,11 @@ static void print_subroutines(const struct scope *scope, uint32_t module)
 static void print_part(const struct scope *scope, const struct part *part, bool even_if_empty)
 {
     const struct rendering *to = scope->to;
-    size_t event = to->profile->sort_event, shown = 0;
+    size_t event = to->selection->sort_event, shown = 0;
     AUTO_VECTOR VECTOR(struct sort_item) modules = {0};
     struct tally sum = {0};
     vector_each (module, aggregate_rows(scope->modules)) {
-        if (to->profile->modules.items[*module].info.kind != part->kind ||
+        if (to->selection->profile->modules.items[*module].info.kind != part->kind ||
             subroutines_before(scope, *module) == subroutines_before(scope, *module + 1))
             continue;
         struct tally self = aggregate_self(scope->modules, *module)[event];
@@ -176,7 +179,8 @@ static void print_part(const struct scope *scope, const struct part *part, bool 
     grid_add_column(&grid, part->heading, GRID_PATH);
     add_count_columns(&grid, to);
     for (; shown < modules.count && summary_shows(to, shown, ~modules.items[shown].key); shown++) {
-        grid_text(&grid, to->profile->modules.items[modules.items[shown].value].info.path);
+        grid_text(&grid,
+                  to->selection->profile->modules.items[modules.items[shown].value].info.path);
         add_counts(&grid, scope, scope->modules, modules.items[shown].value);
     }
     if (!shown)
@@ -209,22 +213,23 @@ static char *describe_owner(const struct profile *profile, uint32_t owner, bool 
 
 static void repeat_for_each(struct scope *scope, bool by_process)
 {
-    const struct profile *profile = scope->to->profile;
-    AUTO_GROUP_LISTS struct group_lists lists = group_lists_of(profile, by_process);
+    const struct selection *selection = scope->to->selection;
+    AUTO_GROUP_LISTS struct group_lists lists = group_lists_of(selection, by_process);
     size_t count = lists.owner_count;
     AUTO_FREE struct sort_item *order = must_calloc(count + 1, sizeof *order);
     for (uint32_t owner = 0; owner < count; owner++) {
         order[owner] = (struct sort_item){UINT64_MAX, owner};
         for (uint32_t i = lists.starts[owner]; i < lists.starts[owner + 1]; i++) {
-            const struct profile_group *group = &profile->groups.items[lists.groups[i]];
-            order[owner].key -= group->event == profile->sort_event ? group->total.weight : 0;
+            const struct profile_group *group = &selection->groups.items[lists.groups[i]];
+            order[owner].key -=
+                group->owner.event == selection->sort_event ? group->total.weight : 0;
         }
     }
     sort_items(order, count);
     for (size_t i = 0; i < count && summary_shows(scope->to, i, ~order[i].key); i++) {
         group_lists_count(&lists, order[i].value, scope->modules);
         group_lists_count(&lists, order[i].value, scope->functions);
-        AUTO_FREE char *whose = describe_owner(profile, order[i].value, by_process);
+        AUTO_FREE char *whose = describe_owner(selection->profile, order[i].value, by_process);
         print_scope(scope, whose, false);
     }
 }
@@ -232,9 +237,9 @@ static void repeat_for_each(struct scope *scope, bool by_process)
 void summary_print_sections(const struct rendering *to)
 {
     AUTO(aggregate)
-    struct aggregate *modules = aggregate_new(to->profile, aggregate_by_module, NULL);
+    struct aggregate *modules = aggregate_new(to->selection, aggregate_by_module, NULL);
     AUTO(aggregate)
-    struct aggregate *functions = aggregate_new(to->profile, aggregate_by_function, NULL);
+    struct aggregate *functions = aggregate_new(to->selection, aggregate_by_function, NULL);
     struct scope scope = {.to = to, .modules = modules, .functions = functions};
     bool by_process = to->settings->per_process;
     aggregate_count_all(modules);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "postproc/profile/sort.h"
-#include "postproc/profile/tallies.h"
+#include "postproc/select/selection.h"
 #include "postproc/views/view.h"
 
 enum space {
@@ -28,7 +28,8 @@ typedef VECTOR(struct share) share_vector;
 bool summary_shows(const struct rendering *to, size_t position, uint64_t weight)
 {
     return (!to->settings->top || position < to->settings->top) &&
-           profile_percent(to->profile, to->profile->sort_event, weight) >= to->settings->limit;
+           selection_percent(to->selection, to->selection->sort_event, weight) >=
+               to->settings->limit;
 }
 
 void summary_add_event_columns(struct grid *grid, const struct profile *profile)
@@ -37,11 +38,12 @@ void summary_add_event_columns(struct grid *grid, const struct profile *profile)
         grid_add_column(grid, profile->events.items[i].name, GRID_RIGHT);
 }
 
-void summary_event_cells(struct grid *grid, const struct profile *profile,
+void summary_event_cells(struct grid *grid, const struct selection *selection,
                          const struct tally *tallies)
 {
-    for (size_t i = 0; profile->events.count > 1 && i < profile->events.count; i++)
-        grid_percent(grid, profile_percent(profile, i, tallies[i].weight));
+    for (size_t i = 0; selection->profile->events.count > 1 && i < selection->profile->events.count;
+         i++)
+        grid_percent(grid, selection_percent(selection, i, tallies[i].weight));
 }
 
 static uint8_t *find_spaces(const struct profile *profile)
@@ -74,21 +76,23 @@ static void add_share(const struct profile *profile, struct share *sum, const st
         tally_add(&sum->events[i], more->events[i]);
 }
 
-static void count_threads(const struct profile *profile, struct arena *arena, share_vector *threads)
+static void count_threads(const struct selection *selection, struct arena *arena,
+                          share_vector *threads)
 {
-    AUTO_FREE uint8_t *spaces = find_spaces(profile);
+    AUTO_FREE uint8_t *spaces = find_spaces(selection->profile);
     AUTO_MAP struct map index = {0};
-    vector_each (group, &profile->groups) {
-        struct tallies each = tallies_of(profile, group);
+    vector_each (group, &selection->groups) {
+        struct tallies each = selection_tallies(selection, group);
         if (!tallies_next(&each))
             continue;
-        uint32_t next = (uint32_t)threads->count, at = map_intern(&index, group->thread, 0, next);
+        uint32_t next = (uint32_t)threads->count,
+                 at = map_intern(&index, group->owner.thread, 0, next);
         if (at >= next)
-            vector_push(threads, new_share(profile, group->thread, arena));
+            vector_push(threads, new_share(selection->profile, group->owner.thread, arena));
         struct share *share = &threads->items[at];
         do {
-            tally_add(&share->events[group->event], each.tally);
-            if (group->event == profile->sort_event)
+            tally_add(&share->events[group->owner.event], each.tally);
+            if (group->owner.event == selection->sort_event)
                 share->spaces[spaces[each.stack]] += each.tally.weight;
         } while (tallies_next(&each));
     }
@@ -115,14 +119,14 @@ static void count_names(const struct profile *profile, const share_vector *threa
 static void add_share_cells(struct grid *grid, const struct rendering *to,
                             const struct share *share)
 {
-    const struct profile *profile = to->profile;
-    size_t event = profile->sort_event;
-    grid_percent(grid, profile_percent(profile, event, share->events[event].weight));
+    const struct selection *selection = to->selection;
+    size_t event = selection->sort_event;
+    grid_percent(grid, selection_percent(selection, event, share->events[event].weight));
     for (size_t i = 0; i < SPACES; i++)
-        grid_percent(grid, profile_percent(profile, event, share->spaces[i]));
+        grid_percent(grid, selection_percent(selection, event, share->spaces[i]));
     if (to->settings->ticks)
         grid_count(grid, share->events[event].samples);
-    summary_event_cells(grid, profile, share->events);
+    summary_event_cells(grid, selection, share->events);
 }
 
 static void add_columns(struct grid *grid, const struct rendering *to, bool by_thread)
@@ -136,19 +140,20 @@ static void add_columns(struct grid *grid, const struct rendering *to, bool by_t
         grid_add_column(grid, titles[i], GRID_RIGHT);
     if (to->settings->ticks)
         grid_add_column(grid, "Ticks", GRID_RIGHT);
-    summary_add_event_columns(grid, to->profile);
+    summary_add_event_columns(grid, to->selection->profile);
 }
 
 static void print_shares(const struct rendering *to, const share_vector *shares, bool by_thread,
                          struct arena *arena)
 {
-    const struct profile *profile = to->profile;
+    const struct selection *selection = to->selection;
+    const struct profile *profile = selection->profile;
     AUTO_GRID struct grid grid = {.ruled = true};
     add_columns(&grid, to, by_thread);
     struct share sum = new_share(profile, 0, arena);
     AUTO_FREE struct sort_item *order = must_calloc(shares->count + 1, sizeof *order);
     for (uint32_t i = 0; i < shares->count; i++) {
-        order[i] = (struct sort_item){~shares->items[i].events[profile->sort_event].weight, i};
+        order[i] = (struct sort_item){~shares->items[i].events[selection->sort_event].weight, i};
         add_share(profile, &sum, &shares->items[i]);
         sum.processes += shares->items[i].processes;
     }
@@ -175,18 +180,19 @@ static void print_shares(const struct rendering *to, const share_vector *shares,
 static void print(const struct rendering *to, const struct table *table)
 {
     (void)table;
-    const struct profile *profile = to->profile;
+    const struct selection *selection = to->selection;
+    const struct profile *profile = selection->profile;
     AUTO_ARENA struct arena arena = {0};
     AUTO_VECTOR share_vector threads = {0};
     AUTO_VECTOR share_vector names = {0};
-    count_threads(profile, &arena, &threads);
+    count_threads(selection, &arena, &threads);
     count_names(profile, &threads, &arena, &names);
     print_shares(to, &names, false, &arena);
     print_shares(to, &threads, true, &arena);
     uint64_t samples = 0, lost = 0;
-    vector_each (event, &profile->events) {
-        samples += event->total.samples;
-        lost += event->lost;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        samples += selection->events[i].total.samples;
+        lost += selection->events[i].lost;
     }
     print_line(to, STYLE_PLAIN,
                "Total Samples = %" PRIu64
@@ -194,7 +200,7 @@ static void print(const struct rendering *to, const struct table *table)
                samples, profile_elapsed(profile), lost);
     if (profile->events.count > 1)
         print_line(to, STYLE_PLAIN, "Percentages are of %s, except under another event's name.",
-                   profile->events.items[profile->sort_event].name);
+                   profile->events.items[selection->sort_event].name);
     summary_print_sections(to);
 }
 

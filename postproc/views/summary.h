@@ -14,5 +14,5 @@ void summary_print_sections(const struct rendering *to);
 bool summary_shows(const struct rendering *to, size_t position, uint64_t weight);
 /* With several events, a column of percentages for each. */
 void summary_add_event_columns(struct grid *grid, const struct profile *profile);
-void summary_event_cells(struct grid *grid, const struct profile *profile,
+void summary_event_cells(struct grid *grid, const struct selection *selection,
                          const struct tally *tallies);

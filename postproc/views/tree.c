@@ -1,11 +1,9 @@
 /*
- * The tree view, in depth-first order with the heaviest child first. Both directions keep a list of
- * branches still to visit, and never open one that -l prunes: inverted, the whole tree can be as
- * large as all the stacks written out.
+ * The tree view, in depth-first order with the heaviest child first. A branch is the frames of the
+ * call tree that one path of functions leads to. No branch is opened that -l prunes: inverted, the
+ * whole tree can be as large as all the stacks written out.
  */
-#include "postproc/profile/sort.h"
 #include "postproc/render/grid.h"
-#include "postproc/views/call_tree.h"
 #include "postproc/views/rows.h"
 
 /* Text starts again from the margin after this many levels, and says how many it left out. */
@@ -24,40 +22,125 @@ static const struct column_spec columns[] = {
     {"end", NULL, COLUMN_ADDRESS},   {"cut", NULL, COLUMN_FLAG},
 };
 
+/* Top-down, the node's own stack; inverted, a stack that the node's samples have come up to. */
+struct place {
+    uint32_t node, stack;
+    uint32_t level;    /* of the stack's frames; 0 is the innermost */
+    uint32_t function; /* PROFILE_NONE for the mark of cut stacks */
+};
+
 struct branch {
     uint64_t weight;
     const char *label;
-    uint32_t function; /* PROFILE_NONE for the mark of cut stacks */
-    uint32_t depth;
-    uint32_t first, count; /* top-down, the node; inverted, a run of climbers */
-};
-
-/* Inverted: the samples of the node `origin`, which have come up as far as `node`. */
-struct climber {
-    uint32_t origin, node;
+    uint32_t function, depth;
+    size_t first, count; /* its places */
 };
 
 struct walk {
+    const struct selection *selection;
     const struct profile *profile;
     struct table *table;
-    struct call_tree tree;
     double limit;
     size_t top;
-    bool pruned;
+    bool inverted, pruned;
+    VECTOR(struct place) places,
+        next;                      /* of branches, and of the children of the one being opened */
     VECTOR(struct branch) pending; /* the last is next */
+    uint32_t *branch_of;           /* by function plus one: an index into `pending` plus one */
 };
 
-static void offer(struct walk *walk, struct branch branch)
+static uint32_t outermost_level(const struct profile *profile, uint32_t location)
 {
-    const struct profile *profile = walk->profile;
-    if (profile_percent(profile, profile->sort_event, branch.weight) < walk->limit) {
-        walk->pruned = true;
+    return location == PROFILE_NONE ? 0 : profile->locations.items[location].frame_count - 1;
+}
+
+static struct place place_at(const struct profile *profile, uint32_t node, uint32_t stack,
+                             uint32_t location, uint32_t level)
+{
+    if (location == PROFILE_NONE)
+        return (struct place){node, stack, 0, PROFILE_NONE};
+    const struct profile_frame *frames =
+        profile_frames(profile, &profile->locations.items[location]);
+    return (struct place){node, stack, level, frames[level].function};
+}
+
+static struct tally tally_at(const struct walk *walk, struct place place, size_t event)
+{
+    const struct call_tree *tree = &walk->selection->tree;
+    return walk->inverted ? call_tree_self(tree, place.node, event)
+                          : call_tree_total(tree, place.node, event);
+}
+
+static void step_down(struct walk *walk, struct place from)
+{
+    const struct call_node *nodes = walk->selection->tree.nodes.items;
+    if (from.level) {
+        vector_push(&walk->next, place_at(walk->profile, from.node, from.stack,
+                                          nodes[from.node].location, from.level - 1));
         return;
     }
-    branch.label = branch.function == PROFILE_NONE
-                       ? VIEW_CUT_LABEL
-                       : profile->functions.items[branch.function].label;
-    vector_push(&walk->pending, branch);
+    for (uint32_t child = from.node + 1; child < nodes[from.node].end; child = nodes[child].end)
+        vector_push(&walk->next,
+                    place_at(walk->profile, child, nodes[child].stack, nodes[child].location,
+                             outermost_level(walk->profile, nodes[child].location)));
+}
+
+static void step_up(struct walk *walk, struct place from)
+{
+    const struct profile *profile = walk->profile;
+    bool is_outermost =
+        from.level == outermost_level(profile, profile->stacks.items[from.stack].location);
+    uint32_t stack = is_outermost ? profile_parent(profile, from.stack) : from.stack;
+    if (stack != PROFILE_STACK_ROOT)
+        vector_push(&walk->next,
+                    place_at(profile, from.node, stack, profile->stacks.items[stack].location,
+                             is_outermost ? 0 : from.level + 1));
+}
+
+/* Each stack's outermost frame of a chosen function. */
+static void start_at_chosen(struct walk *walk)
+{
+    const struct call_tree *tree = &walk->selection->tree;
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        struct call_node at = tree->nodes.items[node];
+        for (uint32_t level = outermost_level(walk->profile, at.location) + 1;
+             at.location != PROFILE_NONE && level--;) {
+            struct place place = place_at(walk->profile, node, at.stack, at.location, level);
+            if (selection_has_function(walk->selection, place.function)) {
+                vector_push(&walk->next, place);
+                node = at.end - 1;
+                break;
+            }
+        }
+    }
+}
+
+/* Each sampled node's innermost frame, or with `from_chosen` its innermost of a chosen function. */
+static void start_at_samples(struct walk *walk, bool from_chosen)
+{
+    const struct call_tree *tree = &walk->selection->tree;
+    AUTO_VECTOR VECTOR(struct place) above = {0}; /* the chosen frames on the path to the node */
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        struct call_node at = tree->nodes.items[node];
+        while (above.count && tree->nodes.items[vector_last(&above)->node].end <= node)
+            above.count--;
+        for (uint32_t level = 0;
+             at.location != PROFILE_NONE && level <= outermost_level(walk->profile, at.location);
+             level++) {
+            struct place place = place_at(walk->profile, node, at.stack, at.location, level);
+            if (!from_chosen || selection_has_function(walk->selection, place.function)) {
+                vector_push(&above, place);
+                break;
+            }
+        }
+        bool sampled = false;
+        for (size_t event = 0; event < tree->events; event++)
+            sampled |= call_tree_self(tree, node, event).samples > 0;
+        if (sampled && above.count) {
+            vector_push(&walk->next, *vector_last(&above));
+            vector_last(&walk->next)->node = node;
+        }
+    }
 }
 
 static int lightest_first(const void *left, const void *right)
@@ -69,11 +152,52 @@ static int lightest_first(const void *left, const void *right)
     return order ? order : COMPARE(b->function, a->function);
 }
 
-static void order_offers(struct walk *walk, size_t from)
+/* Makes a branch of each function in `next`, in the room of their parent's places if they fit. */
+static void branch_out(struct walk *walk, const struct branch *parent)
 {
-    if (walk->pending.count - from > 1)
-        qsort(walk->pending.items + from, walk->pending.count - from, sizeof(struct branch),
-              lightest_first);
+    const struct selection *selection = walk->selection;
+    size_t from = walk->pending.count, kept = from, needed = 0;
+    vector_each (place, &walk->next) {
+        uint32_t *number = &walk->branch_of[place->function + 1];
+        if (!*number) {
+            vector_push(&walk->pending,
+                        (struct branch){.function = place->function, .depth = parent->depth + 1});
+            *number = (uint32_t)walk->pending.count;
+        }
+        walk->pending.items[*number - 1].weight +=
+            tally_at(walk, *place, selection->sort_event).weight;
+        walk->pending.items[*number - 1].count++;
+    }
+    for (size_t i = from; i < walk->pending.count; i++) {
+        struct branch branch = walk->pending.items[i];
+        bool pruned =
+            selection_percent(selection, selection->sort_event, branch.weight) < walk->limit;
+        walk->pruned |= pruned;
+        walk->branch_of[branch.function + 1] = pruned ? 0 : (uint32_t)kept + 1;
+        if (pruned)
+            continue;
+        branch.label = branch.function == PROFILE_NONE
+                           ? VIEW_CUT_LABEL
+                           : walk->profile->functions.items[branch.function].label;
+        branch.first = needed += branch.count;
+        walk->pending.items[kept++] = branch;
+    }
+    walk->pending.count = kept;
+
+    size_t room = needed <= parent->count ? parent->first : walk->places.count;
+    vector_resize(&walk->places, MAX_OF(walk->places.count, room + needed));
+    for (; walk->next.count; walk->next.count--) {
+        uint32_t number = walk->branch_of[vector_last(&walk->next)->function + 1];
+        if (number)
+            walk->places.items[room + --walk->pending.items[number - 1].first] =
+                *vector_last(&walk->next);
+    }
+    for (size_t i = from; i < kept; i++) {
+        walk->pending.items[i].first += room;
+        walk->branch_of[walk->pending.items[i].function + 1] = 0;
+    }
+    if (kept - from > 1)
+        qsort(walk->pending.items + from, kept - from, sizeof(struct branch), lightest_first);
 }
 
 static bool next_branch(struct walk *walk, struct branch *branch)
@@ -88,11 +212,20 @@ static bool next_branch(struct walk *walk, struct branch *branch)
     return true;
 }
 
-static void add_row(struct walk *walk, const struct branch *branch, const struct tally *self,
-                    const struct tally *total)
+static void add_row(struct walk *walk, const struct branch *branch)
 {
+    const struct call_tree *tree = &walk->selection->tree;
     struct table *table = walk->table;
-    size_t row = table_add_row(table, branch->function, self, total);
+    size_t row = table_add_row(table, branch->function, NULL, NULL);
+    for (size_t i = branch->first; i < branch->first + branch->count; i++) {
+        struct place place = walk->places.items[i];
+        bool is_innermost = !place.level && place.stack == tree->nodes.items[place.node].stack;
+        for (size_t event = 0; event < tree->events; event++) {
+            tally_add(&table_total(table, row)[event], tally_at(walk, place, event));
+            if (is_innermost)
+                tally_add(&table_self(table, row)[event], call_tree_self(tree, place.node, event));
+        }
+    }
     table_set_integer(table, row, DEPTH, branch->depth);
     table_set_flag(table, row, CUT, branch->function == PROFILE_NONE);
     if (branch->function == PROFILE_NONE)
@@ -102,143 +235,45 @@ static void add_row(struct walk *walk, const struct branch *branch, const struct
     rows_set_range(walk->profile, table, row, START, branch->function);
 }
 
-static bool any_samples(const struct tally *tallies, size_t events)
+static void walk_tree(struct walk *walk, bool from_chosen)
 {
-    for (size_t i = 0; i < events; i++)
-        if (tallies[i].samples)
-            return true;
-    return false;
-}
-
-static void walk_down(struct walk *walk)
-{
-    const stack_vector *nodes = &walk->tree.nodes;
-    size_t events = walk->table->event_count;
-    AUTO_FREE struct tally *totals =
-        must_copy(walk->tree.self.items, nodes->count * events * sizeof *totals);
-    AUTO_FREE uint32_t *first_child = must_calloc(nodes->count, sizeof *first_child);
-    AUTO_FREE uint32_t *next_sibling = must_calloc(nodes->count, sizeof *next_sibling);
-    for (uint32_t node = (uint32_t)nodes->count - 1; node >= PROFILE_STACK_CUT; node--) {
-        uint32_t parent =
-            node == PROFILE_STACK_CUT ? PROFILE_STACK_ROOT : nodes->items[node].parent;
-        if (!any_samples(totals + node * events, events))
-            continue;
-        for (size_t i = 0; i < events; i++)
-            tally_add(&totals[parent * events + i], totals[node * events + i]);
-        next_sibling[node] = first_child[parent];
-        first_child[parent] = node;
-    }
-    struct branch branch = {.first = PROFILE_STACK_ROOT};
-    for (;;) {
-        size_t from = walk->pending.count;
-        for (uint32_t child = first_child[branch.first]; child; child = next_sibling[child])
-            offer(walk, (struct branch){
-                            .weight = totals[child * events + walk->profile->sort_event].weight,
-                            .function = nodes->items[child].location,
-                            .depth = branch.depth + 1,
-                            .first = child});
-        order_offers(walk, from);
-        if (!next_branch(walk, &branch))
-            return;
-        add_row(walk, &branch, walk->tree.self.items + branch.first * events,
-                totals + branch.first * events);
+    if (walk->inverted)
+        start_at_samples(walk, from_chosen);
+    else if (from_chosen)
+        start_at_chosen(walk);
+    else
+        step_down(walk, (struct place){0});
+    struct branch branch = {0};
+    for (branch_out(walk, &branch); next_branch(walk, &branch); branch_out(walk, &branch)) {
+        add_row(walk, &branch);
+        for (size_t i = branch.first; i < branch.first + branch.count; i++)
+            (walk->inverted ? step_up : step_down)(walk, walk->places.items[i]);
     }
 }
 
-/* Offers a branch for each function that the run's climbers are at. */
-static void split_climbers(struct walk *walk, struct climber *climbers, struct sort_item *scratch,
-                           const struct branch *run)
-{
-    const struct call_tree *tree = &walk->tree;
-    size_t count = 0, events = walk->table->event_count, from = walk->pending.count;
-    climbers += run->first;
-    for (uint32_t i = 0; i < run->count; i++)
-        if (climbers[i].node != PROFILE_STACK_ROOT)
-            scratch[count++] = (struct sort_item){
-                map_pair(tree->nodes.items[climbers[i].node].location, climbers[i].node),
-                climbers[i].origin};
-    sort_items(scratch, count);
-    for (uint32_t start = 0, end = 0; start < count; start = end) {
-        struct branch branch = {.function = (uint32_t)(scratch[start].key >> 32),
-                                .depth = run->depth + 1,
-                                .first = run->first + start};
-        for (; end < count && scratch[end].key >> 32 == branch.function; end++) {
-            climbers[end] = (struct climber){scratch[end].value, (uint32_t)scratch[end].key};
-            branch.weight +=
-                tree->self.items[scratch[end].value * events + walk->profile->sort_event].weight;
-        }
-        branch.count = end - start;
-        offer(walk, branch);
-    }
-    order_offers(walk, from);
-}
-
-/* A climber for each node with samples; with `from_chosen`, at its innermost chosen function. */
-static size_t start_climbers(const struct walk *walk, bool from_chosen, struct climber *climbers)
-{
-    const struct call_tree *tree = &walk->tree;
-    size_t count = 0, events = walk->table->event_count;
-    AUTO_FREE uint32_t *start = must_calloc(tree->nodes.count, sizeof *start);
-    for (uint32_t node = PROFILE_STACK_FIRST; node < tree->nodes.count; node++) {
-        struct profile_stack link = tree->nodes.items[node];
-        bool starts = !from_chosen || walk->profile->functions.items[link.location].chosen;
-        start[node] = starts ? node : start[link.parent];
-        if (any_samples(tree->self.items + node * events, events))
-            climbers[count++] = (struct climber){node, start[node]};
-    }
-    return count;
-}
-
-static void walk_up(struct walk *walk, bool from_chosen)
-{
-    const struct call_tree *tree = &walk->tree;
-    size_t events = walk->table->event_count;
-    AUTO_FREE struct climber *climbers = must_realloc(NULL, tree->nodes.count, sizeof *climbers);
-    struct branch branch = {.count = (uint32_t)start_climbers(walk, from_chosen, climbers)};
-    AUTO_FREE struct sort_item *scratch = must_realloc(NULL, branch.count + 1, sizeof *scratch);
-    AUTO_FREE struct tally *sums = must_calloc(2 * events, sizeof *sums);
-    split_climbers(walk, climbers, scratch, &branch);
-    while (next_branch(walk, &branch)) {
-        struct tally *self = memset(sums, 0, 2 * events * sizeof *sums), *total = sums + events;
-        for (uint32_t i = branch.first; i < branch.first + branch.count; i++) {
-            struct climber *climber = &climbers[i];
-            for (size_t event = 0; event < events; event++) {
-                struct tally tally = tree->self.items[climber->origin * events + event];
-                tally_add(&total[event], tally);
-                if (climber->node == climber->origin)
-                    tally_add(&self[event], tally);
-            }
-            climber->node = climber->node == PROFILE_STACK_CUT
-                                ? PROFILE_STACK_ROOT
-                                : tree->nodes.items[climber->node].parent;
-        }
-        add_row(walk, &branch, self, total);
-        split_climbers(walk, climbers, scratch, &branch);
-    }
-}
-
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
-    bool from_chosen = settings->functions.count;
     bool by_default = !settings->has_limit && !settings->top;
-    struct walk walk = {.profile = profile,
+    AUTO_FREE uint32_t *branch_of =
+        must_calloc(selection->profile->functions.count + 1, sizeof *branch_of);
+    struct walk walk = {.selection = selection,
                         .table = table,
-                        .tree = call_tree_of(profile, from_chosen && !settings->inverted),
+                        .profile = selection->profile,
                         .limit = by_default ? settings->wishes.branch_limit : settings->limit,
-                        .top = settings->top};
-    view_warn_without_stacks(profile);
+                        .top = settings->top,
+                        .inverted = settings->inverted,
+                        .branch_of = branch_of};
+    view_warn_without_stacks(selection);
     view_add_function_columns(table);
     table_add_columns(table, columns, COUNT_OF(columns));
-    if (settings->inverted)
-        walk_up(&walk, from_chosen);
-    else
-        walk_down(&walk);
+    walk_tree(&walk, settings->functions.count);
     if (walk.pruned && walk.pending.count)
         table_note(table, "The tree stops at --top %zu.", walk.top);
     else if (walk.pruned)
         table_note(table, "Branches below %g%% are left out; -l sets that limit.", walk.limit);
-    call_tree_free(&walk.tree);
+    vector_free(&walk.places);
+    vector_free(&walk.next);
     vector_free(&walk.pending);
 }
 
@@ -262,8 +297,9 @@ static void print(const struct rendering *to, const struct table *table)
         if (level > indent)
             buffer_printf(text, "+%d ", level - indent);
         buffer_printf(text, "%*s%s", 2 * indent, "",
-                      function == PROFILE_NONE ? VIEW_CUT_LABEL
-                                               : to->profile->functions.items[function].label);
+                      function == PROFILE_NONE
+                          ? VIEW_CUT_LABEL
+                          : to->selection->profile->functions.items[function].label);
     }
     grid_print(&grid, to);
 }

@@ -41,13 +41,14 @@ static void rows_of(void *context, const struct profile *profile, uint32_t locat
 
 static void describe(const struct row_source *source, struct table *table, size_t row)
 {
-    struct profile *profile = source->profile;
+    const struct selection *selection = source->selection;
+    const struct profile *profile = selection->profile;
     struct unresolved *unresolved = source->context;
     uint32_t function = table->keys.items[row], index = profile->functions.items[function].module;
     const struct profile_module *module = &profile->modules.items[index];
     struct explanation *why = &unresolved->explanations[index];
     if (why->reason == REASON_NONE)
-        *why = explain_unnamed(profile, index);
+        *why = explain_unnamed(profile, index, selection->texts);
     table_set_text(table, row, MODULE, module->name);
     rows_set_range(profile, table, row, START, function);
     uint32_t process = map_get(&unresolved->processes, module->run, module->pid);
@@ -60,9 +61,10 @@ static void describe(const struct row_source *source, struct table *table, size_
     table_set_text(table, row, FIX, why->fix);
 }
 
-static void build(struct profile *profile, const struct view_settings *settings,
+static void build(const struct selection *selection, const struct view_settings *settings,
                   struct table *table)
 {
+    const struct profile *profile = selection->profile;
     AUTO_FREE struct explanation *explanations =
         must_calloc(profile->modules.count, sizeof *explanations);
     struct unresolved unresolved = {explanations};
@@ -70,11 +72,12 @@ static void build(struct profile *profile, const struct view_settings *settings,
         const struct profile_process *process = &profile->processes.items[i];
         *map_at(&unresolved.processes, process->run, process->facts.pid) = i;
     }
-    AUTO(aggregate) struct aggregate *counts = aggregate_new(profile, rows_of, NULL);
+    AUTO(aggregate) struct aggregate *counts = aggregate_new(selection, rows_of, NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
-    rows_fill(&(struct row_source){counts, &unresolved, NULL, describe, profile, settings}, table);
+    rows_fill(&(struct row_source){counts, &unresolved, NULL, describe, selection, settings},
+              table);
     map_free(&unresolved.processes);
-    if (!table_row_count(table) && !view_why_empty(profile))
+    if (!table_row_count(table) && !view_why_empty(selection))
         table_note(table, "Every sample that was selected has a name.");
 }
 
@@ -83,11 +86,12 @@ static void print(const struct rendering *to, const struct table *table)
     render_text(to, table);
     AUTO_MAP struct map printed = {0};
     for (uint32_t row = 0; row < table_row_count(table); row++) {
-        uint32_t module = to->profile->functions.items[table->keys.items[row]].module;
+        uint32_t module = to->selection->profile->functions.items[table->keys.items[row]].module;
         if (map_intern(&printed, module, 0, row) != row)
             continue;
         fputc('\n', to->out);
-        print_line(to, STYLE_HEADING, "%s (%s)", to->profile->modules.items[module].info.path,
+        print_line(to, STYLE_HEADING, "%s (%s)",
+                   to->selection->profile->modules.items[module].info.path,
                    table_text(table, row, REASON));
         print_line(to, STYLE_PLAIN, "  why: %s", table_text(table, row, DETAIL));
         print_line(to, STYLE_PLAIN, "  fix: %s", table_text(table, row, FIX));

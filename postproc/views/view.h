@@ -7,12 +7,12 @@
  */
 #pragma once
 
-#include "postproc/profile/aggregate.h"
-#include "postproc/profile/edges.h"
 #include "postproc/render/render.h"
+#include "postproc/select/aggregate.h"
+#include "postproc/select/edges.h"
 
 /* Fills an empty table from table_for(), in the order to show. It may add warnings and notes. */
-typedef void view_builder(struct profile *profile, const struct view_settings *settings,
+typedef void view_builder(const struct selection *selection, const struct view_settings *settings,
                           struct table *table);
 /* Prints what goes between the head and the foot of a text report. */
 typedef void view_printer(const struct rendering *to, const struct table *table);
@@ -44,14 +44,14 @@ struct view {
 };
 
 /* Builds the view and limits it. */
-void view_run(const struct view *view, struct profile *profile,
+void view_run(const struct view *view, const struct selection *selection,
               const struct view_settings *settings, struct table *table);
 
 /*
  * With several numbered ranks, adds min, mean, max, max_rank and imbalance under "ranks". The keys
  * of the table's rows must be rows of the aggregate.
  */
-void view_add_rank_columns(const struct profile *profile, const struct aggregate *aggregate,
+void view_add_rank_columns(const struct selection *selection, const struct aggregate *aggregate,
                            struct table *table);
 
 /* Adds "function" (null when unnamed; text shows the label), "module", and returns the first. */
@@ -60,8 +60,8 @@ void view_set_function(const struct profile *profile, struct table *table, size_
                        size_t first_column, uint32_t function);
 
 /* A sentence that says why there are no samples to show, or NULL when there are some. */
-const char *view_why_empty(const struct profile *profile);
-void view_warn_without_stacks(struct profile *profile);
+const char *view_why_empty(const struct selection *selection);
+void view_warn_without_stacks(const struct selection *selection);
 /* Stands for the frames that are missing from a stack that was cut short. */
 #define VIEW_CUT_LABEL "[cut short]"
 

@@ -1,4 +1,4 @@
-#include "postproc/profile/focus.h"
+#include "postproc/select/focus.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -25,11 +25,11 @@ const char *focus_suggest(const char *typed, const string_vector *candidates)
     return best;
 }
 
-void focus_warn_unmatched(struct profile *profile, const char *option, const char *what,
+void focus_warn_unmatched(struct warnings *warnings, const char *option, const char *what,
                           const char *typed, const string_vector *candidates)
 {
     const char *nearest = focus_suggest(typed, candidates);
-    profile_warn(profile, "%s '%s' matches no sampled %s%s%s%s", option, typed, what,
+    warnings_add(warnings, "%s '%s' matches no sampled %s%s%s%s", option, typed, what,
                  nearest ? "; did you mean '" : "", nearest ? nearest : "", nearest ? "'?" : "");
 }
 
@@ -90,23 +90,26 @@ static bool match_functions(const struct profile *profile, const char *typed, bo
     return found;
 }
 
-static void choose_by_module(struct profile *profile, const string_vector *filter)
+static void choose_by_module(struct selection *selection, const string_vector *filter)
 {
+    const struct profile *profile = selection->profile;
     AUTO_FREE bool *matches = must_calloc(profile->modules.count, sizeof *matches);
     AUTO_VECTOR string_vector names = {0};
     vector_each (module, &profile->modules)
         vector_push(&names, module->name);
     vector_each (typed, filter)
         if (!focus_match_modules(profile, *typed, matches))
-            focus_warn_unmatched(profile, "--module", "module", *typed, &names);
+            focus_warn_unmatched(selection->warnings, "--module", "module", *typed, &names);
     for (size_t i = 0; i < profile->modules.count; i++)
         matches[profile->modules.items[i].code] |= matches[i];
-    vector_each (function, &profile->functions)
-        function->chosen &= matches[profile->modules.items[function->module].code];
+    for (size_t i = 0; i < profile->functions.count; i++)
+        selection->chosen_functions[i] &=
+            matches[profile->modules.items[profile->functions.items[i].module].code];
 }
 
-static void choose_by_name(struct profile *profile, const string_vector *filter)
+static void choose_by_name(struct selection *selection, const string_vector *filter)
 {
+    const struct profile *profile = selection->profile;
     AUTO_FREE bool *matches = must_calloc(profile->functions.count + 1, sizeof *matches);
     AUTO_VECTOR string_vector names = {0};
     AUTO_ARENA struct arena short_names = {0};
@@ -118,45 +121,42 @@ static void choose_by_name(struct profile *profile, const string_vector *filter)
             if (function->name)
                 vector_push(&names, arena_copy(&short_names, function->name,
                                                names_length_without_parameters(function->name)));
-        focus_warn_unmatched(profile, "--function", "function", *typed, &names);
+        focus_warn_unmatched(selection->warnings, "--function", "function", *typed, &names);
     }
     for (size_t i = 0; i < profile->functions.count; i++)
-        profile->functions.items[i].chosen &= matches[i];
+        selection->chosen_functions[i] &= matches[i];
 }
 
-static void choose_stacks(struct profile *profile)
+static void choose_stacks(struct selection *selection)
 {
+    const struct profile *profile = selection->profile;
     AUTO_FREE bool *locations = must_calloc(profile->locations.count + 1, sizeof *locations);
     bool any = false;
     for (size_t i = 0; i < profile->locations.count; i++) {
         const struct profile_location *location = &profile->locations.items[i];
         const struct profile_frame *frames = profile_frames(profile, location);
         for (uint32_t f = 0; f < location->frame_count; f++)
-            locations[i] |= profile->functions.items[frames[f].function].chosen;
+            locations[i] |= selection->chosen_functions[frames[f].function];
         any |= locations[i];
     }
-    profile->filtered_out |= !any;
+    selection->filtered_out |= !any;
     bool *chosen = must_calloc(profile->stacks.count, sizeof *chosen);
     for (size_t i = PROFILE_STACK_FIRST; i < profile->stacks.count; i++) {
         struct profile_stack stack = profile->stacks.items[i];
         chosen[i] = chosen[stack.parent] || locations[stack.location];
     }
-    profile->stack_chosen = chosen;
-    size_t samples = 0;
-    vector_each (sample, &profile->samples)
-        if (chosen[sample->stack])
-            profile->samples.items[samples++] = *sample;
-    profile->samples.count = samples;
+    selection->chosen_stacks = chosen;
 }
 
-void focus_apply(struct profile *profile, const struct filters *filters)
+void focus_apply(struct selection *selection, const struct filters *filters)
 {
-    vector_each (function, &profile->functions)
-        function->chosen = true;
+    if (!filters->modules.count && !filters->functions.count)
+        return;
+    size_t count = selection->profile->functions.count;
+    selection->chosen_functions = memset(must_malloc(count), true, count);
     if (filters->modules.count)
-        choose_by_module(profile, &filters->modules);
+        choose_by_module(selection, &filters->modules);
     if (filters->functions.count)
-        choose_by_name(profile, &filters->functions);
-    if (filters->modules.count || filters->functions.count)
-        choose_stacks(profile);
+        choose_by_name(selection, &filters->functions);
+    choose_stacks(selection);
 }

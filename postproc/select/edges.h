@@ -1,7 +1,7 @@
 /* The edges of the call graph, between functions, as the rows of an aggregate. */
 #pragma once
 
-#include "postproc/profile/aggregate.h"
+#include "postproc/select/aggregate.h"
 
 /* The callers of outermost frames, so that every sample is the self of exactly one edge. */
 #define EDGE_FROM_ENTRY PROFILE_NONE
@@ -27,4 +27,4 @@ void edges_free(struct edges *edges);
 #define AUTO_EDGES CLEANUP(edges_free)
 
 /* Fills `edges`, and returns an aggregate whose rows index its list. Nothing is counted yet. */
-struct aggregate *edges_aggregate(const struct profile *profile, struct edges *edges);
+struct aggregate *edges_aggregate(const struct selection *selection, struct edges *edges);

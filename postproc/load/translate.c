@@ -1,9 +1,8 @@
-#include "postproc/profile/translate.h"
+#include "postproc/load/translate.h"
 
-#include "postproc/profile/intern.h"
 #include "postproc/profile/pages.h"
 
-#define SWEEP_BLOCK 32
+#define SWEEP_BLOCK 64
 
 void translator_free(struct translator *translator)
 {
@@ -56,9 +55,10 @@ static uint32_t translate_module(struct translator *translator, const struct trc
     uint32_t *id = &translator->modules.items[local];
     if (*id)
         return *id;
-    struct profile *profile = translator->profile;
+    struct profile *profile = translator->interner->profile;
     size_t known = profile->modules.count;
-    *id = intern_module(profile, &tables->modules.items[local], (uint32_t)profile->runs.count - 1);
+    *id = intern_module(translator->interner, &tables->modules.items[local],
+                        (uint32_t)profile->runs.count - 1);
     struct profile_module *module = &profile->modules.items[*id];
     if (*id == known && module->info.kind == MODULE_GENERATED) {
         module->pid = pid;
@@ -73,7 +73,7 @@ static uint32_t translate_module(struct translator *translator, const struct trc
 static uint64_t place_in_time(struct translator *translator, struct profile_location *location,
                               uint64_t time)
 {
-    const struct profile *profile = translator->profile;
+    const struct profile *profile = translator->interner->profile;
     const struct profile_module *module = &profile->modules.items[location->module];
     location->address = location->offset;
     location->time = time;
@@ -102,9 +102,9 @@ static struct translated translate_location(struct translator *translator,
         location.module =
             translate_module(translator, tables, tables->mappings.items[from->mapping].module, pid);
     translated.until = TRANSLATED_FOR_GOOD;
-    if (translator->profile->modules.items[location.module].info.kind == MODULE_GENERATED)
+    if (translator->interner->profile->modules.items[location.module].info.kind == MODULE_GENERATED)
         translated.until = place_in_time(translator, &location, time);
-    translated.id = intern_location(translator->profile, &location);
+    translated.id = intern_location(translator->interner, &location);
     remember(&translator->locations, &translator->timed_locations, local, translated);
     return translated;
 }
@@ -112,7 +112,6 @@ static struct translated translate_location(struct translator *translator,
 void translate_stack_slowly(struct translator *translator, const struct trc_tables *tables,
                             uint32_t stack, uint64_t time, uint32_t pid)
 {
-    struct profile *profile = translator->profile;
     u32_vector *path = &translator->path;
     for (; time >= translator->stacks.items[stack].until;
          stack = tables->stacks.items[stack].parent)
@@ -123,76 +122,63 @@ void translate_stack_slowly(struct translator *translator, const struct trc_tabl
         struct translated location =
             translate_location(translator, tables, tables->stacks.items[stack].location, time, pid);
         translated.id =
-            intern_stack(&profile->indexes->stacks, &profile->stacks, translated.id, location.id);
+            intern_stack(translator->interner, (struct profile_stack){translated.id, location.id});
         translated.until = MIN_OF(translated.until, location.until);
         remember(&translator->stacks, &translator->timed_stacks, stack, translated);
     }
 }
 
-/* False for generated code, which needs a sample's time and process. */
-static bool prepare_location(struct translator *translator, const struct trc_tables *tables,
-                             size_t local, struct profile_location *location)
+static void sweep_locations(struct translator *translator, const struct trc_tables *tables,
+                            size_t end)
 {
-    const struct trc_location *from = &tables->locations.items[local];
-    location->offset = from->offset;
-    location->is_return = from->is_return;
-    location->module = PROFILE_NO_MAPPING;
-    if (from->mapping == TRC_NO_MAPPING)
-        return true;
-    uint32_t module = tables->mappings.items[from->mapping].module;
-    if (tables->modules.items[module].kind == MODULE_GENERATED)
-        return false;
-    location->module = translator->modules.items[module];
-    if (!location->module)
-        location->module = translate_module(translator, tables, module, 0);
-    return true;
-}
-
-static void sweep_locations(struct translator *translator, const struct trc_tables *tables)
-{
-    struct profile *profile = translator->profile;
-    struct slots *slots = &profile->indexes->locations;
-    struct profile_location location = {0};
-    /* Slots are fetched a block ahead of their use, so that the cache misses overlap. */
-    struct {
-        struct slot key;
-        size_t local;
-    } block[SWEEP_BLOCK];
-    while (translator->swept_locations < tables->locations.count) {
-        size_t count = 0, local = translator->swept_locations;
-        for (; local < tables->locations.count && count < SWEEP_BLOCK; local++) {
-            if (!prepare_location(translator, tables, local, &location))
-                continue;
-            block[count].key = location_key(&location);
-            block[count].local = local;
-            slots_prefetch(slots, block[count++].key);
-        }
-        translator->swept_locations = local;
-        for (size_t i = 0; i < count; i++) {
-            uint32_t next = (uint32_t)profile->locations.count;
-            uint32_t id = slots_intern(slots, block[i].key, next);
-            if (id == next && prepare_location(translator, tables, block[i].local, &location))
-                vector_push(&profile->locations, location);
-            translator->locations.items[block[i].local] =
-                (struct translated){TRANSLATED_FOR_GOOD, id};
-        }
+    for (; translator->swept_locations < end; translator->swept_locations++) {
+        uint32_t local = (uint32_t)translator->swept_locations;
+        uint32_t mapping = tables->locations.items[local].mapping;
+        /* Generated code needs a sample's time and process. */
+        if (mapping == TRC_NO_MAPPING ||
+            tables->modules.items[tables->mappings.items[mapping].module].kind != MODULE_GENERATED)
+            translate_location(translator, tables, local, 0, 0);
     }
 }
 
-void translator_sweep(struct translator *translator, const struct trc_tables *tables)
+/* It is wrong where the parent is not yet translated, which only wastes a prefetch. */
+static struct profile_stack in_profile(const struct translator *translator, struct trc_stack stack)
 {
-    sweep_locations(translator, tables);
-    struct profile *profile = translator->profile;
-    struct translated *stacks = translator->stacks.items;
-    const struct translated *locations = translator->locations.items;
+    return (struct profile_stack){translator->stacks.items[stack.parent].id,
+                                  translator->locations.items[stack.location].id};
+}
+
+/* Finding a stack misses the cache twice: for its slot, and then for the stack that is there. */
+static void prefetch_stacks(const struct translator *translator, const struct trc_stack *stacks,
+                            size_t count)
+{
+    const struct interner *interner = translator->interner;
+    uint32_t hashes[SWEEP_BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = intern_hash_of_stack(in_profile(translator, stacks[i]));
+        hash_table_prefetch(&interner->branches, hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct hash_search search = hash_search(hashes[i]);
+        if (hash_table_next(&interner->branches, &search))
+            __builtin_prefetch(&interner->profile->stacks.items[search.index]);
+    }
+}
+
+void translator_sweep(struct translator *translator, const struct trc_tables *tables,
+                      size_t locations, size_t stacks)
+{
+    sweep_locations(translator, tables, locations);
     size_t first = MAX_OF(translator->swept_stacks, (size_t)TRC_STACK_FIRST);
-    for (size_t i = first; i < tables->stacks.count; i++) {
-        struct translated parent = stacks[tables->stacks.items[i].parent];
-        struct translated location = locations[tables->stacks.items[i].location];
-        if ((parent.until & location.until) == TRANSLATED_FOR_GOOD)
-            stacks[i] = (struct translated){
+    for (size_t i = first; i < stacks; i++) {
+        struct trc_stack stack = tables->stacks.items[i];
+        if ((i - first) % SWEEP_BLOCK == 0 && stack.parent != TRC_STACK_ROOT)
+            prefetch_stacks(translator, &tables->stacks.items[i], MIN_OF(stacks - i, SWEEP_BLOCK));
+        if ((translator->stacks.items[stack.parent].until &
+             translator->locations.items[stack.location].until) == TRANSLATED_FOR_GOOD)
+            translator->stacks.items[i] = (struct translated){
                 TRANSLATED_FOR_GOOD,
-                intern_stack(&profile->indexes->stacks, &profile->stacks, parent.id, location.id)};
+                intern_stack(translator->interner, in_profile(translator, stack))};
     }
-    translator->swept_stacks = tables->stacks.count;
+    translator->swept_stacks = MAX_OF(first, stacks);
 }

@@ -1,4 +1,4 @@
-#include "postproc/profile/edges.h"
+#include "postproc/select/edges.h"
 
 void edges_free(struct edges *edges)
 {
@@ -37,7 +37,7 @@ static void rows_of(void *context, const struct profile *profile, uint32_t index
     }
 }
 
-struct aggregate *edges_aggregate(const struct profile *profile, struct edges *edges)
+struct aggregate *edges_aggregate(const struct selection *selection, struct edges *edges)
 {
-    return aggregate_new_by_stack(profile, rows_of, edges);
+    return aggregate_new_by_stack(selection, rows_of, edges);
 }

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "formats/trc/reader.h"
-#include "postproc/profile/profile.h"
+#include "postproc/profile/intern.h"
 
 /* The snapshots, shared by the threads that read traces. */
 struct shared_syms {
@@ -26,7 +26,7 @@ typedef VECTOR(struct translated) translated_vector;
 
 /* Set the first two fields and zero the rest. */
 struct translator {
-    struct profile *profile;
+    struct interner *interner;
     struct shared_syms *syms;
     u32_vector modules; /* 0 before the first translation */
     translated_vector locations, stacks;
@@ -41,10 +41,12 @@ void translator_reset(struct translator *translator);
 /* Call before translating anything in a batch. */
 void translator_grow(struct translator *translator, const struct trc_tables *tables);
 /*
- * Translates, in one sweep, the stacks that have come since the last call and hold no generated
- * code. That is much faster than one at a time, and is for when all the samples are wanted.
+ * Translates, in one sweep, the stacks below `stacks` that hold no generated code, and the
+ * locations below `locations`. That is much faster than one at a time, and is for when all the
+ * samples are wanted.
  */
-void translator_sweep(struct translator *translator, const struct trc_tables *tables);
+void translator_sweep(struct translator *translator, const struct trc_tables *tables,
+                      size_t locations, size_t stacks);
 /* Forgets what depends on time: a page has come, or time has gone back. */
 void translator_expire(struct translator *translator);
 

@@ -1,4 +1,4 @@
-#include "postproc/annotate/selection.h"
+#include "postproc/annotate/coverage.h"
 
 #include "postproc/annotate/listing.h"
 
@@ -15,7 +15,7 @@ struct survey {
     u64_vector inlined;
 };
 
-double selection_limit(const struct view_settings *settings)
+double coverage_limit(const struct view_settings *settings)
 {
     if (settings->has_limit)
         return settings->limit;
@@ -29,9 +29,10 @@ static void row_of_holder(void *context, const struct profile *profile, uint32_t
     vector_push(rows, location_holder(profile, location));
 }
 
-static void survey_location(const struct profile *profile, uint32_t index, uint64_t self,
-                            enum selection_unit unit, struct survey *survey)
+static void survey_location(const struct selection *selection, uint32_t index, uint64_t self,
+                            enum coverage_unit unit, struct survey *survey)
 {
+    const struct profile *profile = selection->profile;
     const struct profile_location *location = &profile->locations.items[index];
     const struct profile_frame *frames = profile_frames(profile, location);
     struct candidate *holder = &survey->candidates.items[location_holder(profile, index)];
@@ -39,10 +40,10 @@ static void survey_location(const struct profile *profile, uint32_t index, uint6
     bool chosen = false;
     for (uint32_t i = location->frame_count; i-- > 0;) {
         struct candidate *it =
-            unit == SELECT_HOLDERS ? holder : &survey->candidates.items[frames[i].function];
-        chosen |= profile->functions.items[frames[i].function].chosen;
+            unit == COVER_HOLDERS ? holder : &survey->candidates.items[frames[i].function];
+        chosen |= selection_has_function(selection, frames[i].function);
         it->wanted |= chosen;
-        if (unit == SELECT_HOLDERS)
+        if (unit == COVER_HOLDERS)
             continue;
         if (frames[i].function != holder->function)
             it->own += self;
@@ -52,21 +53,21 @@ static void survey_location(const struct profile *profile, uint32_t index, uint6
     holder->own += self;
 }
 
-static void take_survey(const struct profile *profile, enum selection_unit unit,
+static void take_survey(const struct selection *selection, enum coverage_unit unit,
                         struct survey *survey)
 {
-    AUTO(aggregate) struct aggregate *locations = location_aggregate(profile);
+    AUTO(aggregate) struct aggregate *locations = location_aggregate(selection);
     AUTO(aggregate)
     struct aggregate *functions = aggregate_new(
-        profile, unit == SELECT_HOLDERS ? row_of_holder : aggregate_by_function, NULL);
+        selection, unit == COVER_HOLDERS ? row_of_holder : aggregate_by_function, NULL);
     aggregate_count_all(functions);
-    for (uint32_t i = 0; i < profile->functions.count; i++)
+    for (uint32_t i = 0; i < selection->profile->functions.count; i++)
         vector_push(&survey->candidates,
                     (struct candidate){
-                        i, .total = aggregate_total(functions, i)[profile->sort_event].weight});
+                        i, .total = aggregate_total(functions, i)[selection->sort_event].weight});
     vector_each (index, aggregate_rows(locations))
-        survey_location(profile, *index,
-                        aggregate_self(locations, *index)[profile->sort_event].weight, unit,
+        survey_location(selection, *index,
+                        aggregate_self(locations, *index)[selection->sort_event].weight, unit,
                         survey);
 }
 
@@ -111,14 +112,14 @@ static void add_with_inlined(struct survey *survey, uint32_t first, u32_vector *
     }
 }
 
-void selection_choose(const struct profile *profile, const struct view_settings *settings,
-                      enum selection_unit unit, u32_vector *functions)
+void coverage_choose(const struct selection *selection, const struct view_settings *settings,
+                     enum coverage_unit unit, u32_vector *functions)
 {
     struct survey survey = {0};
-    take_survey(profile, unit, &survey);
+    take_survey(selection, unit, &survey);
     vector_each (candidate, &survey.candidates)
-        if (profile_percent(profile, profile->sort_event, candidate->total) <
-            selection_limit(settings))
+        if (selection_percent(selection, selection->sort_event, candidate->total) <
+            coverage_limit(settings))
             candidate->wanted = false;
     vector_sort(&survey.candidates, compare_candidates);
     rank_pairs(&survey);
@@ -128,16 +129,16 @@ void selection_choose(const struct profile *profile, const struct view_settings 
     vector_free(&survey.inlined);
 }
 
-void selection_keep_top(const struct view_settings *settings, u32_vector *functions)
+void coverage_keep_top(const struct view_settings *settings, u32_vector *functions)
 {
     if (settings->top)
         functions->count = MIN_OF(functions->count, settings->top);
 }
 
-void selection_explain_none(const struct profile *profile, const struct view_settings *settings,
-                            const u32_vector *functions, struct table *table)
+void coverage_explain_none(const struct profile *profile, const struct view_settings *settings,
+                           const u32_vector *functions, struct table *table)
 {
-    if (!functions->count && profile->locations.count && selection_limit(settings) > 0)
+    if (!functions->count && profile->locations.count && coverage_limit(settings) > 0)
         table_note(table, "No function reaches the limit of %g%%, which -l sets.",
-                   selection_limit(settings));
+                   coverage_limit(settings));
 }

@@ -1,4 +1,4 @@
-#include "postproc/profile/inputs.h"
+#include "postproc/load/inputs.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,10 +1,9 @@
-#include "postproc/profile/runs.h"
+#include "postproc/load/runs.h"
 
 #include <inttypes.h>
 
+#include "postproc/profile/ranges.h"
 #include "postproc/profile/tallies.h"
-
-#define RANGES_SHOWN 20
 
 static bool is_fuller(const struct profile_run *a, const struct profile_run *b)
 {
@@ -29,7 +28,8 @@ static size_t choose_copies(const struct profile *profile, uint32_t *kept)
     return profile->runs.count - best.count;
 }
 
-static void warn_of_copies(struct profile *profile, const uint32_t *kept, size_t copies)
+static void warn_of_copies(const struct profile *profile, const uint32_t *kept, size_t copies,
+                           struct warnings *warnings)
 {
     uint32_t copy = 0;
     while (kept[copy] == copy)
@@ -41,7 +41,7 @@ static void warn_of_copies(struct profile *profile, const uint32_t *kept, size_t
         buffer_append_text(&more, ", from the copy with more samples");
     if (copies > 1)
         buffer_printf(&more, "; likewise for %zu more", copies - 1);
-    profile_warn(profile, "%s repeats a run of %s, which counts once%s", dropped->file, used->file,
+    warnings_add(warnings, "%s repeats a run of %s, which counts once%s", dropped->file, used->file,
                  buffer_text(&more));
 }
 
@@ -68,26 +68,26 @@ static void drop_threads(struct profile *profile, const uint32_t *runs)
             profile->threads.items[count++] = thread;
     }
     profile->threads.count = count;
+    size_t groups = 0, samples = 0;
     vector_each (group, &profile->groups)
-        group->thread = threads[group->thread];
-    size_t samples = 0;
-    vector_each (sample, &profile->samples) {
-        sample->thread = threads[sample->thread];
-        if (sample->thread != PROFILE_NONE)
+        if ((group->owner.thread = threads[group->owner.thread]) != PROFILE_NONE)
+            profile->groups.items[groups++] = *group;
+    vector_each (sample, &profile->samples)
+        if ((sample->owner.thread = threads[sample->owner.thread]) != PROFILE_NONE)
             profile->samples.items[samples++] = *sample;
-    }
+    profile->groups.count = groups;
     profile->samples.count = samples;
 }
 
-void runs_drop_copies(struct profile *profile)
+void runs_drop_copies(struct profile *profile, struct warnings *warnings)
 {
     AUTO_FREE uint32_t *kept = must_calloc(profile->runs.count, sizeof *kept);
     size_t copies = choose_copies(profile, kept);
     if (!copies)
         return;
-    warn_of_copies(profile, kept, copies);
+    warn_of_copies(profile, kept, copies, warnings);
     AUTO_FREE uint32_t *renumber = must_calloc(profile->runs.count, sizeof *renumber);
-    uint32_t runs = 0, groups = 0;
+    uint32_t runs = 0;
     for (uint32_t i = 0; i < profile->runs.count; i++)
         renumber[i] = kept[i] == i ? runs++ : PROFILE_NONE;
     drop_threads(profile, renumber);
@@ -98,14 +98,9 @@ void runs_drop_copies(struct profile *profile)
             vector_free(&run.losses);
             continue;
         }
-        for (uint32_t g = 0; g < run.group_count; g++)
-            profile->groups.items[groups + g] = profile->groups.items[run.first_group + g];
-        run.first_group = groups;
-        groups += run.group_count;
         profile->runs.items[renumber[i]] = run;
     }
     profile->runs.count = runs;
-    profile->groups.count = groups;
     vector_each (module, &profile->modules)
         module->run = renumber[kept[module->run]];
 }
@@ -116,14 +111,17 @@ static struct error *find_event(struct profile *profile, const struct trc_event 
 {
     uint32_t i = 0;
     while (i < profile->events.count &&
-           (*taken >> i & 1 || strcmp(profile->events.items[i].name, event->name)))
+           (*taken >> i & 1 || strcmp(profile->events.items[i].name, event->name) ||
+            profile->events.items[i].unit != event->unit))
         i++;
     if (i == PROFILE_EVENTS_MAX)
         return error_new("the traces hold more than %d different events", PROFILE_EVENTS_MAX);
     if (i == profile->events.count)
-        vector_push(
-            &profile->events,
-            (struct profile_event){.name = event->name, .flags = event->flags, .running = 1});
+        vector_push(&profile->events, (struct profile_event){.name = event->name,
+                                                             .kind = event->kind,
+                                                             .unit = event->unit,
+                                                             .flags = event->flags,
+                                                             .running = 1});
     profile->events.items[i].flags &= event->flags;
     *taken |= 1ull << i;
     *index = i;
@@ -140,7 +138,7 @@ static double scale_of(const struct profile_run *run, uint32_t event)
 /* The kernel's two clocks are read apart, so a shortfall this small is not multiplexing. */
 #define RUNNING_THROUGHOUT 0.9995
 
-static void measure_multiplexing(struct profile *profile)
+static void measure_multiplexing(struct profile *profile, struct warnings *warnings)
 {
     double enabled[PROFILE_EVENTS_MAX] = {0}, running[PROFILE_EVENTS_MAX] = {0};
     vector_each (run, &profile->runs) {
@@ -154,40 +152,40 @@ static void measure_multiplexing(struct profile *profile)
         if (running[i] >= enabled[i] * RUNNING_THROUGHOUT)
             continue;
         event->running = running[i] / enabled[i];
-        profile_warn(profile,
+        warnings_add(warnings,
                      "%s was multiplexed: it counted for %.1f%% of the time, and its weights are "
                      "scaled up to match",
                      event->name, 100 * event->running);
     }
 }
 
-static void renumber_events(struct profile *profile, bool scale)
+/* Gives the owner the profile's number for its event, and returns the scale of its weights. */
+static double renumber_event(const struct profile *profile, struct sample_owner *owner)
 {
-    vector_each (run, &profile->runs) {
-        for (uint32_t i = 0; i < run->group_count; i++) {
-            struct profile_group *group = &profile->groups.items[run->first_group + i];
-            if (scale && profile->events.items[run->events[group->event]].running < 1)
-                group->scale = scale_of(run, group->event);
-            group->event = run->events[group->event];
-            if (group->scale == 1)
-                continue;
-            /* Summed again, so that the rounded parts add up to the whole. */
-            group->total = (struct tally){0};
-            for (struct tallies each = tallies_of(profile, group); tallies_next(&each);)
-                tally_add(&group->total, each.tally);
-        }
-    }
-    vector_each (sample, &profile->samples) {
-        uint32_t process = profile->threads.items[sample->thread].process;
-        const struct profile_run *run = &profile->runs.items[profile->processes.items[process].run];
-        if (scale && profile->events.items[run->events[sample->event]].running < 1)
-            sample->tally.weight =
-                tallies_scale(sample->tally.weight, scale_of(run, sample->event));
-        sample->event = run->events[sample->event];
-    }
+    const struct profile_run *run = profile_run_of(profile, owner->thread);
+    uint32_t own = owner->event;
+    owner->event = run->events[own];
+    bool scales = profile->is_named && profile->events.items[owner->event].running < 1;
+    return scales ? scale_of(run, own) : 1;
 }
 
-struct error *runs_number_events(struct profile *profile, bool scale)
+static void renumber_events(struct profile *profile)
+{
+    vector_each (group, &profile->groups) {
+        group->scale = renumber_event(profile, &group->owner);
+        if (group->scale == 1)
+            continue;
+        /* Summed again, so that the rounded parts add up to the whole. */
+        group->total = (struct tally){0};
+        for (struct tallies each = tallies_of(group, NULL); tallies_next(&each);)
+            tally_add(&group->total, each.tally);
+    }
+    vector_each (sample, &profile->samples)
+        sample->tally.weight =
+            tallies_scale(sample->tally.weight, renumber_event(profile, &sample->owner));
+}
+
+struct error *runs_number_events(struct profile *profile, struct warnings *warnings)
 {
     vector_each (run, &profile->runs) {
         uint32_t *events = arena_alloc(&profile->arena, run->facts.event_count, sizeof *events);
@@ -198,41 +196,12 @@ struct error *runs_number_events(struct profile *profile, bool scale)
     }
     if (!profile->events.count)
         return error_new("%s: the trace has no events", profile->runs.items[0].file);
-    measure_multiplexing(profile);
-    renumber_events(profile, scale);
+    measure_multiplexing(profile, warnings);
+    renumber_events(profile);
     return NULL;
 }
 
-int32_t runs_rank_of(const struct profile *profile, const struct profile_process *process)
-{
-    int32_t rank = process->facts.rank;
-    if (rank < 0)
-        rank = profile->runs.items[process->run].facts.rank;
-    return rank < 0 ? TRC_NO_RANK : rank;
-}
-
-static void append_range(struct buffer *out, size_t *shown, uint64_t first, uint64_t last)
-{
-    if (++*shown > RANGES_SHOWN) {
-        buffer_append_text(out, *shown == RANGES_SHOWN + 1 ? ", ..." : "");
-        return;
-    }
-    buffer_printf(out, "%s%" PRIu64, *shown > 1 ? ", " : "", first);
-    if (last > first)
-        buffer_printf(out, "-%" PRIu64, last);
-}
-
-void runs_append_ranges(struct buffer *out, const u64_vector *numbers)
-{
-    size_t shown = 0;
-    for (size_t first = 0, last = 0; first < numbers->count; first = ++last) {
-        while (last + 1 < numbers->count && numbers->items[last + 1] == numbers->items[last] + 1)
-            last++;
-        append_range(out, &shown, numbers->items[first], numbers->items[last]);
-    }
-}
-
-void runs_warn_of_missing_ranks(struct profile *profile)
+void runs_warn_of_missing_ranks(const struct profile *profile, struct warnings *warnings)
 {
     AUTO_VECTOR u64_vector present = {0};
     uint64_t size = 0;
@@ -254,9 +223,9 @@ void runs_warn_of_missing_ranks(struct profile *profile)
     size_t shown = 0;
     vector_each (rank, &present) {
         if (*rank > next)
-            append_range(&list, &shown, next, *rank - 1);
+            ranges_append_one(&list, &shown, next, *rank - 1);
         next = *rank + 1;
     }
-    profile_warn(profile, "%s %s %s missing, of a job of %" PRIu64, missing > 1 ? "ranks" : "rank",
+    warnings_add(warnings, "%s %s %s missing, of a job of %" PRIu64, missing > 1 ? "ranks" : "rank",
                  buffer_text(&list), missing > 1 ? "are" : "is", size);
 }

@@ -1,0 +1,100 @@
+#include "postproc/load/load.h"
+
+#include "common/base/input_file.h"
+#include "common/base/text.h"
+#include "postproc/load/reading.h"
+#include "postproc/load/runs.h"
+#include "postproc/profile/resolve.h"
+
+static struct error *add_snapshot(struct syms_set *set, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(input_open_stream(path, &fd));
+    return syms_set_add(set, fd, path);
+}
+
+static void warn_of_missing_snapshots(const struct inputs *inputs, struct warnings *warnings)
+{
+    size_t count = inputs->without_snapshot.count;
+    vector_each (snapshot, &inputs->snapshots)
+        if (snapshot->named)
+            return;
+    if (!count)
+        return;
+    const char *first = inputs->without_snapshot.items[0];
+    AUTO_BUFFER struct buffer word = {0};
+    AUTO_BUFFER struct buffer which = {0};
+    text_append_shell_word(&word, first);
+    buffer_append_text(&which, inputs_shown_name(first));
+    if (count > 1)
+        buffer_printf(&which, " and %zu more", count - 1);
+    warnings_add(warnings,
+                 "no snapshot (.syms) for %s, so functions have no names; run `gensyms -t %s` on "
+                 "the target",
+                 buffer_text(&which), buffer_text(&word));
+}
+
+static struct error *read_snapshots(struct profile *profile, const struct inputs *inputs,
+                                    const struct profile_request *request,
+                                    struct warnings *warnings)
+{
+    vector_each (snapshot, &inputs->snapshots) {
+        AUTO(error) struct error *error = add_snapshot(profile->syms, snapshot->path);
+        if (error && snapshot->named)
+            return TAKE(error);
+        if (error)
+            warnings_add(warnings, "%s", error->message);
+    }
+    if (!request->snapshots || !request->snapshots->count) {
+        warn_of_missing_snapshots(inputs, warnings);
+        return NULL;
+    }
+    vector_each (path, request->snapshots)
+        TRY(add_snapshot(profile->syms, *path));
+    return NULL;
+}
+
+static struct error *join_runs(struct profile *profile, const struct inputs *inputs,
+                               struct warnings *warnings)
+{
+    runs_drop_copies(profile, warnings);
+    TRY(runs_number_events(profile, warnings));
+    if (profile->is_named && (inputs->has_folder || profile->runs.count > 1))
+        runs_warn_of_missing_ranks(profile, warnings);
+    vector_each (run, &profile->runs)
+        profile->has_stacks |= run->facts.stacks != TRC_STACKS_NONE;
+    resolve_modules(profile);
+    if (profile->is_named)
+        resolve_locations(profile);
+    return NULL;
+}
+
+struct error *profile_load(const struct profile_request *request, struct warnings *warnings,
+                           struct profile **loaded)
+{
+    AUTO_INPUTS struct inputs inputs = {0};
+    vector_each (path, request->inputs)
+        TRY(inputs_add(&inputs, *path));
+    if (!inputs.traces.count && !request->modules_only)
+        return error_new("%s: a snapshot holds names but no samples; give a trace (.trc) with it, "
+                         "or use --lookup or --dump",
+                         inputs.snapshots.count ? inputs.snapshots.items[0].path : "no input");
+
+    AUTO(profile) struct profile *profile = profile_new();
+    CLEANUP(interner_free) struct interner interner = {profile};
+    profile->naming = request->naming;
+    profile->by_cpu = request->by_cpu;
+    profile->window = request->window;
+    profile->is_named = request->times != TIMES_GENERATED;
+    profile->has_times = request->times == TIMES_ALL;
+    if (profile->is_named)
+        TRY(read_snapshots(profile, &inputs, request, warnings));
+    if (inputs.traces.count)
+        TRY(read_traces(&interner, &inputs, request, warnings));
+    if (request->modules_only)
+        resolve_modules_of_layers(&interner);
+    else
+        TRY(join_runs(profile, &inputs, warnings));
+    *loaded = TAKE(profile);
+    return NULL;
+}

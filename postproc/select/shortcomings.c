@@ -1,0 +1,91 @@
+#include "postproc/select/shortcomings.h"
+
+#include <inttypes.h>
+
+static void sum_losses(struct selection *selection, const struct profile_run *run)
+{
+    warnings_add_all(selection->warnings, &run->notes);
+    vector_each (loss, &run->losses) {
+        uint32_t event = loss->event < run->facts.event_count ? run->events[loss->event] : 0;
+        if (loss->kind == TRC_LOSS_SAMPLES)
+            selection->events[event].lost += loss->count;
+        else if (loss->kind == TRC_LOSS_THROTTLED)
+            selection->events[event].throttled += loss->count;
+        else
+            selection->lost_records += loss->count;
+    }
+}
+
+void shortcomings_of_runs(struct selection *selection, const range_vector *ranks)
+{
+    const struct profile *profile = selection->profile;
+    vector_each (run, &profile->runs)
+        if (run->facts.rank < 0 || ranges_hold(ranks, run->facts.rank))
+            sum_losses(selection, run);
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct event_sums *sums = &selection->events[i];
+        if (sums->lost)
+            warnings_add(selection->warnings,
+                         "%" PRIu64
+                         " samples of %s were lost; record with a larger -T or a lower -F",
+                         sums->lost, profile->events.items[i].name);
+        if (sums->throttled)
+            warnings_add(selection->warnings,
+                         "the kernel throttled %s %" PRIu64 " times; record with a lower -F",
+                         profile->events.items[i].name, sums->throttled);
+    }
+    if (selection->lost_records)
+        warnings_add(selection->warnings,
+                     "%" PRIu64 " records of mappings and processes were lost, so some samples "
+                     "may lack their module",
+                     selection->lost_records);
+}
+
+enum stack_marks {
+    STACK_CUT = 1,
+    STACK_UNNAMED = 2,
+    STACK_AMBIGUOUS = 4,
+};
+
+static uint8_t *mark_stacks(const struct profile *profile)
+{
+    AUTO_FREE uint8_t *by_location = must_malloc(profile->locations.count);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const struct profile_symbol *symbol =
+            &profile->symbols.items[profile->locations.items[i].symbol];
+        by_location[i] = (symbol->name ? 0 : STACK_UNNAMED) |
+                         (symbol->flags & SYMS_FUNCTION_AMBIGUOUS ? STACK_AMBIGUOUS : 0);
+    }
+    const stack_vector stacks = profile->stacks;
+    uint8_t *marks = must_calloc(stacks.count, sizeof *marks);
+    marks[PROFILE_STACK_CUT] = STACK_CUT;
+    for (size_t i = PROFILE_STACK_FIRST; i < stacks.count; i++)
+        marks[i] =
+            (marks[stacks.items[i].parent] & STACK_CUT) | by_location[stacks.items[i].location];
+    return marks;
+}
+
+void shortcomings_of_stacks(struct selection *selection, const struct stack_sums *sums)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE uint8_t *marks = mark_stacks(profile);
+    uint64_t cut = 0, ambiguous = 0;
+    for (size_t stack = 0; stack < profile->stacks.count; stack++) {
+        for (size_t event = 0; marks[stack] && event < profile->events.count; event++) {
+            struct tally tally = sums->own[stack * profile->events.count + event];
+            if (marks[stack] & STACK_UNNAMED)
+                tally_add(&selection->events[event].unnamed, tally);
+            cut += marks[stack] & STACK_CUT ? tally.samples : 0;
+            ambiguous += marks[stack] & STACK_AMBIGUOUS ? tally.samples : 0;
+        }
+    }
+    vector_each (group, &selection->groups)
+        if (profile_run_of(profile, group->owner.thread)->facts.stacks != TRC_STACKS_NONE)
+            selection->stacks_taken += group->total.samples;
+    selection->stacks_complete = selection->stacks_taken - MIN_OF(cut, selection->stacks_taken);
+    if (ambiguous)
+        warnings_add(selection->warnings,
+                     "the names of %" PRIu64 " samples are ambiguous: entries of a perf map "
+                     "overlap there, and the later one was taken",
+                     ambiguous);
+}
