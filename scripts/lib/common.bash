@@ -29,3 +29,26 @@ make_scratch() {
 build() {
     make -s -C "$ROOT" --no-print-directory -j"${JOBS:-$(nproc)}" "$@"
 }
+
+FIRST_RELEASE=565d1f75fb894c18154a9881720462f7bc190b83
+
+# build_baseline [REVISION]: sets BASELINE to a tree in which that revision, or else the first
+# release, is built. Without a revision, TPROF_BASELINE may name such a tree.
+build_baseline() {
+    local commit
+    if [ -z "${1:-}" ] && [ -n "${TPROF_BASELINE:-}" ]; then
+        [ -x "$TPROF_BASELINE/build/bin/tprof" ] || die "TPROF_BASELINE: no build/bin/tprof in $TPROF_BASELINE"
+        BASELINE=$(realpath "$TPROF_BASELINE")
+        return
+    fi
+    commit=$(git -C "$ROOT" rev-parse --quiet --verify "${1:-$FIRST_RELEASE}^{commit}") ||
+        die "${1:-the first release} is not in this tree's history; a shallow clone needs git fetch --unshallow"
+    BASELINE=$ROOT/build/revisions/$commit
+    [ ! -e "$BASELINE/.built" ] || return 0
+    note "building ${commit:0:7} into ${BASELINE#"$ROOT"/}"
+    rm -rf "$BASELINE"
+    mkdir -p "$BASELINE"
+    git -C "$ROOT" archive "$commit" | tar -x -C "$BASELINE"
+    ROOT=$BASELINE build BUILD=build WERROR= all test-tools
+    touch "$BASELINE/.built"
+}
