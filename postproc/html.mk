@@ -1,6 +1,5 @@
-# Embeds the report page in tprof. main.js starts the page, so it comes last.
-PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard postproc/html/script/*.js))) \
-	postproc/html/script/main.js
+# Embeds the report page in tprof. types.js holds only comments.
+PAGE_SCRIPTS := $(filter-out %/types.js,$(sort $(wildcard postproc/html/script/*.js)))
 PAGE_STYLES := $(patsubst %,postproc/html/style/%.css,theme controls layout table summary charts)
 
 $(BUILD)/generated/report_page.inc: postproc/html/embed postproc/html/page.html $(PAGE_STYLES) \

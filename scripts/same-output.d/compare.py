@@ -10,7 +10,8 @@ import sys
 
 import commands
 
-SCRIPT = re.compile(rb"""<script type="(module|importmap)">.*?</script>\n|script-src [^;]*""", re.S)
+SCRIPT = re.compile(rb'<script type="(module|importmap)">.*?</script>\n|script-src [^;]*|'
+                    rb'<template id="main-module">.*?</template>\n', re.S)
 CORES = os.sched_getaffinity(0)
 
 

@@ -15,7 +15,8 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
 FLAGS = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync", "--window-size=1600,1200"]
+         "--disable-component-update", "--disable-sync", "--disable-quic",
+         "--window-size=1600,1200"]
 LEVEL_HEIGHT = 20
 VISITS = itertools.count()
 

@@ -121,7 +121,8 @@ class Profiles(PageTest):
 
         def check():
             self.assertEqual(self.all("img, b, u, s, [onload], [onerror]"), [])
-            self.assertEqual(len(self.all("script")), 3)
+            # The import map, start.js, main.js and the two blocks of data.
+            self.assertEqual(len(self.all("script")), 5)
             self.assertEqual(self.browser.title, r"./shop '</title><h1>\x0a' – tprof")
 
         self.visit_every_view(check)
@@ -131,12 +132,13 @@ class Profiles(PageTest):
     def test_the_policy_refuses_other_scripts_and_the_network(self):
         self.open_shop("plain")
         text = pathlib.Path("plain.html").read_text()
-        pathlib.Path("edited.html").write_text(
-            text.replace("</body>", "<script>window.ran = 1</script><img src=dot.png></body>"))
+        added = ('<script>window.ran = 1</script><img src=dot.png>'
+                 '<script src="data:text/javascript,window.ran = 2"></script>')
+        pathlib.Path("edited.html").write_text(text.replace("</body>", f"{added}</body>"))
         self.open("edited")
         self.assertIsNone(self.browser.execute_script("return window.ran"))
         refusals = [entry["message"] for entry in self.browser.get_log("browser")]
-        self.assertEqual(len([each for each in refusals if "Content Security Policy" in each]), 2)
+        self.assertEqual(len([each for each in refusals if "Content Security Policy" in each]), 3)
 
 
 class RealCode(PageTest):

@@ -1,14 +1,14 @@
 // One function's instructions, with their heat and their loops.
-import { h } from './dom.js';
-import { baseName } from './format.js';
-import { heatColumns, indexOfLargest } from './heat.js';
-import { highlightInstruction } from './highlight.js';
-import { moduleOf } from './slice.js';
-import { placeOf } from './source_pane.js';
-import { Table } from './table.js';
+import { h } from 'dom.js';
+import { baseName } from 'format.js';
+import { heatColumns, indexOfLargest } from 'heat.js';
+import { highlightInstruction } from 'highlight.js';
+import { moduleOf } from 'slice.js';
+import { placeOf } from 'source_pane.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Code} Code */
-/** @typedef {import('./types.js').Instruction} Instruction */
+/** @typedef {import('types.js').Code} Code */
+/** @typedef {import('types.js').Instruction} Instruction */
 
 const CODE_LEFT_OUT =
   'The page has the code of only the hottest functions. ' +
@@ -38,7 +38,7 @@ function holderOf({ listings }, fn) {
 }
 
 /**
- * @param {import('./types.js').ModuleInfo} module
+ * @param {import('types.js').ModuleInfo} module
  * @param {Code} code
  */
 function whyNoCode({ name, kind }, { reasons }) {
@@ -49,7 +49,7 @@ function whyNoCode({ name, kind }, { reasons }) {
 /**
  * @param {Instruction[]} instructions
  * @param {string[]} paths
- * @returns {import('./table.js').Column[]}
+ * @returns {import('table.js').Column[]}
  */
 function instructionColumns(instructions, paths) {
   const digits = instructions.reduce((most, { address }) => Math.max(most, address.length), 7);
@@ -80,7 +80,7 @@ export class AssemblyPane {
     this.element = h('div', 'fill', this.note, this.table.element);
   }
 
-  /** @param {import('./source_pane.js').Subject} subject */
+  /** @param {import('source_pane.js').Subject} subject */
   show({ slice, code, fn, place, fresh, choose }) {
     const { profile } = slice;
     const { frames, tree } = profile;

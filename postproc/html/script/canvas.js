@@ -1,5 +1,5 @@
 // What the charts share: sharp canvases, the theme's colours, round numbers and the tooltip.
-import { byId, clamp, fill, h } from './dom.js';
+import { byId, clamp, fill, h } from 'dom.js';
 
 /**
  * Sizes and clears a canvas. The context draws in CSS pixels.

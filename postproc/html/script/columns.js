@@ -1,16 +1,16 @@
 // Columns that several tables share.
-import { h } from './dom.js';
-import { formatCount, formatPercent, formatWeight } from './format.js';
-import { moduleOf } from './slice.js';
+import { h } from 'dom.js';
+import { formatCount, formatPercent, formatWeight } from 'format.js';
+import { moduleOf } from 'slice.js';
 
-/** @typedef {import('./table.js').Column} Column */
-/** @typedef {import('./types.js').Profile} Profile */
-/** @typedef {import('./slice.js').Slice} Slice */
+/** @typedef {import('table.js').Column} Column */
+/** @typedef {import('types.js').Profile} Profile */
+/** @typedef {import('slice.js').Slice} Slice */
 
 /**
  * A name after the colour of its kind of module.
  * @param {string} name
- * @param {import('./types.js').Kind} kind
+ * @param {import('types.js').Kind} kind
  * @param {string} [remark]
  */
 export function nameCell(name, kind, remark = '') {
@@ -61,7 +61,7 @@ export function textColumn(title, text, changes = {}) {
 /**
  * @param {string} title
  * @param {(row: number) => number} value
- * @param {(value: number, row: number) => import('./dom.js').Child} format
+ * @param {(value: number, row: number) => import('dom.js').Child} format
  * @param {Partial<Column>} [changes]
  * @returns {Column}
  */
@@ -100,7 +100,7 @@ export function shareColumn(title, weights, whole, changes = {}) {
 /**
  * Self and, where it can differ, total.
  * @param {Slice} slice
- * @param {import('./types.js').Tally} tally
+ * @param {import('types.js').Tally} tally
  * @param {boolean} withTotal
  */
 export function costColumns(slice, tally, withTotal) {

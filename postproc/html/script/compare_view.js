@@ -1,17 +1,17 @@
 // The run beside its base: a differential flame graph, and each function's change.
-import { themeValue } from './canvas.js';
-import { functionColumn, numberColumn, textColumn } from './columns.js';
-import { Choice, h } from './dom.js';
-import { FlameGraph } from './flame_graph.js';
-import { FlameTree } from './flame_tree.js';
-import { FlameControls } from './flame_view.js';
-import { formatChange, formatGrowth, formatWeight } from './format.js';
-import { functionActions, searchFunctions } from './list_views.js';
-import { Slice, moduleOf, wholeRun } from './slice.js';
-import { Table } from './table.js';
+import { themeValue } from 'canvas.js';
+import { functionColumn, numberColumn, textColumn } from 'columns.js';
+import { Choice, h } from 'dom.js';
+import { FlameGraph } from 'flame_graph.js';
+import { FlameTree } from 'flame_tree.js';
+import { FlameControls } from 'flame_view.js';
+import { formatChange, formatGrowth, formatWeight } from 'format.js';
+import { functionActions, searchFunctions } from 'list_views.js';
+import { Slice, moduleOf, wholeRun } from 'slice.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Context} Context */
-/** @typedef {import('./flame_tree.js').Box} Box */
+/** @typedef {import('types.js').Context} Context */
+/** @typedef {import('flame_tree.js').Box} Box */
 
 const LEGEND = [
   ['grew', 'More'],
@@ -39,7 +39,7 @@ function changeColours(sign) {
 export class CompareView {
   /**
    * @param {Context['update']} update
-   * @param {import('./types.js').Comparison} comparison
+   * @param {import('types.js').Comparison} comparison
    */
   constructor(update, comparison) {
     this.comparison = comparison;

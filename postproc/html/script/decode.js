@@ -1,6 +1,6 @@
 // Unpacks the page's data blocks, which html.c and columns.c write.
 
-/** @typedef {import('./types.js').Samples} Samples */
+/** @typedef {import('types.js').Samples} Samples */
 
 /** @param {string} id a block of base64 that holds a zlib stream */
 async function inflateBlock(id) {
@@ -58,7 +58,7 @@ function unzigzag(coded) {
 /**
  * @param {Reader} reader
  * @param {Int32Array} firstFrame of each location, and one past the last
- * @returns {import('./types.js').Frames}
+ * @returns {import('types.js').Frames}
  */
 function readFrames(reader, firstFrame) {
   const fn = reader.integers();
@@ -138,7 +138,7 @@ function readSamples(reader, nodeOfStack) {
   return { event, thread, tick, node, count, weight };
 }
 
-/** @returns {Promise<import('./types.js').Profile>} */
+/** @returns {Promise<import('types.js').Profile>} */
 export async function loadProfile() {
   const reader = new Reader(await inflateBlock('profile-data'));
   const header = reader.json();
@@ -155,7 +155,7 @@ export async function loadProfile() {
   return { ...header, frames, loopAt, tree, samples, base, rankRows };
 }
 
-/** @returns {Promise<import('./types.js').Code>} */
+/** @returns {Promise<import('types.js').Code>} */
 export async function loadCode() {
   return new Reader(await inflateBlock('code-data')).json();
 }

@@ -1,15 +1,15 @@
 // Draws a flame tree, root on top, and turns the pointer and the keys into zooming and selecting.
-import { hideTooltip, preparePen, showTooltip, themeValue } from './canvas.js';
-import { byId, clamp, h } from './dom.js';
-import { matcher } from './format.js';
-import { isFunction, moduleOf } from './slice.js';
+import { hideTooltip, preparePen, showTooltip, themeValue } from 'canvas.js';
+import { byId, clamp, h } from 'dom.js';
+import { matcher } from 'format.js';
+import { isFunction, moduleOf } from 'slice.js';
 
-/** @typedef {import('./flame_tree.js').Box} Box */
-/** @typedef {import('./flame_tree.js').FlameTree} FlameTree */
+/** @typedef {import('flame_tree.js').Box} Box */
+/** @typedef {import('flame_tree.js').FlameTree} FlameTree */
 
 /**
  * @typedef {object} Scene
- * @property {import('./types.js').Context} context
+ * @property {import('types.js').Context} context
  * @property {FlameTree} tree
  * @property {(box: Box) => string} colour
  * @property {(box: Box) => string[][]} describe rows for the tooltip

@@ -1,7 +1,7 @@
 // The boxes of a flame graph. A box gathers the nodes of the call tree that one chain of functions
 // reaches, and finds its children only when it is wide enough to be drawn.
 
-/** @typedef {import('./slice.js').Slice} Slice */
+/** @typedef {import('slice.js').Slice} Slice */
 
 export class Box {
   /**

@@ -1,12 +1,12 @@
 // The flame graph of the selected samples, coloured by kind of module.
-import { themeValue } from './canvas.js';
-import { Choice, button, fill, h } from './dom.js';
-import { FlameGraph } from './flame_graph.js';
-import { FlameTree } from './flame_tree.js';
-import { formatCount, formatCounted, formatPercent, formatWeight, matcher } from './format.js';
-import { moduleOf, sampledKeys } from './slice.js';
+import { themeValue } from 'canvas.js';
+import { Choice, button, fill, h } from 'dom.js';
+import { FlameGraph } from 'flame_graph.js';
+import { FlameTree } from 'flame_tree.js';
+import { formatCount, formatCounted, formatPercent, formatWeight, matcher } from 'format.js';
+import { moduleOf, sampledKeys } from 'slice.js';
 
-/** @typedef {import('./types.js').Context} Context */
+/** @typedef {import('types.js').Context} Context */
 
 export const KIND_NAMES = {
   user: 'Program',
@@ -19,7 +19,7 @@ export const KIND_NAMES = {
 
 /**
  * The kind's colour, varied a little by function so that neighbours stand apart.
- * @param {import('./types.js').Profile} profile
+ * @param {import('types.js').Profile} profile
  * @returns {(box: {fn: number}) => string}
  */
 function kindColours(profile) {

@@ -47,7 +47,7 @@ export function formatDuration(nanoseconds) {
 
 /**
  * @param {number} weight
- * @param {import('./types.js').EventInfo} event
+ * @param {import('types.js').EventInfo} event
  */
 export function formatWeight(weight, event) {
   if (event.time) return formatDuration(weight);
@@ -61,7 +61,7 @@ export function formatWeight(weight, event) {
 
 /**
  * @param {number} change
- * @param {import('./types.js').EventInfo} event
+ * @param {import('types.js').EventInfo} event
  */
 export function formatChange(change, event) {
   return `${['−', '', '+'][Math.sign(change) + 1]}${formatWeight(Math.abs(change), event)}`;

@@ -1,9 +1,9 @@
 // What surrounds the views: the title, the event switch, the tabs, the filters and the search.
-import { Choice, button, byId, fill, h } from './dom.js';
-import { secondsOfTick } from './state.js';
-import { threadLabel } from './timeline.js';
+import { Choice, button, byId, fill, h } from 'dom.js';
+import { secondsOfTick } from 'state.js';
+import { threadLabel } from 'timeline.js';
 
-/** @typedef {import('./types.js').Context} Context */
+/** @typedef {import('types.js').Context} Context */
 
 const MOST_EVENT_BUTTONS = 4;
 /** @type {Record<string, string>} the facts that go under the title, and what introduces each */
@@ -47,7 +47,7 @@ function eventSwitch(names, choose) {
 
 export class Frame {
   /**
-   * @param {import('./types.js').Profile} profile
+   * @param {import('types.js').Profile} profile
    * @param {{id: string, label: string}[]} views
    * @param {Context['update']} update
    */

@@ -1,13 +1,13 @@
 // The margin of a listing: each row's share, tinted by how it compares with the hottest row's.
-import { h } from './dom.js';
-import { formatCounted, formatPercent } from './format.js';
+import { h } from 'dom.js';
+import { formatCounted, formatPercent } from 'format.js';
 
-/** @typedef {import('./table.js').Column} Column */
+/** @typedef {import('table.js').Column} Column */
 
 /**
  * Self, after total where any row makes calls.
- * @param {import('./slice.js').Slice} slice
- * @param {import('./types.js').Tally} tally
+ * @param {import('slice.js').Slice} slice
+ * @param {import('types.js').Tally} tally
  * @returns {Column[]}
  */
 export function heatColumns(slice, tally) {

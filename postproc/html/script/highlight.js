@@ -1,5 +1,5 @@
 // Colours for a line of source or an instruction. It knows no language, only what many look like.
-import { h } from './dom.js';
+import { h } from 'dom.js';
 
 const KEYWORDS =
   'auto|bool|break|case|char|class|const|continue|default|do|double|else|end|enum|' +

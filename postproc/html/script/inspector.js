@@ -1,11 +1,11 @@
 // The selected function: its cost, its callers and its callees.
-import { functionColumn, numberColumn, shareColumn } from './columns.js';
-import { button, fill, h, tile } from './dom.js';
-import { formatCount, formatCounted, formatPercent, formatWeight } from './format.js';
-import { isFunction, moduleOf, sampledKeys } from './slice.js';
-import { Table } from './table.js';
+import { functionColumn, numberColumn, shareColumn } from 'columns.js';
+import { button, fill, h, tile } from 'dom.js';
+import { formatCount, formatCounted, formatPercent, formatWeight } from 'format.js';
+import { isFunction, moduleOf, sampledKeys } from 'slice.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Context} Context */
+/** @typedef {import('types.js').Context} Context */
 
 export class Inspector {
   /** @param {Context['update']} update */

@@ -1,12 +1,12 @@
 // The tables of functions, modules and loops.
-import { costColumns, functionColumn, nameCell, numberColumn, textColumn } from './columns.js';
-import { h } from './dom.js';
-import { baseName, matcher } from './format.js';
-import { isFunction, moduleOf, sampledKeys } from './slice.js';
-import { Table } from './table.js';
+import { costColumns, functionColumn, nameCell, numberColumn, textColumn } from 'columns.js';
+import { h } from 'dom.js';
+import { baseName, matcher } from 'format.js';
+import { isFunction, moduleOf, sampledKeys } from 'slice.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Context} Context */
-/** @typedef {import('./table.js').Content} Content */
+/** @typedef {import('types.js').Context} Context */
+/** @typedef {import('table.js').Content} Content */
 
 /**
  * Those whose name, module or source file the search finds.
@@ -96,7 +96,7 @@ export function moduleList({ profile, state, slice, update }) {
 
 /**
  * A loop's self cost leaves out its inner loops and its calls; its total holds both.
- * @param {import('./slice.js').Slice} slice
+ * @param {import('slice.js').Slice} slice
  */
 function tallyLoops(slice) {
   const { loops, loopAt, frames, tree } = slice.profile;

@@ -1,24 +1,24 @@
 // Starts the page, holds its state, and draws everything again whenever that changes.
-import { hideTooltip } from './canvas.js';
-import { CompareView } from './compare_view.js';
-import { loadProfile } from './decode.js';
-import { byId, fill } from './dom.js';
-import { FlameView } from './flame_view.js';
-import { formatCount } from './format.js';
-import { Frame, prefersDark } from './frame.js';
-import { Inspector } from './inspector.js';
-import { ListView, functionList, loopList, moduleList } from './list_views.js';
-import { RanksView } from './ranks_view.js';
-import { focusView, handleShortcut } from './shortcuts.js';
-import { Slice, wholeRun } from './slice.js';
-import { SourceView } from './source_view.js';
-import { formatState, parseState } from './state.js';
-import { SummaryView } from './summary_view.js';
-import { Timeline } from './timeline.js';
+import { hideTooltip } from 'canvas.js';
+import { CompareView } from 'compare_view.js';
+import { loadProfile } from 'decode.js';
+import { byId, fill } from 'dom.js';
+import { FlameView } from 'flame_view.js';
+import { formatCount } from 'format.js';
+import { Frame, prefersDark } from 'frame.js';
+import { Inspector } from 'inspector.js';
+import { ListView, functionList, loopList, moduleList } from 'list_views.js';
+import { RanksView } from 'ranks_view.js';
+import { focusView, handleShortcut } from 'shortcuts.js';
+import { Slice, wholeRun } from 'slice.js';
+import { SourceView } from 'source_view.js';
+import { formatState, parseState } from 'state.js';
+import { SummaryView } from 'summary_view.js';
+import { Timeline } from 'timeline.js';
 
-/** @typedef {import('./types.js').Context} Context */
-/** @typedef {import('./types.js').Profile} Profile */
-/** @typedef {import('./types.js').View} View */
+/** @typedef {import('types.js').Context} Context */
+/** @typedef {import('types.js').Profile} Profile */
+/** @typedef {import('types.js').View} View */
 /** @typedef {{id: string, label: string, view: View, inspects?: boolean}} Tab */
 
 // Changes that the browser's Back button undoes.

@@ -1,13 +1,13 @@
 // How evenly a job's ranks share the work: a bar for each rank, and the spread of each function.
-import { hideTooltip, preparePen, roundStep, showTooltip, themeValue } from './canvas.js';
-import { functionColumn, numberColumn } from './columns.js';
-import { button, clamp, fill, h, tile } from './dom.js';
-import { formatCount, formatGrowth, formatPercent, formatWeight } from './format.js';
-import { functionActions, searchFunctions } from './list_views.js';
-import { eachSample } from './slice.js';
-import { Table } from './table.js';
+import { hideTooltip, preparePen, roundStep, showTooltip, themeValue } from 'canvas.js';
+import { functionColumn, numberColumn } from 'columns.js';
+import { button, clamp, fill, h, tile } from 'dom.js';
+import { formatCount, formatGrowth, formatPercent, formatWeight } from 'format.js';
+import { functionActions, searchFunctions } from 'list_views.js';
+import { eachSample } from 'slice.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Context} Context */
+/** @typedef {import('types.js').Context} Context */
 /** @typedef {{min: number, mean: number, max: number, slowest: number}} Spread */
 
 const CHART = { height: 190, left: 64, right: 8, top: 14, bottom: 24 };

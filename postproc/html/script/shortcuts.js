@@ -1,7 +1,7 @@
 // Keys that work anywhere on the page. page.html lists them for the reader.
-import { byId } from './dom.js';
+import { byId } from 'dom.js';
 
-/** @typedef {import('./types.js').State} State */
+/** @typedef {import('types.js').State} State */
 
 /**
  * Escape undoes one thing at a time, the most local first.
@@ -17,7 +17,7 @@ function stepBack(state) {
 
 /**
  * @param {KeyboardEvent} event
- * @param {import('./types.js').Context} context
+ * @param {import('types.js').Context} context
  * @param {string[]} views
  */
 export function handleShortcut(event, { profile, state, update }, views) {

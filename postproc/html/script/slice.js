@@ -1,8 +1,8 @@
 // The samples that pass the filters, spread over the call tree and added up by any key.
 
-/** @typedef {import('./types.js').Profile} Profile */
-/** @typedef {import('./types.js').Tally} Tally */
-/** @typedef {Pick<import('./types.js').State, 'event'|'from'|'to'|'thread'|'rank'>} Filter */
+/** @typedef {import('types.js').Profile} Profile */
+/** @typedef {import('types.js').Tally} Tally */
+/** @typedef {Pick<import('types.js').State, 'event'|'from'|'to'|'thread'|'rank'>} Filter */
 
 /**
  * @param {number} size
@@ -24,7 +24,7 @@ export function wholeRun(event) {
 /**
  * Calls `visit` with each row that passes.
  * @param {Profile} profile
- * @param {import('./types.js').Samples} samples
+ * @param {import('types.js').Samples} samples
  * @param {Filter} filter
  * @param {(row: number) => void} visit
  */
@@ -41,7 +41,7 @@ export function eachSample(profile, samples, { event, from, to, thread, rank }, 
 export class Slice {
   /**
    * @param {Profile} profile
-   * @param {import('./types.js').Samples} samples
+   * @param {import('types.js').Samples} samples
    * @param {Filter} filter
    * @param {number} [runs] weights are averaged over this many
    */
@@ -92,7 +92,7 @@ export class Slice {
   /**
    * The same, by something that each function has.
    * @param {number} size
-   * @param {(info: import('./types.js').FunctionInfo) => number} keyOf
+   * @param {(info: import('types.js').FunctionInfo) => number} keyOf
    */
   tallyFunctions(size, keyOf) {
     const keys = Int32Array.from(this.profile.functions, keyOf);

@@ -1,17 +1,17 @@
 // One function's source lines, with their heat.
-import { h } from './dom.js';
-import { heatColumns, indexOfLargest } from './heat.js';
-import { highlightSource } from './highlight.js';
-import { moduleOf } from './slice.js';
-import { Table } from './table.js';
+import { h } from 'dom.js';
+import { heatColumns, indexOfLargest } from 'heat.js';
+import { highlightSource } from 'highlight.js';
+import { moduleOf } from 'slice.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Code} Code */
+/** @typedef {import('types.js').Code} Code */
 /** @typedef {{path: number, line: number, text: string}} SourceRow line 0 is a file's heading */
 
 /**
  * What the two panes show, and agree on.
  * @typedef {object} Subject
- * @property {import('./slice.js').Slice} slice
+ * @property {import('slice.js').Slice} slice
  * @property {Code} code
  * @property {number} fn
  * @property {string} place the chosen line, from placeOf(); or ''
@@ -33,7 +33,7 @@ export function placeOf(path, line) {
 
 /**
  * The function's excerpts, and every other line of it that has samples. Its own file comes first.
- * @param {import('./types.js').Profile} profile
+ * @param {import('types.js').Profile} profile
  * @param {Code} code
  * @param {number} fn
  */

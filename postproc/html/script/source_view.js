@@ -1,14 +1,14 @@
 // The selected function's source beside its assembly. Choosing a row on one side marks its
 // counterparts on the other.
-import { AssemblyPane } from './assembly_pane.js';
-import { loadCode } from './decode.js';
-import { fill, h } from './dom.js';
-import { formatPercent } from './format.js';
-import { indexOfLargest } from './heat.js';
-import { moduleOf } from './slice.js';
-import { SourcePane, placeOf, sourceRows } from './source_pane.js';
+import { AssemblyPane } from 'assembly_pane.js';
+import { loadCode } from 'decode.js';
+import { fill, h } from 'dom.js';
+import { formatPercent } from 'format.js';
+import { indexOfLargest } from 'heat.js';
+import { moduleOf } from 'slice.js';
+import { SourcePane, placeOf, sourceRows } from 'source_pane.js';
 
-/** @typedef {import('./types.js').Context} Context */
+/** @typedef {import('types.js').Context} Context */
 
 /**
  * @param {Context} context
@@ -34,8 +34,8 @@ function sourceHeading({ profile, slice }, fn) {
 
 /**
  * The hottest function, though one with source text is worth ten without.
- * @param {import('./slice.js').Slice} slice
- * @param {import('./types.js').Code} code
+ * @param {import('slice.js').Slice} slice
+ * @param {import('types.js').Code} code
  */
 function defaultFunction(slice, { excerpts }) {
   const readable = new Set(excerpts.filter(({ lines }) => lines.length).map(({ fn }) => fn));
@@ -44,7 +44,7 @@ function defaultFunction(slice, { excerpts }) {
 
 export class SourceView {
   constructor() {
-    /** @type {import('./types.js').Code|null} */
+    /** @type {import('types.js').Code|null} */
     this.code = null;
     /** @type {Promise<void>|null} */
     this.loading = null;

@@ -1,9 +1,9 @@
 // The state, to and from the URL fragment. A fragment may be edited or belong to another page, so
 // whatever does not fit this profile falls back to its default.
-import { clamp } from './dom.js';
+import { clamp } from 'dom.js';
 
-/** @typedef {import('./types.js').Profile} Profile */
-/** @typedef {import('./types.js').State} State */
+/** @typedef {import('types.js').Profile} Profile */
+/** @typedef {import('types.js').State} State */
 
 /**
  * @param {Profile} profile

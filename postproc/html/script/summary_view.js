@@ -1,19 +1,19 @@
 // The first thing to read: how much was recorded, what is missing and how to get it, what is hot.
-import { numberColumn, shareColumn, textColumn } from './columns.js';
-import { card, fill, h, tile } from './dom.js';
+import { numberColumn, shareColumn, textColumn } from 'columns.js';
+import { card, fill, h, tile } from 'dom.js';
 import {
   formatCount,
   formatCounted,
   formatDuration,
   formatPercent,
   formatWeight,
-} from './format.js';
-import { functionList, moduleList } from './list_views.js';
-import { eachSample, sampledKeys } from './slice.js';
-import { Table } from './table.js';
+} from 'format.js';
+import { functionList, moduleList } from 'list_views.js';
+import { eachSample, sampledKeys } from 'slice.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Context} Context */
-/** @typedef {import('./types.js').Tally} Tally */
+/** @typedef {import('types.js').Context} Context */
+/** @typedef {import('types.js').Tally} Tally */
 
 const HOTTEST_ROWS = 10;
 
@@ -82,7 +82,7 @@ function problemItems({ profile, slice }, unnamed) {
 
 /**
  * @param {Context} context
- * @returns {import('./table.js').Content}
+ * @returns {import('table.js').Content}
  */
 function eventList({ profile: { events }, state, update }) {
   return {
@@ -109,7 +109,7 @@ function eventList({ profile: { events }, state, update }) {
 
 /**
  * @param {Context} context
- * @returns {import('./table.js').Content}
+ * @returns {import('table.js').Content}
  */
 function processList({ profile, state, slice }) {
   const { samples, threads } = profile;
@@ -135,7 +135,7 @@ function processList({ profile, state, slice }) {
 }
 
 export class SummaryView {
-  /** @param {import('./types.js').Profile} profile */
+  /** @param {import('types.js').Profile} profile */
   constructor(profile) {
     const table = (/** @type {string} */ label) => new Table(label, { style: 'inset' });
     this.functions = table('Hottest functions');

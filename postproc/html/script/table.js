@@ -1,13 +1,13 @@
 // A sortable grid that builds only the rows in sight, so that its length costs nothing. A row is a
 // number, which the columns turn into cells.
-import { button, clamp, fill, h } from './dom.js';
+import { button, clamp, fill, h } from 'dom.js';
 
 /**
  * @typedef {object} Column
  * @property {string} id
  * @property {string|Node} title
  * @property {string} width a CSS grid track
- * @property {(row: number) => import('./dom.js').Child} cell
+ * @property {(row: number) => import('dom.js').Child} cell
  * @property {(row: number) => number|string} [key] makes it sortable
  * @property {boolean} [numeric]
  * @property {number} [needs] it is left out of a table narrower than this, in pixels

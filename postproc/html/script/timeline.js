@@ -1,15 +1,15 @@
 // Activity over time, for each thread. Dragging selects a range, and a thread's name selects it.
-import { preparePen, roundStep, themeValue } from './canvas.js';
-import { numberColumn } from './columns.js';
-import { clamp, fill, h } from './dom.js';
-import { KIND_NAMES } from './flame_view.js';
-import { formatPercent } from './format.js';
-import { eachSample, moduleOf, wholeRun } from './slice.js';
-import { rangeOfSeconds, secondsOfTick } from './state.js';
-import { Table } from './table.js';
+import { preparePen, roundStep, themeValue } from 'canvas.js';
+import { numberColumn } from 'columns.js';
+import { clamp, fill, h } from 'dom.js';
+import { KIND_NAMES } from 'flame_view.js';
+import { formatPercent } from 'format.js';
+import { eachSample, moduleOf, wholeRun } from 'slice.js';
+import { rangeOfSeconds, secondsOfTick } from 'state.js';
+import { Table } from 'table.js';
 
-/** @typedef {import('./types.js').Context} Context */
-/** @typedef {import('./types.js').Profile} Profile */
+/** @typedef {import('types.js').Context} Context */
+/** @typedef {import('types.js').Profile} Profile */
 /** @typedef {{rows: number[], weight: number, count: number}} Track */
 
 const TRACK_HEIGHT = 26;
@@ -178,9 +178,9 @@ export class Timeline {
   }
 
   /**
-   * @param {import('./types.js').State} state
+   * @param {import('types.js').State} state
    * @param {number[]} rows
-   * @returns {import('./table.js').Content}
+   * @returns {import('table.js').Content}
    */
   content(state, rows) {
     const activity = /** @type {Activity} */ (this.activity);
@@ -245,7 +245,7 @@ export class Timeline {
       const [a, b] = [start.clientX, end].map((x) => ((x - left) / width) * this.seconds);
       return rangeOfSeconds(this.profile, Math.min(a, b), Math.max(a, b));
     };
-    const finish = (/** @type {Partial<import('./types.js').State>} */ change) => {
+    const finish = (/** @type {Partial<import('types.js').State>} */ change) => {
       this.veil.onpointermove = this.veil.onpointerup = this.veil.onpointercancel = null;
       this.update(change);
     };

@@ -162,7 +162,7 @@
  * @typedef {object} Context
  * @property {Profile} profile
  * @property {State} state
- * @property {import('./slice.js').Slice} slice
+ * @property {import('slice.js').Slice} slice
  * @property {(change: Partial<State>) => void} update
  */
 
