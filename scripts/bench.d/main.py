@@ -4,6 +4,7 @@ import sys
 from typing import Callable, Iterator
 
 import collecting
+import release
 import reporting
 import scaling
 from measure import Row, Unavailable, machine
@@ -17,6 +18,8 @@ GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
     "symbols": [reporting.libjvm],
     "merge": [scaling.merging],
     "scale": [scaling.reports, scaling.jit_symbols, scaling.collector],
+    "speed": [release.ranks_with_stacks, release.deep_samples, release.second_query,
+              reporting.functions, scaling.reports, scaling.jit_symbols],
 }
 
 
@@ -27,7 +30,7 @@ def main() -> int:
             print(f"bench: unknown group '{name}'; see --help", file=sys.stderr)
             return 2
     print(f"{machine()}\n\n| job | tprof | beside | ratio | goal | met |\n{'|---' * 6}|")
-    for job in (job for name in names for job in GROUPS[name]):
+    for job in dict.fromkeys(job for name in names for job in GROUPS[name]):
         try:
             for row in job():
                 print(row.markdown(), flush=True)

@@ -21,7 +21,7 @@ def functions() -> Iterator[Row]:
     root = python_flat()
     ours, peer = costs(["tprof", f"{root}.trc", "--view", "functions"], perf_report(root),
                        rounds=15)
-    yield Row("functions view, 200,000 CPython samples", "ms", ours.seconds * 1e3, 1 / 10,
+    yield Row("functions view, 200,000 CPython samples", "ms", ours.seconds * 1e3, 1 / 15,
               "perf report", peer.seconds * 1e3)
 
 

@@ -7,13 +7,13 @@ from typing import Iterator
 from measure import Cost, Row, costs, need, output, own_cost
 from workloads import load_program
 
-# Sorting and caches make ten times the input cost a little more than ten times the time.
-LINEAR = 12
+# No cost may grow faster than its input.
+LINEAR = 10
 
 
 def growth(job: str, small: Cost, large: Cost) -> Iterator[Row]:
     yield Row(f"{job}: CPU", "ms", large.cpu * 1e3, LINEAR, "a tenth", small.cpu * 1e3)
-    yield Row(f"{job}: memory", "MiB", large.mib, 10, "a tenth", small.mib)
+    yield Row(f"{job}: memory", "MiB", large.mib, LINEAR, "a tenth", small.mib)
 
 
 def merging() -> Iterator[Row]:
