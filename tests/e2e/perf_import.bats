@@ -4,8 +4,6 @@
 load common
 load stack_checks
 
-PUBLIC=$ROOT/../shared/perf-data
-
 make_perf_data() {
     need python3
     python3 "$BATS_TEST_DIRNAME/make_perf_data.py" "$@" >perf.data
@@ -50,13 +48,28 @@ agrees_with_perf() {
     equal "$(query '.events[0].samples' run.trc)" "$(perf script -i perf.data -G -F ip | wc -l)"
 }
 
-@test "the public recordings give perf's count for each event and module" {
-    [ -d "$PUBLIC" ] || skip "../shared/perf-data is absent"
-    for file in "$PUBLIC"/*.data; do
-        rm -f run.syms
-        INPUT=$file import
-        equal "$(module_counts)" "$(awk -F '\t' -v file="${file##*/}" '$1 == file {
-            sub(/kernel.kallsyms/, "kernel", $3); print $2, $3, $4 }' "$PUBLIC/expected.tsv" | LC_ALL=C sort)"
+# agrees_on_modules FILE: each event has exactly the samples in each module that perf gives it.
+agrees_on_modules() {
+    rm -f run.syms
+    INPUT=$1 import
+    equal "$(module_counts)" "$(perf script -f -i "$1" -G -F event,ip,dso | awk '
+        { sub(/:$/, "", $1); sub(/^[^(]*\(/, "", $NF); sub(/\)$/, "", $NF); sub(/.*\//, "", $NF) }
+        { sub(/kernel.kallsyms/, "kernel", $NF); count[$1 " " $NF]++ }
+        END { for (key in count) print key, count[key] }' | LC_ALL=C sort)"
+}
+
+@test "recordings give perf's count for each event and module" {
+    compile app stack_shapes.c -pthread
+    local file work=(sh -c './app qsort,vdso,thread 0.03 & ls -lR /usr/include >/dev/null; wait')
+    perf_record -e page-faults -o events.data -- "${work[@]}"
+    perf_record -g -e task-clock -e minor-faults -o chains.data -- "${work[@]}"
+    perf_record -e page-faults -o - -- "${work[@]}" >piped.data
+    perf_record -e page-faults/period=1/ -m 1 -o small-buffer.data -- "${work[@]}"
+    # TPROF_PERF_DATA may name a folder with more, such as those of other machines.
+    for file in *.data ${TPROF_PERF_DATA:+"$TPROF_PERF_DATA"/*.data}; do
+        echo "$file"
+        agrees_on_modules "$file"
+        [ -n "$(module_counts)" ]
     done
 }
 
