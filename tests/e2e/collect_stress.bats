@@ -14,18 +14,22 @@ peak_kib() {
     tcollect "${@:1:$#-1}" sh -c "${*: -1}"'; sleep 0.3; awk "/^VmHWM/ { print \$2 }" /proc/$PPID/status'
 }
 
-@test "what a full ring drops is counted, up to the last sample" {
-    tcollect -T 4k -e page-faults@1 -o t.trc -- sh -c \
-        'touch ready; until [ -e go ]; do sleep 0.05; done; echo $$ >pid; exec ./work faults 20000' \
-        2>errors 3>&- &
+# unattended TCOLLECT-OPTION... COMMAND: the collector is stopped while the command runs. The shell
+# waits on a pipe, since polling would add page faults for as long as a busy machine kept it waiting.
+unattended() {
+    mkfifo go
+    tcollect "${@:1:$#-1}" -- sh -c 'echo $$ >pid; read -r line <go; exec '"${*: -1}" 2>errors 3>&- &
     started $!
-    wait_for test -e ready
-    kill -STOP $!
-    touch go
     wait_for test -s pid
+    kill -STOP $!
+    echo >go
     wait_for has_exited "$(cat pid)"
     kill -CONT $!
     wait $!
+}
+
+@test "what a full ring drops is counted, up to the last sample" {
+    unattended -T 4k -e page-faults@1 -o t.trc './work faults 20000'
     between 19500 "$(query '.events[0].lost' t.trc)" 23000
     contains "$(cat errors)" " $(query '.events[0].lost' t.trc) lost"
 }
@@ -55,11 +59,19 @@ peak_kib() {
     contains "$(query '.warnings[]' t.trc)" "the rate is lowered"
 }
 
-@test "a burst of page faults with stack copies is not lost" {
-    (($(getconf _NPROCESSORS_ONLN) <= 4)) || skip "with more CPUs, each has a smaller buffer"
+@test "a burst of page faults with stack copies is all accounted for" {
     tcollect -g --stack-size 8k -e page-faults@10 -o t.trc -- ./work faults 4000
+    between 390 "$(query '.events[0] | .samples + .lost' t.trc)" 430
+}
+
+@test "the default buffer holds a burst of stack copies, even with nobody reading" {
+    need_root # whose buffers no limit on locked memory makes smaller
+    # The burst fills half of one CPU's share of 16 MiB, or of the 512 KiB that each gets anyway.
+    local count=$((16384 / 16 / $(getconf _NPROCESSORS_ONLN)))
+    count=$((count > 400 ? 400 : count < 32 ? 32 : count))
+    unattended -g --stack-size 8k -e page-faults@100 -o t.trc "./work faults $((100 * count))"
     equal "$(query '.events[0].lost' t.trc)" 0
-    between 400 "$(samples t.trc)" 430
+    between $((count - 4)) "$(samples t.trc)" $((count + 30))
 }
 
 @test "with no locked memory of its own, an ordinary user gets smaller rings" {
