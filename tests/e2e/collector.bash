@@ -55,11 +55,10 @@ need_namespaces() {
 # Moves to a directory where as_user can run ./tcollect and ./work.
 become_public() {
     PUBLIC=$(mktemp -d)
-    cp "$BUILD_DIR/bin/tcollect" work "$PUBLIC"
+    cp "$BUILD_DIR/bin/tcollect" "$BUILD_DIR/tools/permitted" work "$PUBLIC"
     chmod 777 "$PUBLIC"
     cd "$PUBLIC" || return
-    as_user ./tcollect --backend=perf -o /dev/null -- true 2>/dev/null ||
-        skip "an ordinary user may not use perf events here"
+    skip_if_refused "an ordinary user may not use perf events here" as_user ./permitted perf
 }
 
 as_user() {
@@ -71,5 +70,5 @@ as_user() {
 }
 
 is_sanitized() {
-    grep -q __asan_init "$BUILD_DIR/bin/tcollect"
+    grep -q "__[at]san_init" "$BUILD_DIR/bin/tcollect"
 }

@@ -36,9 +36,20 @@ need() {
     done
 }
 
-# Skips the test unless this user may sample with perf events.
+# skip_if_refused REASON COMMAND...: the command runs tests/tools/permitted. If it cannot answer,
+# the test fails. A reason to skip never comes from the tools under test.
+skip_if_refused() {
+    local answer
+    answer=$("${@:2}") || return
+    [ "$answer" = yes ] || skip "$1"
+}
+
 need_perf_events() {
-    tcollect --backend=perf -o /dev/null -- true 2>/dev/null || skip "perf events are not permitted here"
+    skip_if_refused "perf events are not permitted here" permitted perf
+}
+
+need_ptrace() {
+    skip_if_refused "ptrace is not permitted here" permitted ptrace
 }
 
 need_root() {

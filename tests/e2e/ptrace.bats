@@ -13,8 +13,7 @@ setup_file() {
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     cp "$BATS_FILE_TMPDIR"/* .
-    run tcollect --backend=ptrace -o /dev/null -- true
-    [[ $output != *"cannot trace"* ]] || skip "ptrace is not permitted here"
+    need_ptrace
 }
 
 traced() {

@@ -6,7 +6,7 @@ load common
 
 # run_tests TEST...: the runner, apart from this run of bats and its sanitizer log.
 run_tests() {
-    run env -i PATH="${PATH//$BATS_LIBEXEC:/}" "$ROOT/scripts/lib/run-tests" "$@"
+    run env -i ALLOWED_SKIPS="${SKIPS:-}" PATH="${PATH//$BATS_LIBEXEC:/}" "$ROOT/scripts/lib/run-tests" "$@"
 }
 
 # fake PROGRAM BODY: stands in for a system program.
@@ -45,6 +45,40 @@ fake_machine() {
     contains "$output" "idle -- no such card"
 }
 
+@test "with a list of allowed skips, any other skip fails" {
+    printf '%s\n' '@test "idle" { skip "no such card"; }' '@test "lazy" { skip "no compiler"; }' >idle.bats
+    fake unit 'printf "1..1\nneeds root\nnot ok 1 # SKIP chown\n"'
+    printf '%s\n' '# Why.' 'idle.bats: no such card' 'other.bats: no compiler' >allowed
+    SKIPS=allowed run_tests idle.bats fakes/unit
+    equal "$status ${lines[-1]}" "1 0 passed, 2 failed, 1 skipped"
+    contains "$output" "does not allow: lazy -- no compiler"
+    contains "$output" "does not allow: chown -- needs root"
+    printf '%s\n' 'idle.bats: no compiler' 'fakes/unit: needs root' >>allowed
+    SKIPS=allowed run_tests idle.bats fakes/unit
+    equal "$status ${lines[-1]}" "0 0 passed, 0 failed, 3 skipped"
+    SKIPS=absent run_tests idle.bats
+    equal "$status ${lines[-1]}" "1 run-tests: ALLOWED_SKIPS: no file absent"
+}
+
+@test "a collector that fails skips nothing, and a kernel that refuses does" {
+    need_perf_events
+    need_ptrace
+    compile refuse_call refuse_call.c
+    equal "$(./refuse_call perf 13 permitted perf)" no
+    equal "$(ASAN_OPTIONS=detect_leaks=0 ./refuse_call ptrace 1 permitted ptrace)" no
+
+    fake tcollect 'echo cannot trace; exit 125'
+    printf '%s\n' "load '$ROOT/tests/e2e/common'" "PATH='$PWD/fakes':\$PATH" \
+        '@test "perf" { need_perf_events; tcollect -- true; }' \
+        '@test "ptrace" { need_ptrace; tcollect -- true; }' >broken.bats
+    run_tests broken.bats
+    equal "$status ${lines[-1]}" "1 0 passed, 2 failed"
+    contains "$output" "cannot trace"
+    fake permitted 'echo no'
+    run_tests broken.bats
+    equal "$status ${lines[-1]}" "0 0 passed, 0 failed, 2 skipped"
+}
+
 @test "the runner counts a test program that dies, stops early or runs nothing as failed" {
     fake dying 'printf "1..1\nok 1 - one\n"; kill -SEGV $$'
     fake early 'printf "1..2\nok 1 - one\n"'
@@ -68,6 +102,33 @@ END
     run_tests hiding.bats
     equal "$status ${lines[-1]}" "1 2 passed, 2 failed"
     contains "$output" "shift exponent"
+}
+
+@test "a data race fails the run" {
+    cat >racy.c <<'END'
+#include <pthread.h>
+static volatile int count, done;
+static void *add(void *unused)
+{
+    count++;
+    __atomic_store_n(&done, 1, __ATOMIC_RELAXED);
+    return unused;
+}
+int main(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, 0, add, 0);
+    while (!__atomic_load_n(&done, __ATOMIC_RELAXED))
+        continue;
+    count++;
+    return pthread_join(thread, 0);
+}
+END
+    gcc -fsanitize=thread -pthread racy.c -o racy || skip "gcc has no thread sanitizer here"
+    echo '@test "race" { ./racy 2>/dev/null || true; }' >hiding.bats
+    run_tests hiding.bats
+    equal "$status ${lines[-1]}" "1 1 passed, 1 failed"
+    contains "$output" "data race"
 }
 
 @test "install-deps installs what is missing, without a Zydis that the release lacks" {

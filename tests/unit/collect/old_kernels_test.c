@@ -9,6 +9,7 @@
 #include "collect/source/perf_features.h"
 #include "collect/source/perf_source.h"
 #include "formats/trc/reader.h"
+#include "tests/support/permitted.h"
 #include "tests/support/scratch_tree.h"
 
 #define LINUX(major, minor) ((major)*100 + (minor))
@@ -162,17 +163,11 @@ static struct tally record_on(int version, const char *option, const char *scrip
     return tally;
 }
 
-static bool has_perf_events(void)
-{
-    struct perf_system real = perf_system_real();
-    return !perf_plan_probe(&(struct perf_plan){0}, &real);
-}
-
 #define BUSY_SHELL "i=0; while [ $i -lt 60000 ]; do i=$((i + 1)); done"
 
 TEST(the_oldest_attributes_still_record)
 {
-    if (!has_perf_events()) {
+    if (!perf_events_are_permitted()) {
         print_message("perf events are not permitted here\n");
         skip();
     }
@@ -186,7 +181,7 @@ TEST(the_oldest_attributes_still_record)
 
 TEST(a_loss_at_the_very_end_is_counted_without_the_kernels_help)
 {
-    if (!has_perf_events()) {
+    if (!perf_events_are_permitted()) {
         print_message("perf events are not permitted here\n");
         skip();
     }
