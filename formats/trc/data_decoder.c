@@ -197,24 +197,30 @@ static uint64_t frame_location(struct data_decoder *decoder, struct callee_list 
     return location;
 }
 
-static uint32_t add_stack(struct data_decoder *decoder, struct cursor *in, uint32_t parent,
-                          uint64_t coded)
+/* The tables have room. Returns the last stack. */
+static uint32_t add_chain(struct data_decoder *decoder, struct cursor *in, uint32_t parent,
+                          const uint64_t *frames, size_t length)
 {
     struct trc_tables *tables = &decoder->tables;
-    uint64_t location = frame_location(
-        decoder,
+    size_t depth = decoder->depths.items[parent], next = tables->stacks.count;
+    struct callee_list *callees =
         parent < TRC_STACK_FIRST ? NULL
-                                 : &decoder->callees.items[tables->stacks.items[parent].location],
-        coded);
-    if (location >= tables->locations.count)
-        cursor_fail(in, dangling);
-    if (decoder->depths.items[parent] >= TRC_DEPTH_MAX)
-        cursor_fail(in, "a stack is deeper than the format's limit");
-    if (in->failure)
-        return parent;
-    vector_push(&decoder->depths, (uint16_t)(decoder->depths.items[parent] + 1));
-    vector_push(&tables->stacks, (struct trc_stack){parent, (uint32_t)location});
-    return (uint32_t)tables->stacks.count - 1;
+                                 : &decoder->callees.items[tables->stacks.items[parent].location];
+    for (const uint64_t *end = frames + length; frames < end; frames++) {
+        uint64_t location = frame_location(decoder, callees, *frames);
+        if (location >= tables->locations.count || depth++ >= TRC_DEPTH_MAX) {
+            cursor_fail(in, location >= tables->locations.count
+                                ? dangling
+                                : "a stack is deeper than the format's limit");
+            break;
+        }
+        decoder->depths.items[next] = (uint16_t)depth;
+        tables->stacks.items[next] = (struct trc_stack){parent, (uint32_t)location};
+        callees = &decoder->callees.items[location];
+        parent = (uint32_t)next++;
+    }
+    tables->stacks.count = decoder->depths.count = next;
+    return parent;
 }
 
 static void read_stacks(struct data_decoder *decoder, struct cursor *in)
@@ -226,6 +232,8 @@ static void read_stacks(struct data_decoder *decoder, struct cursor *in)
     decoder->next_known_frame = 0;
     if (!has_room(in, decoder->tables.stacks.count, left))
         return;
+    vector_reserve(&decoder->tables.stacks, left);
+    vector_reserve(&decoder->depths, left);
     for (size_t i = 0; i < chains && !in->failure; i++) {
         uint64_t length = decoder->columns[CHAIN_LENGTHS].items[i];
         uint64_t stack = decoder->columns[CHAIN_PARENTS].items[i];
@@ -233,9 +241,10 @@ static void read_stacks(struct data_decoder *decoder, struct cursor *in)
             cursor_fail(in, dangling);
             return;
         }
-        for (left -= length; length; length--)
-            stack = add_stack(decoder, in, (uint32_t)stack, *frame++);
-        vector_push(&decoder->chain_ends, (uint32_t)stack);
+        vector_push(&decoder->chain_ends,
+                    add_chain(decoder, in, (uint32_t)stack, frame, (size_t)length));
+        frame += length;
+        left -= length;
     }
 }
 

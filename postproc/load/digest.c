@@ -1,6 +1,7 @@
 #include "postproc/load/digest.h"
 
 #define UNTIDY_ROWS_MAX 65536
+#define PREFETCH_DISTANCE 16
 
 void digest_free(struct digest *digest)
 {
@@ -24,6 +25,12 @@ void digest_clear(struct digest *digest)
     digest->rows.count = digest->marks.count = 0;
     digest->notes.count = digest->losses.count = digest->files.count = 0;
     arena_free(&digest->arena);
+}
+
+void digest_finish(struct digest *digest)
+{
+    for (size_t i = 0; digest->counter.groups.count > 1 && i < digest->counter.groups.count; i++)
+        counter_tidy(&digest->counter, &digest->counter.groups.items[i]);
 }
 
 void digest_segment(struct digest *digest, const struct trc_segment *segment)
@@ -54,13 +61,15 @@ static void count_batch(struct digest *digest, const struct trc_batch batch, boo
         uint32_t index =
             counter_group_near(&digest->counter, owner, &digest->last_groups.items[owner.thread]);
         struct counter_group *group = &digest->counter.groups.items[index];
-        do
+        do {
+            size_t ahead = MIN_OF(i + PREFETCH_DISTANCE, batch.count - 1);
+            __builtin_prefetch(&digest->counter.places.items[batch.stack[ahead]]);
             counter_add(&digest->counter, group, (uint32_t)batch.stack[i],
                         (struct tally){batch.samples[i], batch.weight[i]});
-        while (++i < batch.count && profile_same_owner(owner_of(&batch, i, by_cpu), owner));
+        } while (++i < batch.count && profile_same_owner(owner_of(&batch, i, by_cpu), owner));
     }
     digest->untidy_rows += batch.count;
-    if (digest->untidy_rows > UNTIDY_ROWS_MAX) {
+    if (digest->untidy_rows > UNTIDY_ROWS_MAX && digest->counter.groups.count > 1) {
         counter_tidy_grown(&digest->counter);
         digest->untidy_rows = 0;
     }

@@ -36,6 +36,8 @@ struct digest {
 };
 
 void digest_free(struct digest *digest);
+/* Makes it ready to be ingested: no group repeats a stack. */
+void digest_finish(struct digest *digest);
 /* Forgets what has been gathered, and stays in its segment. */
 void digest_clear(struct digest *digest);
 

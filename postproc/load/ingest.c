@@ -24,6 +24,7 @@ struct ingest {
     struct counter counter;
     struct counter_group late;
     size_t early_stacks;
+    bool is_tidy; /* no group of the run repeats a stack */
     struct map processes, threads, notes;
     VECTOR(struct known_thread) known_threads;
     u32_vector known_labels; /* 0 until they are interned */
@@ -53,9 +54,9 @@ void ingest_close_run(struct ingest *ingest)
     struct counter *counter = &ingest->counter;
     vector_each (group, &counter->groups) {
         bool is_first = group == counter->groups.items;
-        if (counter->groups.count > 1)
+        if (!ingest->is_tidy)
             counter_tidy(counter, group);
-        if (counter->groups.count > 1 && is_first)
+        if (!ingest->is_tidy && is_first)
             counter_tidy(counter, &ingest->late);
         vector_push(&ingest->profile->groups,
                     counter_pack(group, is_first ? &ingest->late : NULL,
@@ -63,11 +64,12 @@ void ingest_close_run(struct ingest *ingest)
                                  &ingest->profile->arena));
     }
     counter_clear(counter);
-    ingest->late.counted.count = 0;
+    ingest->late.counted.count = ingest->late.tidy_count = 0;
     map_free(&ingest->processes);
     map_free(&ingest->threads);
     map_free(&ingest->notes);
     ingest->run = NULL;
+    ingest->is_tidy = true;
 }
 
 static void open_run(struct ingest *ingest, const struct trc_run *facts,
@@ -121,11 +123,15 @@ static struct known_thread *meet_owner(struct ingest *ingest, const struct trc_t
     return thread;
 }
 
+static inline struct counter_group *list_for(struct ingest *ingest, uint32_t group, uint32_t stack)
+{
+    struct counter_group *lists[] = {&ingest->counter.groups.items[group], &ingest->late};
+    return lists[!group & (stack >= ingest->early_stacks)];
+}
+
 static inline void count(struct ingest *ingest, uint32_t group, uint32_t stack, struct tally tally)
 {
-    bool is_late = !group && stack >= ingest->early_stacks;
-    counter_add(&ingest->counter, is_late ? &ingest->late : &ingest->counter.groups.items[group],
-                stack, tally);
+    counter_add(&ingest->counter, list_for(ingest, group, stack), stack, tally);
 }
 
 static void sweep(struct ingest *ingest, const struct trc_tables *tables, struct digest_mark mark)
@@ -142,13 +148,25 @@ static void add_group(struct ingest *ingest, const struct trc_tables *tables,
 {
     struct sample_owner owner = local->owner;
     meet_owner(ingest, tables, &owner);
+    size_t known = ingest->counter.groups.count;
     uint32_t group = counter_group(&ingest->counter, owner);
     const struct translated *stacks = ingest->translator.stacks.items;
     const struct counted *counted = local->counted.items;
-    for (size_t i = 0, end = local->counted.count; i < end; i++) {
-        size_t ahead = MIN_OF(i + PREFETCH_DISTANCE, end - 1);
-        __builtin_prefetch(&ingest->counter.places.items[stacks[counted[ahead].stack].id]);
-        count(ingest, group, stacks[counted[i].stack].id, counted[i].tally);
+    size_t end = local->counted.count;
+    if (group < known || ingest->translator.joins) {
+        ingest->is_tidy = false;
+        for (size_t i = 0; i < end; i++) {
+            size_t ahead = MIN_OF(i + PREFETCH_DISTANCE, end - 1);
+            __builtin_prefetch(&ingest->counter.places.items[stacks[counted[ahead].stack].id]);
+            count(ingest, group, stacks[counted[i].stack].id, counted[i].tally);
+        }
+        return;
+    }
+    /* A new group has nothing to add to, which saves a cache miss for each stack. */
+    for (size_t i = 0; i < end; i++) {
+        uint32_t stack = stacks[counted[i].stack].id;
+        vector_push(&list_for(ingest, group, stack)->counted,
+                    (struct counted){stack, counted[i].tally});
     }
 }
 
@@ -185,13 +203,15 @@ static void add_samples(struct ingest *ingest, const struct digest *digest)
     sweep(ingest, tables, digest->counted);
     vector_each (group, &digest->counter.groups)
         add_group(ingest, tables, group);
+    ingest->is_tidy &= !digest->rows.count;
     size_t row = 0, limit = ingest->request->samples_limit;
     vector_each (mark, &digest->marks)
         for (sweep(ingest, tables, *mark); row < mark->rows; row++)
             add_row(ingest, tables, digest->rows.items[row]);
-    counter_tidy_grown(&ingest->counter);
-    if (ingest->counter.groups.count > 1)
+    if (!ingest->is_tidy) {
+        counter_tidy_grown(&ingest->counter);
         counter_tidy_if_grown(&ingest->counter, &ingest->late);
+    }
     if (limit && profile->samples.count > limit) {
         __atomic_store_n(&profile->has_times, false, __ATOMIC_RELAXED);
         vector_free(&profile->samples);

@@ -44,6 +44,7 @@ static bool hand_in(struct worker *worker)
 {
     struct reading *reading = worker->reading;
     const struct input_trace *trace = reading->jobs.items[worker->job].trace;
+    digest_finish(&worker->digest);
     turns_wait(&reading->turns, worker->job);
     if (reading->finished != trace)
         ingest_digest(reading->ingest, &worker->digest, trace);

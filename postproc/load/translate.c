@@ -2,7 +2,7 @@
 
 #include "postproc/profile/pages.h"
 
-#define SWEEP_BLOCK 64
+#define SWEEP_BLOCK 128
 
 void translator_free(struct translator *translator)
 {
@@ -12,13 +12,16 @@ void translator_free(struct translator *translator)
     vector_free(&translator->timed_locations);
     vector_free(&translator->timed_stacks);
     vector_free(&translator->path);
+    vector_free(&translator->sources);
 }
 
 void translator_reset(struct translator *translator)
 {
     translator->modules.count = translator->locations.count = translator->stacks.count = 0;
     translator->timed_locations.count = translator->timed_stacks.count = 0;
-    translator->swept_locations = translator->swept_stacks = 0;
+    translator->swept_locations = 0;
+    translator->swept_stacks = TRC_STACK_FIRST;
+    translator->joins = false;
 }
 
 void translator_grow(struct translator *translator, const struct trc_tables *tables)
@@ -29,7 +32,7 @@ void translator_grow(struct translator *translator, const struct trc_tables *tab
     translator->stacks.items[TRC_STACK_ROOT] =
         (struct translated){TRANSLATED_FOR_GOOD, PROFILE_STACK_ROOT};
     translator->stacks.items[TRC_STACK_CUT] =
-        (struct translated){TRANSLATED_FOR_GOOD, PROFILE_STACK_CUT};
+        (struct translated){TRANSLATED_FOR_GOOD, PROFILE_STACK_CUT, PROFILE_STACK_CUT};
 }
 
 void translator_expire(struct translator *translator)
@@ -121,64 +124,98 @@ void translate_stack_slowly(struct translator *translator, const struct trc_tabl
         stack = path->items[--path->count];
         struct translated location =
             translate_location(translator, tables, tables->stacks.items[stack].location, time, pid);
+        translated.hash = intern_hash_of_stack(translated.hash, location.id);
         translated.id =
-            intern_stack(translator->interner, (struct profile_stack){translated.id, location.id});
+            intern_stack(translator->interner, (struct profile_stack){translated.id, location.id},
+                         translated.hash);
         translated.until = MIN_OF(translated.until, location.until);
         remember(&translator->stacks, &translator->timed_stacks, stack, translated);
     }
 }
 
-static void sweep_locations(struct translator *translator, const struct trc_tables *tables,
-                            size_t end)
+/*
+ * Finding something misses the cache twice: for its slot, and then for the item that is there. So
+ * the sweeps first guess a block of indexes, with the misses overlapping, and then check each.
+ */
+static void guess_indexes(const struct hash_table *table, const void *items, size_t item_size,
+                          uint32_t *hashes, size_t count)
 {
-    for (; translator->swept_locations < end; translator->swept_locations++) {
-        uint32_t local = (uint32_t)translator->swept_locations;
-        uint32_t mapping = tables->locations.items[local].mapping;
-        /* Generated code needs a sample's time and process. */
-        if (mapping == TRC_NO_MAPPING ||
-            tables->modules.items[tables->mappings.items[mapping].module].kind != MODULE_GENERATED)
-            translate_location(translator, tables, local, 0, 0);
-    }
-}
-
-/* It is wrong where the parent is not yet translated, which only wastes a prefetch. */
-static struct profile_stack in_profile(const struct translator *translator, struct trc_stack stack)
-{
-    return (struct profile_stack){translator->stacks.items[stack.parent].id,
-                                  translator->locations.items[stack.location].id};
-}
-
-/* Finding a stack misses the cache twice: for its slot, and then for the stack that is there. */
-static void prefetch_stacks(const struct translator *translator, const struct trc_stack *stacks,
-                            size_t count)
-{
-    const struct interner *interner = translator->interner;
-    uint32_t hashes[SWEEP_BLOCK];
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = intern_hash_of_stack(in_profile(translator, stacks[i]));
-        hash_table_prefetch(&interner->branches, hashes[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        hash_table_prefetch(table, hashes[i]);
     for (size_t i = 0; i < count; i++) {
         struct hash_search search = hash_search(hashes[i]);
-        if (hash_table_next(&interner->branches, &search))
-            __builtin_prefetch(&interner->profile->stacks.items[search.index]);
+        hashes[i] = hash_table_next(table, &search) ? search.index : 0;
+        if (items)
+            __builtin_prefetch((const char *)items + hashes[i] * item_size);
+    }
+}
+
+static void sweep_locations(struct translator *translator, const struct trc_tables *tables,
+                            size_t first, size_t count)
+{
+    struct interner *interner = translator->interner;
+    struct profile_location block[SWEEP_BLOCK];
+    uint32_t hashes[SWEEP_BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        struct trc_location from = tables->locations.items[first + i];
+        block[i] = (struct profile_location){.offset = from.offset, .is_return = from.is_return};
+        if (from.mapping != TRC_NO_MAPPING) {
+            uint32_t local = tables->mappings.items[from.mapping].module;
+            /* Generated code needs a sample's time and process. */
+            block[i].module = tables->modules.items[local].kind == MODULE_GENERATED
+                                  ? PROFILE_NONE
+                                  : translate_module(translator, tables, local, 0);
+        }
+        hashes[i] = intern_hash_of_location(&block[i]);
+    }
+    guess_indexes(&interner->locations, interner->profile->locations.items, sizeof *block, hashes,
+                  count);
+    for (size_t i = 0; i < count; i++) {
+        if (block[i].module == PROFILE_NONE)
+            continue;
+        uint32_t id = intern_location(interner, &block[i]);
+        translator->locations.items[first + i] = (struct translated){TRANSLATED_FOR_GOOD, id};
+        if (id >= translator->sources.count)
+            vector_resize(&translator->sources, (size_t)id + SWEEP_BLOCK);
+        uint32_t *source = &translator->sources.items[id];
+        translator->joins |= *source < first + i && translator->locations.items[*source].id == id;
+        *source = (uint32_t)(first + i);
+    }
+}
+
+static void sweep_stacks(struct translator *translator, const struct trc_tables *tables,
+                         size_t first, size_t count)
+{
+    struct interner *interner = translator->interner;
+    const struct trc_stack *from = tables->stacks.items + first;
+    struct translated *stacks = translator->stacks.items;
+    const struct translated *locations = translator->locations.items;
+    uint32_t guesses[SWEEP_BLOCK];
+    for (size_t i = 0; i < count; i++)
+        guesses[i] = stacks[first + i].hash =
+            intern_hash_of_stack(stacks[from[i].parent].hash, locations[from[i].location].id);
+    guess_indexes(&interner->branches, interner->profile->stacks.items,
+                  sizeof(struct profile_stack), guesses, count);
+    for (size_t i = 0; i < count; i++) {
+        struct translated parent = stacks[from[i].parent], location = locations[from[i].location];
+        if ((parent.until & location.until) != TRANSLATED_FOR_GOOD)
+            continue;
+        struct profile_stack stack = {parent.id, location.id};
+        struct translated *to = &stacks[first + i];
+        to->until = TRANSLATED_FOR_GOOD;
+        to->id = intern_same_stack(interner->profile->stacks.items[guesses[i]], stack)
+                     ? guesses[i]
+                     : intern_stack(interner, stack, to->hash);
     }
 }
 
 void translator_sweep(struct translator *translator, const struct trc_tables *tables,
                       size_t locations, size_t stacks)
 {
-    sweep_locations(translator, tables, locations);
-    size_t first = MAX_OF(translator->swept_stacks, (size_t)TRC_STACK_FIRST);
-    for (size_t i = first; i < stacks; i++) {
-        struct trc_stack stack = tables->stacks.items[i];
-        if ((i - first) % SWEEP_BLOCK == 0 && stack.parent != TRC_STACK_ROOT)
-            prefetch_stacks(translator, &tables->stacks.items[i], MIN_OF(stacks - i, SWEEP_BLOCK));
-        if ((translator->stacks.items[stack.parent].until &
-             translator->locations.items[stack.location].until) == TRANSLATED_FOR_GOOD)
-            translator->stacks.items[i] = (struct translated){
-                TRANSLATED_FOR_GOOD,
-                intern_stack(translator->interner, in_profile(translator, stack))};
-    }
-    translator->swept_stacks = MAX_OF(first, stacks);
+    for (size_t at = translator->swept_locations; at < locations; at += SWEEP_BLOCK)
+        sweep_locations(translator, tables, at, MIN_OF(locations - at, SWEEP_BLOCK));
+    for (size_t at = translator->swept_stacks; at < stacks; at += SWEEP_BLOCK)
+        sweep_stacks(translator, tables, at, MIN_OF(stacks - at, SWEEP_BLOCK));
+    translator->swept_locations = MAX_OF(translator->swept_locations, locations);
+    translator->swept_stacks = MAX_OF(translator->swept_stacks, stacks);
 }

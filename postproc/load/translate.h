@@ -21,6 +21,7 @@ struct shared_syms {
 struct translated {
     uint64_t until; /* it holds for earlier times; 0 before the first translation */
     uint32_t id;
+    uint32_t hash; /* of a stack */
 };
 typedef VECTOR(struct translated) translated_vector;
 
@@ -33,6 +34,8 @@ struct translator {
     u32_vector timed_locations, timed_stacks; /* those that can expire */
     u32_vector path;
     size_t swept_locations, swept_stacks;
+    u32_vector sources; /* by the profile's location: the last of a segment's that became it */
+    bool joins;         /* the sweeps have made one location of two */
 };
 
 void translator_free(struct translator *translator);

@@ -53,8 +53,8 @@ void counter_tidy_if_grown(struct counter *counter, struct counter_group *group)
 
 void counter_tidy_grown(struct counter *counter)
 {
-    for (size_t i = 0; counter->groups.count > 1 && i < counter->groups.count; i++)
-        counter_tidy_if_grown(counter, &counter->groups.items[i]);
+    vector_each (group, &counter->groups)
+        counter_tidy_if_grown(counter, group);
 }
 
 static struct tally pack(const struct counter_group *group, uint64_t period, struct buffer *out)

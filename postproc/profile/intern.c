@@ -15,8 +15,7 @@ void interner_free(struct interner *interner)
 uint32_t intern_location(struct interner *interner, const struct profile_location *location)
 {
     struct profile *profile = interner->profile;
-    struct hash_search search = hash_search(hash_pair(
-        location->offset ^ location->epoch, map_pair(location->module, location->is_return)));
+    struct hash_search search = hash_search(intern_hash_of_location(location));
     while (hash_table_next(&interner->locations, &search)) {
         const struct profile_location *old = &profile->locations.items[search.index];
         if (old->offset == location->offset && old->epoch == location->epoch &&

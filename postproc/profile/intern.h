@@ -23,9 +23,16 @@ uint32_t intern_module(struct interner *interner, const struct module_info *info
 uint32_t intern_location(struct interner *interner, const struct profile_location *location);
 uint32_t intern_labels(struct interner *interner, struct trc_labels labels);
 
-static inline uint32_t intern_hash_of_stack(struct profile_stack stack)
+static inline uint32_t intern_hash_of_location(const struct profile_location *location)
 {
-    return hash_word(map_pair(stack.parent, stack.location));
+    return hash_pair(location->offset ^ location->epoch,
+                     map_pair(location->module, location->is_return));
+}
+
+/* It does not need the parent's index, so many can be looked up at once. A root's is its index. */
+static inline uint32_t intern_hash_of_stack(uint32_t parent_hash, uint32_t location)
+{
+    return hash_word(map_pair(parent_hash, location + 1));
 }
 
 static inline bool intern_same_stack(struct profile_stack a, struct profile_stack b)
@@ -33,7 +40,8 @@ static inline bool intern_same_stack(struct profile_stack a, struct profile_stac
     return map_pair(a.location, a.parent) == map_pair(b.location, b.parent);
 }
 
-static inline uint32_t intern_stack(struct interner *interner, struct profile_stack stack)
+static inline uint32_t intern_stack(struct interner *interner, struct profile_stack stack,
+                                    uint32_t hash)
 {
     stack_vector *stacks = &interner->profile->stacks;
     uint32_t next = (uint32_t)stacks->count;
@@ -46,7 +54,7 @@ static inline uint32_t intern_stack(struct interner *interner, struct profile_st
     } else if (stack.parent + 1 != next) {
         if (intern_same_stack(stacks->items[stack.parent + 1], stack))
             return stack.parent + 1;
-        struct hash_search search = hash_search(intern_hash_of_stack(stack));
+        struct hash_search search = hash_search(hash);
         while (hash_table_next(&interner->branches, &search))
             if (intern_same_stack(stacks->items[search.index], stack))
                 return search.index;

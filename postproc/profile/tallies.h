@@ -61,6 +61,15 @@ static inline uint64_t tallies_scale(uint64_t weight, double scale)
     return scaled < 0x1p63 ? (uint64_t)scaled : 1ull << 63;
 }
 
+/* A stack that is likely to come soon, for a prefetch. It is below `limit`, which is not 0. */
+static inline size_t tallies_ahead(const struct tallies *each, size_t limit)
+{
+    uint32_t word = 0;
+    if (cursor_left(&each->packed) >= 33 * sizeof word)
+        memcpy(&word, each->packed.data + each->packed.at + 32 * sizeof word, sizeof word);
+    return MIN_OF(le32toh(word) >> TALLY_COUNT_BITS, limit - 1);
+}
+
 static inline bool tallies_next(struct tallies *each)
 {
     const struct profile_group *group = each->group;

@@ -12,15 +12,21 @@ static uint32_t *move_stacks(struct profile *profile, const uint64_t *addresses)
     profile->stacks.count = PROFILE_STACK_FIRST;
     vector_each (location, &original->locations)
         intern_location(&interner, location);
-    for (size_t i = PROFILE_STACK_FIRST; i < original->stacks.count; i++)
-        intern_stack(&interner, original->stacks.items[i]);
+    AUTO_FREE uint32_t *hashes = must_calloc(original->stacks.count, sizeof *hashes);
+    hashes[PROFILE_STACK_CUT] = PROFILE_STACK_CUT;
+    for (size_t i = PROFILE_STACK_FIRST; i < original->stacks.count; i++) {
+        struct profile_stack stack = original->stacks.items[i];
+        hashes[i] = intern_hash_of_stack(hashes[stack.parent], stack.location);
+        intern_stack(&interner, stack, hashes[i]);
+    }
     uint32_t *moved = must_calloc(original->stacks.count, sizeof *moved);
     for (size_t i = PROFILE_STACK_FIRST; i < original->stacks.count; i++) {
         struct profile_stack stack = original->stacks.items[i];
         struct profile_location location = original->locations.items[stack.location];
         location.offset += addresses[stack.location] - location.address;
         stack.location = intern_location(&interner, &location);
-        moved[i] = intern_stack(&interner, stack);
+        moved[i] = intern_stack(&interner, stack,
+                                intern_hash_of_stack(hashes[stack.parent], stack.location));
     }
     return moved;
 }

@@ -39,9 +39,10 @@ static void list_with_callers(struct stack_sums *sums, uint32_t stack)
 
 void stack_sums_add(struct stack_sums *sums, const struct profile_group *group)
 {
-    size_t events = sums->profile->events.count;
+    size_t events = sums->profile->events.count, stacks = sums->profile->stacks.count;
     struct tally *own = sums->own + group->owner.event;
     for (struct tallies each = tallies_of(group, NULL); tallies_next(&each);) {
+        __builtin_prefetch(&own[tallies_ahead(&each, stacks) * events]);
         tally_add(&own[each.stack * events], each.tally);
         if (!sums->many)
             list_with_callers(sums, each.stack);

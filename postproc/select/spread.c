@@ -56,6 +56,7 @@ struct rank_spread *aggregate_spread(const struct aggregate *aggregate)
         struct tallies each =
             selection_tallies(selection, &selection->groups.items[order[i].value]);
         while (tallies_next(&each)) {
+            __builtin_prefetch(&row_of[tallies_ahead(&each, profile->stacks.count)]);
             uint32_t row = row_of[each.stack];
             if (row == PROFILE_NONE)
                 continue;
