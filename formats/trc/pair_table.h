@@ -1,6 +1,8 @@
 /*
  * Numbers pairs of indexes, from 0 in order of arrival. The collector holds hundreds of thousands,
- * at 13 to 19 bytes each where `struct map` would take 32 to 64. A zeroed table is empty.
+ * at 13 to 19 bytes each where `struct map` would take 32 to 64. With `struct map` in its place,
+ * `synthesize x samples=1000000 depth=20 functions=5000 frequency=20000` peaks at 33 MB against 17,
+ * in the same CPU time. A zeroed table is empty.
  */
 #pragma once
 
