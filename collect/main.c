@@ -1,12 +1,12 @@
 /* tcollect: samples a command, processes or the machine, and writes a trace. */
 #include <errno.h>
 
-#include "collect/events/list.h"
 #include "collect/import/import.h"
 #include "collect/ptrace/ptrace_source.h"
 #include "collect/session/command.h"
 #include "collect/session/control.h"
 #include "collect/session/session.h"
+#include "collect/source/available.h"
 #include "collect/source/perf_source.h"
 #include "common/base/cli.h"
 #include "common/base/report.h"

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "collect/events/list.h"
+#include "collect/events/catalogue.h"
 #include "collect/events/names.h"
 #include "collect/events/pmu.h"
 #include "collect/events/vendor.h"

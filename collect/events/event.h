@@ -1,7 +1,7 @@
 /* The events of -e, from their names to what perf_event_open needs on each CPU. */
 #pragma once
 
-#include "collect/source/perf_system.h"
+#include "collect/events/perf_system.h"
 #include "common/base/arena.h"
 
 #define EVENT_CONFIGS 4

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "collect/source/perf_abi.h"
+#include "collect/events/perf_abi.h"
 
 /* A cache event's config is the cache, the operation and whether it missed, a byte each. */
 #define CACHE(name, id, operation, missed)                                                         \

@@ -143,6 +143,8 @@ static uint64_t bound_of(const struct trc_sample *sample)
 {
     const struct trc_keyed_module *seen[MODULES_REMEMBERED] = {0};
     uint64_t bound = SAMPLE_BOUND + (uint64_t)sample->frame_count * FRAME_BOUND;
+    for (size_t i = 0; i < sample->labels.count; i++)
+        bound += strlen(sample->labels.items[i].key) + strlen(sample->labels.items[i].value) + 2;
     for (size_t i = 0; i < sample->frame_count; i++) {
         const struct trc_keyed_mapping *mapping = sample->frames[i].mapping;
         if (!mapping || seen[mapping->key % MODULES_REMEMBERED] == mapping->module)

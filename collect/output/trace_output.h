@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collect/options.h"
+#include "collect/options/options.h"
 #include "formats/trc/writer.h"
 
 struct trace_totals {

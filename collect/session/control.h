@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/options.h"
+#include "collect/options/options.h"
 
 struct control {
     int listener; /* or -1 */

@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/output/trace_name.h"
 #include "collect/output/trace_output.h"
 #include "collect/session/command.h"
 #include "collect/session/control.h"
 #include "collect/session/run_facts.h"
+#include "collect/session/trace_name.h"
 #include "collect/track/proc_status.h"
 #include "common/base/report.h"
 #include "common/base/text.h"

@@ -20,7 +20,7 @@
 #include <poll.h>
 #include <sys/types.h>
 
-#include "collect/options.h"
+#include "collect/options/options.h"
 #include "collect/track/mpi_job.h"
 #include "collect/track/tracker.h"
 

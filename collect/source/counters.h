@@ -52,11 +52,3 @@ struct counter *counters_find(const struct counters *counters, uint64_t id);
 bool counter_read(const struct counter *counter, struct counter_values *values);
 /* Fills in each event's enabled and running times. */
 void counters_read_times(const struct counters *counters, struct trc_end *end);
-
-/*
- * Opens one event with the highest precision that it accepts, and keeps that in `code`. Gives a
- * descriptor or a negated errno.
- */
-int counter_open_sampling(const struct perf_system *system, const struct perf_plan *plan,
-                          const struct event *event, struct event_code *code, pid_t target, int cpu,
-                          bool at_exec);

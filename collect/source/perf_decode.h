@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collect/source/perf_abi.h"
+#include "collect/events/perf_abi.h"
 #include "collect/track/record.h"
 #include "common/base/vector.h"
 

@@ -137,3 +137,50 @@ int perf_plan_probe(struct perf_plan *plan, const struct perf_system *system)
         plan->stacks = TRC_STACKS_FP;
     return 0;
 }
+
+static int open_code(const struct perf_system *system, const struct perf_plan *plan,
+                     const struct event *event, const struct event_code *code, pid_t target,
+                     int cpu, bool at_exec)
+{
+    struct perf_attr attr = perf_plan_sampling_attr(plan, event, code);
+    attr.enable_on_exec = at_exec;
+    int fd = system->open(system->context, &attr, target, cpu);
+    /* Some PMUs cannot tell a hypervisor apart, and some insist on leaving guests out. */
+    if ((fd == -EINVAL || fd == -EOPNOTSUPP) && event_code_is_hardware(code)) {
+        attr.exclude_hv = 0;
+        attr.exclude_guest = fd == -EOPNOTSUPP;
+        int second = system->open(system->context, &attr, target, cpu);
+        fd = second >= 0 ? second : fd;
+    }
+    return fd;
+}
+
+int perf_plan_open_sampling(const struct perf_system *system, const struct perf_plan *plan,
+                            const struct event *event, struct event_code *code, pid_t target,
+                            int cpu, bool at_exec)
+{
+    if (code->proven)
+        return open_code(system, plan, event, code, target, cpu, at_exec);
+    struct event_code tried = *code;
+    int fd;
+    for (;;) {
+        fd = open_code(system, plan, event, &tried, target, cpu, at_exec);
+        if (fd >= 0 || fd == -ESRCH || fd == -EMFILE)
+            break;
+        if (tried.precision > event->least_precision) {
+            tried.precision--;
+        } else if (event_code_is_generic(&tried) && tried.config[0] >> PERF_PMU_TYPE_SHIFT &&
+                   !event->names_pmu) {
+            /* Before Linux 6.6, Arm's PMUs are told apart only by the CPU. */
+            tried.config[0] &= UINT32_MAX;
+            tried.precision = code->precision;
+        } else {
+            break;
+        }
+    }
+    if (fd >= 0) {
+        *code = tried;
+        code->proven = true;
+    }
+    return fd;
+}

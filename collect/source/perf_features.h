@@ -43,3 +43,11 @@ struct perf_attr perf_plan_ring_attr(const struct perf_plan *plan, uint32_t wate
 struct perf_attr perf_plan_tracking_attr(const struct perf_plan *plan);
 struct perf_attr perf_plan_sampling_attr(const struct perf_plan *plan, const struct event *event,
                                          const struct event_code *code);
+
+/*
+ * Opens one event with the highest precision that it accepts, and keeps that in `code`. Gives a
+ * descriptor or a negated errno.
+ */
+int perf_plan_open_sampling(const struct perf_system *system, const struct perf_plan *plan,
+                            const struct event *event, struct event_code *code, pid_t target,
+                            int cpu, bool at_exec);

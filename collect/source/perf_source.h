@@ -1,8 +1,8 @@
 /* Recording through perf_event_open: a command, running processes or the whole machine. */
 #pragma once
 
+#include "collect/events/perf_system.h"
 #include "collect/session/session.h"
-#include "collect/source/perf_system.h"
 
 /*
  * Runs the session's recording to its end. *refused is set when perf events are absent or not

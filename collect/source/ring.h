@@ -1,7 +1,7 @@
 /* Reading a perf ring buffer. It is plain memory here, so that tests need no kernel. */
 #pragma once
 
-#include "collect/source/perf_abi.h"
+#include "collect/events/perf_abi.h"
 #include "common/base/buffer.h"
 
 struct ring {

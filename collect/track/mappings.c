@@ -1,7 +1,7 @@
-/* Mapping records on their way into a process's address space, and addresses on their way out. */
+#include "collect/track/mappings.h"
+
 #include <unistd.h>
 
-#include "collect/track/tracker_state.h"
 #include "common/machine/machine.h"
 
 enum {

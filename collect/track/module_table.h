@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "collect/track/tracker.h"
+#include "collect/track/address_space.h"
+#include "collect/track/config.h"
 #include "common/base/map.h"
 #include "common/target/elf_image.h"
 

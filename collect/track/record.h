@@ -43,6 +43,7 @@ struct record_sample {
     const uint64_t *chain;
     size_t chain_count;
     struct user_state user;
+    struct trc_labels labels;
 };
 
 /* An executable mapping. It replaces whatever it overlaps. */

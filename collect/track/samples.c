@@ -1,7 +1,9 @@
-/* From a sample record to a thread and a stack of frames in the trace. */
+#include "collect/track/samples.h"
+
+#include "collect/events/perf_abi.h"
 #include "collect/output/trace_output.h"
-#include "collect/source/perf_abi.h"
-#include "collect/track/tracker_state.h"
+#include "collect/track/mappings.h"
+#include "collect/track/scan.h"
 
 #define UNKNOWN_TASK UINT32_MAX
 #define HURRY_AFTER_GENERATED UINT64_C(2000000000)
@@ -204,6 +206,7 @@ struct error *tracker_add_sample(struct tracker *tracker, const struct record *r
         .frames = walk.frames,
         .frame_count = walk.count,
         .cut = tracker->unwinder && !walk.complete,
+        .labels = record->sample.labels,
     };
     return trace_output_add_sample(tracker->config.output, &sample);
 }

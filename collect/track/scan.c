@@ -1,8 +1,8 @@
-/* Learning about processes from /proc, where records do not tell. */
+#include "collect/track/scan.h"
+
 #include <elf.h>
 
-#include "collect/track/mpi_job.h"
-#include "collect/track/tracker_state.h"
+#include "collect/track/mappings.h"
 #include "common/target/proc_maps.h"
 
 #define SEARCH_INTERVAL UINT64_C(100000000)
@@ -202,26 +202,6 @@ void tracker_search_mappings(struct tracker *tracker, struct process *process)
     }
 }
 
-void tracker_inspect(struct tracker *tracker, struct process *process)
-{
-    uint32_t pid = process->traced.pid;
-    struct proc_status status;
-    if (process->inspected)
-        return;
-    process->inspected = true;
-    if (!pid || !proc_read_status(pid, &status))
-        return;
-    process->owner.inner_pid = status.inner_pid;
-    process->owner.uid = status.uid;
-    process->owner.effective_uid = status.effective_uid;
-    process->traced.inner_pid = status.inner_pid;
-    if (!process->traced.parent_pid)
-        process->traced.parent_pid = status.parent_pid;
-    int32_t rank = mpi_job_rank_of(pid, tracker->config.own_rank);
-    if (rank != TRC_NO_RANK)
-        process->traced.rank = rank;
-}
-
 static void scan_threads(struct tracker *tracker, struct process *process)
 {
     AUTO_VECTOR u32_vector tids = {0};
@@ -256,4 +236,15 @@ bool tracker_scan_mappings(struct tracker *tracker, uint32_t pid, uint64_t time)
         return tracker_scan_process(tracker, pid, time);
     tracker->time = MAX_OF(tracker->time, time);
     return replace_mappings(tracker, process);
+}
+
+struct process *tracker_get_process(struct tracker *tracker, uint32_t pid)
+{
+    struct process *process = process_table_find(&tracker->processes, pid);
+    if (process)
+        return process;
+    if (tracker->live && pid)
+        tracker_scan_process(tracker, pid, tracker->time);
+    process = process_table_find(&tracker->processes, pid);
+    return process ? process : tracker_add_process(tracker, pid, pid ? "" : "swapper");
 }

@@ -1,11 +1,10 @@
 #include "collect/track/tracker.h"
 
 #include <stdio.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "collect/output/trace_output.h"
-#include "collect/track/tracker_state.h"
+#include "collect/track/mappings.h"
+#include "collect/track/samples.h"
 #include "common/base/report.h"
 
 /* How soon after its COMM record an exec maps the new program, with room for a busy machine. */
@@ -43,34 +42,6 @@ void tracker_free(struct tracker *tracker)
     vector_free(&tracker->last_exit);
     free(tracker->frames);
     free(tracker);
-}
-
-struct process *tracker_add_process(struct tracker *tracker, uint32_t pid, const char *command)
-{
-    struct process *process = process_table_add(&tracker->processes, pid, command);
-    process->trusted_at = tracker->time;
-    if (!tracker->live)
-        return process;
-    /* File times come from a coarser clock, and the record may have waited in its ring. */
-    uint64_t delay = 0;
-    process->created = monotonic_ns();
-    if (tracker->config.run->clock == TRC_CLOCK_MONOTONIC)
-        delay = process->created - MIN_OF(process->created, tracker->time);
-    process->owner = (struct jit_owner){pid, pid, getuid(), geteuid(),
-                                        time(NULL) - (time_t)(delay / 1000000000) - 1};
-    tracker_welcome(tracker, process);
-    return process;
-}
-
-struct process *tracker_get_process(struct tracker *tracker, uint32_t pid)
-{
-    struct process *process = process_table_find(&tracker->processes, pid);
-    if (process)
-        return process;
-    if (tracker->live && pid)
-        tracker_scan_process(tracker, pid, tracker->time);
-    process = process_table_find(&tracker->processes, pid);
-    return process ? process : tracker_add_process(tracker, pid, pid ? "" : "swapper");
 }
 
 /* Makes way for a new image with this pid. */

@@ -37,32 +37,9 @@ struct tracker {
     struct trc_frame *frames; /* room for TRC_DEPTH_MAX */
 };
 
-/* tracker.c */
-/* Finds the process, or learns what it can about a new one. */
-struct process *tracker_get_process(struct tracker *tracker, uint32_t pid) NEVER_NULL;
 struct process *tracker_add_process(struct tracker *tracker, uint32_t pid, const char *command)
     NEVER_NULL;
-
-/* mappings.c */
-/* Applies a user mapping record, and takes over its module. */
-void tracker_map(struct tracker *tracker, struct process *process, const struct record *record);
-/* The mapping of a user address, with its module described, or NULL. Others stay in place. */
-const struct mapping *tracker_resolve(struct tracker *tracker, struct process *process,
-                                      uint64_t address);
-
-/* scan.c */
-/* Asks /proc about an address that is in no mapping, as after mremap(). */
-void tracker_search_mappings(struct tracker *tracker, struct process *process);
-/* Learns the owner, inner pid and rank, once. */
-void tracker_inspect(struct tracker *tracker, struct process *process);
-
-/* samples.c */
-struct error *tracker_add_sample(struct tracker *tracker, const struct record *record) MUST_CHECK;
-
-/* upkeep.c */
 /* Has the process looked at soon, and keeps the records coming meanwhile. */
 void tracker_welcome(struct tracker *tracker, const struct process *process);
-/* Saves what the process leaves behind, and frees it. */
-struct error *tracker_bury(struct tracker *tracker, struct process *process) MUST_CHECK;
-/* Buries what has ended, when enough time has passed or enough has ended. */
-struct error *tracker_bury_ended(struct tracker *tracker) MUST_CHECK;
+/* Learns the owner, inner pid and rank, once. */
+void tracker_inspect(struct tracker *tracker, struct process *process);

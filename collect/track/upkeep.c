@@ -1,4 +1,5 @@
-/* What the tracker does between records: saving what may vanish, and forgetting what has ended. */
+#include "collect/track/upkeep.h"
+
 #include <errno.h>
 #include <signal.h>
 
@@ -13,18 +14,10 @@
 #define AFTERLIFE (100 * MILLISECOND)
 /* An exec has set up its environment by then, and most short programs are gone. */
 #define INSPECT_AFTER (5 * MILLISECOND)
-/* How long a new process, or one that starts to generate code, is followed closely. */
-#define NEWCOMER_FOR (100 * MILLISECOND)
 
 enum {
     EXITS_PER_BURIAL = 128
 };
-
-void tracker_welcome(struct tracker *tracker, const struct process *process)
-{
-    vector_push(&tracker->newcomers, process->traced.pid);
-    tracker->hurry_until = MAX_OF(tracker->hurry_until, monotonic_ns() + NEWCOMER_FOR);
-}
 
 static struct error *save_jit_files(struct tracker *tracker, struct process *process)
 {

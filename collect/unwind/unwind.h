@@ -10,10 +10,6 @@
 #include "common/target/elf_image.h"
 #include "formats/trc/writer.h"
 
-/* The default size of a stack copy, and the most that perf events can deliver. */
-#define UNWIND_STACK_DEFAULT 16384
-#define UNWIND_STACK_MAX 65528
-
 /* The address space of the sampled process, at the moment of the sample. */
 struct unwind_space {
     void *context;

@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "collect/events/list.h"
 #include "collect/events/vendor.h"
+#include "collect/source/available.h"
 #include "collect/source/counters.h"
 #include "tests/support/scratch_tree.h"
 
@@ -85,8 +85,8 @@ static struct event *parse(void **state, const char *name, struct event_list *li
 static int try_open(void **state, struct event *event)
 {
     struct perf_plan plan = {.features = PERF_HAS_ALL};
-    AUTO_CLOSE int fd = counter_open_sampling(&((struct machine *)*state)->system, &plan, event,
-                                              event->codes.items, 0, 0, false);
+    AUTO_CLOSE int fd = perf_plan_open_sampling(&((struct machine *)*state)->system, &plan, event,
+                                                event->codes.items, 0, 0, false);
     return fd < 0 ? -fd : 0;
 }
 

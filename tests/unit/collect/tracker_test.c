@@ -57,6 +57,9 @@ static struct error *print_samples(void *context, const struct trc_batch *batch)
                       at == TRC_NO_MAPPING
                           ? "-"
                           : tables->modules.items[tables->mappings.items[at].module].path);
+        struct trc_labels labels = tables->label_sets.items[batch->labels ? batch->labels[i] : 0];
+        for (size_t j = 0; j < labels.count; j++)
+            buffer_printf(context, "%s=%s ", labels.items[j].key, labels.items[j].value);
     }
     return NULL;
 }
@@ -102,6 +105,14 @@ TEST(a_reused_pid_is_another_process)
         SAMPLE(7, 7, 0x5010), FORK(1, 7, 7),         SAMPLE(7, 7, 0x5010), SAMPLE(7, 7, 0x1010),
     };
     check(records, COUNT_OF(records), "a#3:a:/a a#3:a:- a#3:a:/a sh#4:sh:- sh#4:sh:/sh ");
+}
+
+TEST(labels_reach_the_trace)
+{
+    struct record records[] = {EXEC(1, "a"), SAMPLE(1, 1, 8), SAMPLE(1, 1, 8), SAMPLE(1, 1, 8)};
+    const struct trc_label labels[] = {{"reason", "lock"}, {"object", "queue"}};
+    records[2].sample.labels = (struct trc_labels){labels, COUNT_OF(labels)};
+    check(records, COUNT_OF(records), "a#1:a:- a#1:a:- object=queue reason=lock a#1:a:- ");
 }
 
 TEST(threads_share_mappings_and_children_do_not)
@@ -232,6 +243,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reused_pid_is_another_process),
+        cmocka_unit_test(labels_reach_the_trace),
         cmocka_unit_test(threads_share_mappings_and_children_do_not),
         cmocka_unit_test(an_old_kernels_exec_is_told_from_a_rename),
         cmocka_unit_test(anonymous_code_replaces_a_library_but_not_the_program),

@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collect/options/options.h"
 #include "collect/ptrace/registers.h"
 #include "collect/ptrace/task.h"
 #include "collect/unwind/unwind.h"

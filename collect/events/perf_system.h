@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "collect/source/perf_abi.h"
+#include "collect/events/perf_abi.h"
 #include "common/base/error.h"
 #include "common/base/vector.h"
 

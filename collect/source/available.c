@@ -1,61 +1,11 @@
-#include "collect/events/list.h"
+#include "collect/source/available.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "collect/events/names.h"
-#include "collect/events/pmu.h"
-#include "collect/events/vendor.h"
-#include "collect/options.h"
-#include "collect/source/counters.h"
+#include "collect/events/catalogue.h"
+#include "collect/options/options.h"
 #include "common/base/report.h"
-#include "common/base/text.h"
-
-enum {
-    SUGGESTIONS_MAX = 3,
-    WORD_MIN = 4,
-};
-
-struct catalogue {
-    string_vector names, kinds;
-    struct arena text;
-};
-
-static void catalogue_free(struct catalogue *catalogue)
-{
-    vector_free(&catalogue->names);
-    vector_free(&catalogue->kinds);
-    arena_free(&catalogue->text);
-}
-
-static void label_new_names(struct catalogue *catalogue, const char *kind)
-{
-    while (catalogue->kinds.count < catalogue->names.count)
-        vector_push(&catalogue->kinds, kind);
-}
-
-/* Every name that -e would understand, whether or not the kernel accepts it. */
-static void catalogue_fill(struct catalogue *catalogue, const struct perf_system *system)
-{
-    for (const struct generic_event *event = GENERIC_EVENTS; event->name; event++) {
-        vector_push(&catalogue->names, event->name);
-        label_new_names(catalogue, event->type == PERF_TYPE_SOFTWARE   ? "software"
-                                   : event->type == PERF_TYPE_HARDWARE ? "hardware"
-                                                                       : "cache");
-    }
-    AUTO_VECTOR pmu_vector pmus = {0};
-    pmu_list(system, &catalogue->text, &pmus);
-    vector_each (pmu, &pmus) {
-        AUTO_VECTOR string_vector names = {0};
-        pmu_list_events(pmu, &catalogue->text, &names);
-        vector_each (name, &names)
-            vector_push(&catalogue->names,
-                        arena_format(&catalogue->text, "%s/%s/", pmu->name, *name));
-    }
-    label_new_names(catalogue, "PMU");
-    vendor_list_events(&catalogue->text, &catalogue->names);
-    label_new_names(catalogue, "vendor");
-}
 
 static bool can_sample(const struct perf_system *system, const struct perf_plan *plan,
                        const char *name)
@@ -70,7 +20,7 @@ static bool can_sample(const struct perf_system *system, const struct perf_plan 
     vector_each (code, &event->codes) {
         code->precision = 0;
         int cpu = code->cpus.count ? (int)code->cpus.items[0] : -1;
-        AUTO_CLOSE int fd = counter_open_sampling(system, plan, event, code, 0, cpu, false);
+        AUTO_CLOSE int fd = perf_plan_open_sampling(system, plan, event, code, 0, cpu, false);
         if (fd < 0)
             return false;
     }
@@ -108,47 +58,6 @@ void events_list(const struct perf_system *system, FILE *out)
     keep_what_works(&catalogue, system, &plan);
     for (size_t i = 0; i < catalogue.names.count; i++)
         fprintf(out, "%-40s %s\n", catalogue.names.items[i], catalogue.kinds.items[i]);
-}
-
-static bool shares_a_word(const char *typed, const char *candidate)
-{
-    for (size_t length; *(typed += strspn(typed, "-_:/")); typed += length) {
-        length = strcspn(typed, "-_:/");
-        AUTO_FREE char *word = must_strndup(typed, length);
-        if (length >= WORD_MIN && strcasestr(candidate, word))
-            return true;
-    }
-    return false;
-}
-
-/* Appends "; did you mean A, B or C?": a slip of the finger, or else names with a word in common.
- */
-static bool append_suggestions(struct buffer *out, const char *typed, const string_vector *names)
-{
-    const char *chosen[SUGGESTIONS_MAX] = {text_nearest(typed, names->items, names->count)};
-    bool is_slip = chosen[0];
-    size_t count = is_slip;
-    vector_each (name, names)
-        if (!is_slip && count < SUGGESTIONS_MAX && shares_a_word(typed, *name))
-            chosen[count++] = *name;
-    for (size_t i = 0; i < count; i++) {
-        const char *joint = i + 1 == count ? " or " : ", ";
-        buffer_printf(out, "%s%s%s", i ? joint : "; did you mean ", chosen[i],
-                      i + 1 == count ? "?" : "");
-    }
-    return count;
-}
-
-struct error *events_explain_unknown(const struct perf_system *system, const char *name)
-{
-    CLEANUP(catalogue_free) struct catalogue catalogue = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    catalogue_fill(&catalogue, system);
-    buffer_append_text(&text, "there is no such event");
-    if (!append_suggestions(&text, name, &catalogue.names))
-        buffer_printf(&text, "%s; see tcollect --list-events",
-                      vendor_is_available() ? "" : " (vendors' names need libpfm4)");
-    return error_new("%s", buffer_text(&text));
 }
 
 static const char *reason_for(const struct event *event, int errnum, bool counters_work)
@@ -190,7 +99,7 @@ struct error *events_explain_refusal(const struct perf_system *system, const str
     buffer_printf(&text, "cannot sample %s: %s", event->name,
                   reason_for(event, errnum, counters_work));
     bool lacks_counters = !counters_work && event_code_is_hardware(&event->codes.items[0]);
-    if (lacks_counters || !append_suggestions(&text, event->name, &catalogue.names))
+    if (lacks_counters || !catalogue_suggest(&catalogue, event->name, &text))
         buffer_printf(&text, "; %ssee tcollect --list-events",
                       lacks_counters ? "use cpu-clock, or " : "");
     return error_new("%s", buffer_text(&text));

@@ -1,6 +1,5 @@
-#include "collect/options.h"
+#include "collect/options/options.h"
 
-#include "collect/unwind/unwind.h"
 #include "common/base/cli.h"
 #include "common/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "collect/source/perf_system.h"
+#include "collect/events/perf_system.h"
 
 #include <errno.h>
 #include <fcntl.h>

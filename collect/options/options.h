@@ -10,6 +10,9 @@
 
 #define DEFAULT_FREQUENCY 997
 #define DEFAULT_SAVE_LIMIT (UINT64_C(256) << 20)
+/* The default size of a stack copy, and the most that perf events can deliver. */
+#define UNWIND_STACK_DEFAULT 16384
+#define UNWIND_STACK_MAX 65528
 
 enum action {
     ACTION_RECORD,

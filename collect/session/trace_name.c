@@ -1,4 +1,4 @@
-#include "collect/output/trace_name.h"
+#include "collect/session/trace_name.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -8,8 +8,6 @@
 /* One event a line: its name, then its kind. Each has been tried on this kernel. */
 void events_list(const struct perf_system *system, FILE *out);
 
-struct error *events_explain_unknown(const struct perf_system *system, const char *name)
-    MUST_CHECK NEVER_NULL;
 /* Why the kernel answered `errnum` to a known event, and what it would accept. */
 struct error *events_explain_refusal(const struct perf_system *system, const struct perf_plan *plan,
                                      const struct event *event, int errnum) MUST_CHECK NEVER_NULL;
