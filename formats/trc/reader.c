@@ -31,7 +31,7 @@ struct pass {
     size_t warnings;
     char *first_warning;
 
-    const struct chunk *chunk; /* the one being read */
+    struct chunk chunk; /* the one being read */
     struct trc_run run;
     bool any_run, run_open;
     bool run_promised;  /* the last END said that another follows */
@@ -133,7 +133,7 @@ static struct error *read_segment(struct pass *pass, struct cursor *in)
     struct trc_segment_head head;
     struct trc_run run;
     struct trc_event events[TRC_EVENTS_MAX];
-    trc_segment_decode(in, pass->chunk->type == TRC_CHUNK_SEGMENT_WITH_KINDS, &head, &run, events);
+    trc_segment_decode(in, pass->chunk.type == TRC_CHUNK_SEGMENT_WITH_KINDS, &head, &run, events);
     bool continues = !in->failure && pass->run_open && !memcmp(run.id, pass->run.id, RUN_ID_SIZE) &&
                      head.number > pass->segment;
     if (continues && !same_events(&run, &pass->run))
@@ -144,7 +144,7 @@ static struct error *read_segment(struct pass *pass, struct cursor *in)
     bool resumes = pass->part->start && !pass->any_run;
     if (resumes && (head.inherited_stacks || !head.number))
         return error_new("%s does not divide here", pass->scanner.name);
-    pass->part->stopped = pass->chunk->offset == pass->part->end && continues && !pass->warnings &&
+    pass->part->stopped = pass->chunk.offset == pass->part->end && continues && !pass->warnings &&
                           !head.inherited_stacks && head.samples_before == pass->samples;
     if (pass->part->stopped)
         return NULL;
@@ -248,7 +248,7 @@ static struct error *read_file(struct pass *pass, struct cursor *in)
 static struct error *read_chunk(struct pass *pass, const struct chunk *chunk)
 {
     struct error *(*read_payload)(struct pass *, struct cursor *);
-    pass->chunk = chunk;
+    pass->chunk = *chunk;
     switch (chunk->type) {
     case TRC_CHUNK_SEGMENT:
     case TRC_CHUNK_SEGMENT_WITH_KINDS:
