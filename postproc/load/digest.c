@@ -12,7 +12,6 @@ void digest_free(struct digest *digest)
     vector_free(&digest->losses);
     vector_free(&digest->files);
     arena_free(&digest->arena);
-    vector_free(&digest->last_groups);
 }
 
 void digest_clear(struct digest *digest)
@@ -55,11 +54,9 @@ static struct sample_owner owner_of(const struct trc_batch *batch, size_t row, b
 static void count_batch(struct digest *digest, const struct trc_batch batch, bool by_cpu)
 {
     counter_allow_stacks(&digest->counter, batch.tables->stacks.count);
-    vector_resize(&digest->last_groups, batch.tables->threads.count);
     for (size_t i = 0; i < batch.count;) {
         struct sample_owner owner = owner_of(&batch, i, by_cpu);
-        uint32_t index =
-            counter_group_near(&digest->counter, owner, &digest->last_groups.items[owner.thread]);
+        uint32_t index = counter_group(&digest->counter, owner);
         struct counter_group *group = &digest->counter.groups.items[index];
         do {
             size_t ahead = MIN_OF(i + PREFETCH_DISTANCE, batch.count - 1);

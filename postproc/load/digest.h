@@ -30,7 +30,6 @@ struct digest {
     VECTOR(struct trc_file) files;
     struct arena arena;
 
-    u32_vector last_groups; /* by thread */
     size_t modules_seen, untidy_rows;
     bool has_generated;
 };

@@ -1,5 +1,6 @@
 #include "postproc/load/ingest.h"
 
+#include "common/base/text.h"
 #include "postproc/profile/pages.h"
 
 /*
@@ -13,7 +14,6 @@
 struct known_thread {
     bool known;
     uint32_t id, pid;
-    uint32_t last_group;
 };
 
 struct ingest {
@@ -86,6 +86,22 @@ static void open_run(struct ingest *ingest, const struct trc_run *facts,
     run->end_time = facts->start_time;
 }
 
+static const char *renamed(struct profile *profile, const char *name, const char *latest)
+{
+    return text_equal(name, latest) ? name : profile_keep_text(profile, latest);
+}
+
+static uint32_t add_thread(struct ingest *ingest, const struct trc_process *facts, uint32_t tid)
+{
+    struct profile *profile = ingest->profile;
+    uint32_t next = (uint32_t)profile->processes.count;
+    uint32_t process = map_intern(&ingest->processes, facts->serial, facts->pid, next);
+    if (process == next)
+        vector_add(&profile->processes)->run = (uint32_t)profile->runs.count - 1;
+    vector_push(&profile->threads, (struct profile_thread){process, tid});
+    return (uint32_t)profile->threads.count - 1;
+}
+
 /* Processes and threads go by their latest names. */
 static struct known_thread meet_thread(struct ingest *ingest, const struct trc_tables *tables,
                                        size_t local)
@@ -93,18 +109,15 @@ static struct known_thread meet_thread(struct ingest *ingest, const struct trc_t
     struct profile *profile = ingest->profile;
     const struct trc_thread *thread = &tables->threads.items[local];
     struct trc_process facts = tables->processes.items[thread->process];
-    facts.command = profile_keep_text(profile, facts.command);
-    uint32_t process =
-        map_intern(&ingest->processes, facts.serial, facts.pid, (uint32_t)profile->processes.count);
-    if (process == profile->processes.count)
-        vector_add(&profile->processes)->run = (uint32_t)profile->runs.count - 1;
-    profile->processes.items[process].facts = facts;
-    uint32_t id =
-        map_intern(&ingest->threads, process, thread->tid, (uint32_t)profile->threads.count);
-    if (id == profile->threads.count)
-        vector_push(&profile->threads, (struct profile_thread){process, thread->tid});
-    profile->threads.items[id].name = profile_keep_text(profile, thread->name);
-    return (struct known_thread){true, id, facts.pid};
+    uint32_t *id = map_at(&ingest->threads, facts.serial, map_pair(facts.pid, thread->tid));
+    if (*id == MAP_NONE)
+        *id = add_thread(ingest, &facts, thread->tid);
+    struct profile_thread *kept = &profile->threads.items[*id];
+    struct trc_process *process = &profile->processes.items[kept->process].facts;
+    facts.command = renamed(profile, process->command, facts.command);
+    *process = facts;
+    kept->name = renamed(profile, kept->name, thread->name);
+    return (struct known_thread){true, *id, facts.pid};
 }
 
 /* Gives the owner the profile's numbers for its thread and labels. */
@@ -189,8 +202,7 @@ static void add_row(struct ingest *ingest, const struct trc_tables *tables,
     if (!ingest->request->by_cpu)
         row.owner.cpu = TRC_NO_CPU;
     counter_allow_stacks(&ingest->counter, profile->stacks.count);
-    count(ingest, counter_group_near(&ingest->counter, row.owner, &thread->last_group), row.stack,
-          row.tally);
+    count(ingest, counter_group(&ingest->counter, row.owner), row.stack, row.tally);
 }
 
 static void add_samples(struct ingest *ingest, const struct digest *digest)

@@ -10,6 +10,7 @@ void counter_free(struct counter *counter)
         vector_free(&counter->groups.items[i].counted);
     vector_free(&counter->groups);
     map_free(&counter->index);
+    vector_free(&counter->threads);
     vector_free(&counter->places);
 }
 
@@ -19,11 +20,18 @@ void counter_clear(struct counter *counter)
     map_free(&counter->index);
 }
 
-uint32_t counter_group(struct counter *counter, struct sample_owner owner)
+uint32_t counter_group_slowly(struct counter *counter, struct sample_owner owner)
 {
-    uint32_t next = (uint32_t)counter->groups.count;
-    uint32_t index = map_intern(&counter->index, map_pair(owner.thread, owner.labels),
-                                map_pair(owner.event, owner.cpu), next);
+    if (owner.thread >= counter->threads.count)
+        vector_resize(&counter->threads, (size_t)owner.thread + 1);
+    struct counter_thread *thread = &counter->threads.items[owner.thread];
+    uint32_t next = (uint32_t)counter->groups.count, index = thread->first;
+    if (index >= next || counter->groups.items[index].owner.thread != owner.thread)
+        index = thread->first = next;
+    else if (!profile_same_owner(counter->groups.items[index].owner, owner))
+        index = map_intern(&counter->index, map_pair(owner.thread, owner.labels),
+                           map_pair(owner.event, owner.cpu), next);
+    thread->last = index;
     if (index != next)
         return index;
     if (next < counter->groups_made)

@@ -15,9 +15,15 @@ struct counter_group {
     size_t tidy_count;
 };
 
+/* Most threads have one group, so only the later ones are in the counter's index. */
+struct counter_thread {
+    uint32_t first, last; /* groups; stale unless they are of this thread */
+};
+
 struct counter {
     VECTOR(struct counter_group) groups;
     size_t groups_made; /* those past the count keep their memory for later */
+    VECTOR(struct counter_thread) threads;
     struct map index;
     u32_vector places; /* by stack: where it was last put, in whichever group */
 };
@@ -25,16 +31,17 @@ struct counter {
 void counter_free(struct counter *counter);
 void counter_clear(struct counter *counter);
 
-uint32_t counter_group(struct counter *counter, struct sample_owner owner);
+uint32_t counter_group_slowly(struct counter *counter, struct sample_owner owner);
 
-/* The same, when the group is often the one in *last, which may hold anything. */
-static inline uint32_t counter_group_near(struct counter *counter, struct sample_owner owner,
-                                          uint32_t *last)
+static inline uint32_t counter_group(struct counter *counter, struct sample_owner owner)
 {
-    if (*last >= counter->groups.count ||
-        !profile_same_owner(counter->groups.items[*last].owner, owner))
-        *last = counter_group(counter, owner);
-    return *last;
+    uint32_t last = owner.thread < counter->threads.count
+                        ? counter->threads.items[owner.thread].last
+                        : PROFILE_NONE;
+    return last < counter->groups.count &&
+                   profile_same_owner(counter->groups.items[last].owner, owner)
+               ? last
+               : counter_group_slowly(counter, owner);
 }
 
 static inline void counter_allow_stacks(struct counter *counter, size_t limit)

@@ -88,14 +88,13 @@ static void group_samples(struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     CLEANUP(counter_free) struct counter counter = {0};
-    AUTO_FREE uint32_t *last_groups = must_calloc(profile->threads.count, sizeof *last_groups);
     counter_allow_stacks(&counter, profile->stacks.count);
     vector_each (sample, &profile->samples) {
         if (!selection_has_sample(selection, sample))
             continue;
         struct sample_owner owner = sample->owner;
         owner.cpu = profile->by_cpu ? owner.cpu : TRC_NO_CPU;
-        uint32_t group = counter_group_near(&counter, owner, &last_groups[owner.thread]);
+        uint32_t group = counter_group(&counter, owner);
         counter_add(&counter, &counter.groups.items[group], sample->stack, sample->tally);
     }
     vector_each (group, &counter.groups) {
