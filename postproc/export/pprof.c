@@ -278,7 +278,7 @@ static void write_merged_samples(struct writer *writer)
     for (uint32_t node = 0; node < tree->nodes.count; node++)
         node_of[tree->nodes.items[node].stack] = node;
     for (size_t stack = 0; stack < writer->selection->profile->stacks.count; stack++) {
-        struct tally tallies[PROFILE_EVENTS_MAX];
+        struct tally tallies[PROFILE_EVENTS_MAX] = {0};
         bool sampled = false;
         for (size_t event = 0; event < tree->events; event++) {
             tallies[event] = call_tree_self(tree, node_of[stack], event);
