@@ -53,18 +53,27 @@ static void queue_record(struct drain *drain, struct bytes bytes, uint64_t *time
                tracker_open_early(session_tracker(drain->session), &record));
 }
 
+static void queue_records(struct drain *drain, struct ring *ring, uint64_t *time)
+{
+    for (struct bytes bytes; (bytes = ring_peek(ring, &drain->scratch)).size;) {
+        queue_record(drain, bytes, time);
+        ring_consume(ring, bytes);
+    }
+}
+
 void drain_tracking(struct drain *drain)
 {
     vector_each (source, &drain->counters->rings->rings) {
         if (!source->tracking)
             continue;
+        /* The ring may fill while it is being read, if the collector is held up then. */
+        uint64_t time = 0, tail = source->ring.tail;
         ring_refresh(&source->ring);
-        bool full = is_nearly_full(&source->ring, TRACKING_RECORD_SIZE);
-        uint64_t time = 0;
-        for (struct bytes bytes; (bytes = ring_peek(&source->ring, &drain->scratch)).size;) {
-            queue_record(drain, bytes, &time);
-            ring_consume(&source->ring, bytes);
-        }
+        queue_records(drain, &source->ring, &time);
+        ring_refresh(&source->ring);
+        bool full = source->ring.head - tail + TRACKING_RECORD_SIZE >= source->ring.size;
+        if (full)
+            queue_records(drain, &source->ring, &time);
         drain->newest = MAX_OF(drain->newest, time);
         /* The kernel reports a gap when it ends, but the samples inside it need to know. */
         if (full)
