@@ -4,6 +4,7 @@
 
 /* From this share of the stacks on, a pass over all is quicker than a list. */
 #define MANY_STACKS 16
+#define PREFETCH_DISTANCE 24
 
 void call_tree_free(struct call_tree *tree)
 {
@@ -77,6 +78,10 @@ static void place(const struct stack_sums sums, size_t count, struct call_tree t
 {
     sums.sizes[PROFILE_STACK_ROOT] = 1;
     for (size_t i = 0; i < count; i++) {
+        uint32_t ahead = nth_stack(&sums, MIN_OF(i + PREFETCH_DISTANCE, count - 1));
+        size_t soon = sums.sizes[profile_parent(sums.profile, ahead)];
+        __builtin_prefetch(&tree.nodes.items[soon], 1);
+        __builtin_prefetch(&tree.before.items[(soon + 1) * tree.events], 1);
         uint32_t stack = nth_stack(&sums, i), size = sums.sizes[stack];
         if (!size)
             continue;
