@@ -10,7 +10,12 @@
 /* clang-format on */
 #define INTO(field) KIND_OF(((struct options *)0)->field), offsetof(struct options, field)
 #define NUMBER(field, least, most) INTO(field), .min = (least), .max = (most)
-#define SECTION(which) OPTION_SECTION, .section = (which)
+#define CHOICE(name, first, ...)                                                                   \
+    OPTION_CHOICE, offsetof(struct options, name), (first), .choices = (const char *const[])       \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+#define SECTION(which) OPTION_SECTION, .classic = true, .section = (which)
 #define ACTION(which) OPTION_ACTION, .action = (which)
 #define FOR_TOOLS(collect, gensyms)                                                                \
     OPTION_FOR_TOOLS, .for_collect = (collect), .for_gensyms = (gensyms)
@@ -22,7 +27,11 @@ static const struct option_row rows[] = {
     {{LONG, "format", "FORMAT"}, OPTION_FORMAT},
     {{'o', "output", "FILE"}, INTO(output)},
     {{LONG, "top", "N", "only the first N rows"}, NUMBER(settings.top, 1, UINT32_MAX)},
-    {{'l', "limit", "PERCENT", "only rows with at least this share"}, OPTION_LIMIT},
+    {{'l', "limit", "PERCENT", "only rows with at least this share"},
+     OPTION_LIMIT,
+     .classic = true},
+    {{LONG, "sort", "ORDER", "self, total or name"},
+     CHOICE(settings.order, ORDER_SELF, "self", "total", "name")},
     {{LONG, "sort-event", "EVENT", "the event that orders and limits the rows"},
      INTO(query.sort_event)},
     {{'u', "user", NULL, "user programs"}, SECTION(SECTION_USER)},
@@ -30,10 +39,22 @@ static const struct option_row rows[] = {
     {{'k', "kernel", NULL, "the kernel"}, SECTION(SECTION_KERNEL)},
     {{'e', "extensions", NULL, "kernel modules; without any of these four, all are shown"},
      SECTION(SECTION_KMOD)},
-    {{'t', "per-thread", NULL, "repeat the tables for each thread"}, INTO(settings.per_thread)},
-    {{'z', "ticks", NULL, "add sample counts, addresses and sizes"}, INTO(settings.ticks)},
+    {{'t', "per-thread", NULL, "repeat the tables for each thread"},
+     INTO(settings.per_thread),
+     .classic = true},
+    {{'z', "ticks", NULL, "add sample counts, addresses and sizes"},
+     INTO(settings.ticks),
+     .classic = true},
     {{LONG, "no-inline", NULL, "count inlined code with the function that holds it"},
      INTO(query.naming.no_inline)},
+    {{LONG, "own-code", NULL,
+      "charge system libraries, headers and runtimes to your code that called them"},
+     INTO(query.own_code)},
+    {{LONG, "fold", "PATTERN",
+      "charge these functions, modules or source files to their callers; may be repeated"},
+     INTO(query.folded)},
+    {{LONG, "names", "LENGTH", "short or full; short where the width is limited"},
+     CHOICE(names, NAMES_SHORT, "short", "full")},
     {{LONG, "no-demangle", NULL, "show C++ and Rust symbols as they are stored"},
      INTO(query.naming.no_demangle)},
     {{LONG, "inverted", NULL, "turn the tree over: sampled functions first, then callers"},
@@ -42,18 +63,24 @@ static const struct option_row rows[] = {
     {{LONG, "skid", NULL, "move the samples of imprecise events back one instruction"},
      INTO(settings.skid)},
     {{LONG, "color", "WHEN", "auto (on a terminal, unless NO_COLOR is set), always or never"},
-     OPTION_COLOR},
-    {{LONG, "colour", "WHEN"}, OPTION_COLOR},
+     CHOICE(colour, COLOUR_AUTO, "auto", "always", "never")},
+    {{LONG, "colour", "WHEN"}, CHOICE(colour, COLOUR_AUTO, "auto", "always", "never")},
     {{LONG, "width", "COLUMNS", "fit text to this width; a terminal's own by default"},
      NUMBER(width, 20, 100000)},
 
     {.cli.help = "Filters:"},
     {{'p', "process", "NAME,...", "only these programs, with tables for each process"},
      INTO(query.filters.commands),
+     .classic = true,
      .separator = ','},
     {{'P', "pid", "PID,...", "only these processes, with tables for each"},
-     INTO(query.filters.pids)},
+     INTO(query.filters.pids),
+     .classic = true},
     {{LONG, "rank", "RANK,...", "only these MPI ranks, as in 0,4-7"}, INTO(query.filters.ranks)},
+    {{LONG, "thread", "NAME|TID", "only this thread; may be repeated"},
+     INTO(query.filters.threads)},
+    {{LONG, "under", "FUNCTION", "only what ran beneath this function, as a profile of its own"},
+     INTO(query.under)},
     {{LONG, "time", "FROM,TO", "only this span, in seconds from the start; either may be empty"},
      OPTION_TIME},
     {{LONG, "function", "NAME", "only this function; may be repeated"},
@@ -88,8 +115,11 @@ static const struct option_row rows[] = {
 
     {.cli.help = "Recording:"},
     {{'x', "execute", NULL, "the rest is a command: profile the whole machine while it runs"},
-     INTO(recording.whole_machine)},
-    {{'r', "root", "ROOT", "the files are ROOT.trc, ROOT.syms and ROOT.prof"}, INTO(root)},
+     INTO(recording.whole_machine),
+     .classic = true},
+    {{'r', "root", "ROOT", "the files are ROOT.trc, ROOT.syms and ROOT.prof"},
+     INTO(root),
+     .classic = true},
     {{'A', "keep", NULL, "keep ROOT.trc and ROOT.syms"}, INTO(recording.keep)},
     {{'g', "call-stacks", NULL, "record call stacks"}, FOR_TOOLS("-g", NULL)},
     {{LONG, "stacks", "HOW", "record call stacks by cfi (what -g means) or fp"},
@@ -145,7 +175,9 @@ static void print_options(FILE *out)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct cli_option option = rows[i].cli;
         if (rows[i].kind == OPTION_VIEW)
-            option.help = mark_default(view_list(0, " or ", &arena), &arena);
+            option.help =
+                arena_format(&arena, "%s; by default overview on a terminal, and otherwise summary",
+                             view_list(0, " or ", &arena));
         else if (rows[i].kind == OPTION_FORMAT)
             option.help = mark_default(format_list(0, "", " or ", &arena), &arena);
         else if (option.id == 'o')
@@ -170,7 +202,7 @@ void options_print_help(FILE *out)
     print_options(out);
     fputs("\n"
           "Examples:\n"
-          "  tprof --view functions -- ./app         profile a program here\n"
+          "  tprof -g -- ./app                       profile a program here\n"
           "  tprof app.trc --view lines --top 20     its hottest statements\n"
           "  tprof app.trc -S build/                 add names from unstripped binaries\n"
           "  tprof app.trc --view callers --function solve\n"

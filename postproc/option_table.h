@@ -15,7 +15,7 @@ enum option_kind {
     OPTION_SECTION,
     OPTION_VIEW,
     OPTION_FORMAT,
-    OPTION_COLOR,
+    OPTION_CHOICE,
     OPTION_LIMIT,
     OPTION_FAIL_ABOVE,
     OPTION_TIME,
@@ -26,9 +26,11 @@ enum option_kind {
 struct option_row {
     struct cli_option cli;
     enum option_kind kind;
-    size_t field;      /* an offset in struct options */
-    uint32_t min, max; /* of a number */
-    char separator;    /* of a list's items in one word, if any */
+    size_t field;               /* an offset in struct options */
+    uint32_t min, max;          /* of a number */
+    char separator;             /* of a list's items in one word, if any */
+    const char *const *choices; /* for an enum from `min` on; NULL ends them */
+    bool classic;               /* one of AIX's, which asks for the classic report */
     enum section section;
     enum action action;
     const char *for_collect, *for_gensyms;

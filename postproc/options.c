@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "postproc/option_table.h"
 #include "postproc/outputs.h"
+#include "postproc/select/fold.h"
 
 #define CONTEXT_LINES 3
 #define SECONDS_MAX 1e12
@@ -32,6 +33,9 @@ void options_free(struct options *options)
     vector_free(&options->query.filters.ranks);
     vector_free(&options->query.filters.functions);
     vector_free(&options->query.filters.modules);
+    vector_free(&options->query.filters.threads);
+    vector_free(&options->query.under);
+    vector_free(&options->query.folded);
     vector_free(&options->settings.source_directories);
     vector_free(&options->settings.source_maps);
     vector_free(&options->base_inputs);
@@ -43,6 +47,7 @@ struct parser {
     struct options *options;
     struct cli cli;
     unsigned sections;
+    bool classic;
     const char *recording_option; /* the first that means something only when recording */
 };
 
@@ -158,7 +163,6 @@ static void take_word(struct options *options, const char *word)
 static struct error *take_option(struct parser *parser, const struct option_row *row,
                                  const char *value)
 {
-    static const char *const colours[] = {"auto", "always", "never"};
     struct options *options = parser->options;
     const char *name = row->cli.id < CLI_FIRST_LONG
                            ? arena_format(&options->arena, "-%c", row->cli.id)
@@ -166,6 +170,7 @@ static struct error *take_option(struct parser *parser, const struct option_row 
     void *field = (char *)options + row->field;
     size_t index = 0;
     uint64_t number = 0;
+    parser->classic |= row->classic;
     switch (row->kind) {
     case OPTION_FLAG:
         *(bool *)field = true;
@@ -195,9 +200,11 @@ static struct error *take_option(struct parser *parser, const struct option_row 
         return view_find(value, &options->view);
     case OPTION_FORMAT:
         return format_find(value, &options->format);
-    case OPTION_COLOR:
-        TRY(cli_choice("--color", value, colours, COUNT_OF(colours), &index));
-        options->colour = (enum colour_choice)index;
+    case OPTION_CHOICE:
+        while (row->choices[number])
+            number++;
+        TRY(cli_choice(name, value, row->choices, (size_t)number, &index));
+        *(unsigned *)field = row->min + (unsigned)index;
         break;
     case OPTION_LIMIT:
         options->settings.has_limit = true;
@@ -263,8 +270,9 @@ static void describe_ranges(struct buffer *out, const char *option, const range_
     }
 }
 
-static const char *describe_filters(const struct filters *filters, struct arena *arena)
+static const char *describe_filters(const struct query *query, struct arena *arena)
 {
+    const struct filters *filters = &query->filters;
     AUTO_BUFFER struct buffer text = {0};
     if (filters->time)
         buffer_printf(&text, "--time %s", filters->time);
@@ -273,7 +281,47 @@ static const char *describe_filters(const struct filters *filters, struct arena 
     describe_ranges(&text, "--rank", &filters->ranks);
     describe_names(&text, "--function", &filters->functions);
     describe_names(&text, "--module", &filters->modules);
+    describe_names(&text, "--thread", &filters->threads);
+    describe_names(&text, "--under", &query->under);
+    describe_names(&text, "--fold", &query->folded);
+    if (query->own_code)
+        buffer_printf(&text, "%s--own-code", text.size ? " " : "");
     return arena_string(arena, buffer_text(&text));
+}
+
+static bool goes_to_terminal(const struct options *options)
+{
+    bool to_root = options->recording.whole_machine ||
+                   (options->root && !options->recording.command && !options->recording.attach);
+    return (options->output ? !strcmp(options->output, "-") : !to_root) && isatty(STDOUT_FILENO);
+}
+
+static const char *quote_words(char *const *words, char *const *end, struct arena *arena)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    for (; words < end; words++) {
+        if (!strcmp(*words, "--view") && words + 1 < end && !strcasecmp(words[1], "overview")) {
+            words++;
+            continue;
+        }
+        buffer_put_u8(&text, ' ');
+        text_append_shell_word(&text, *words);
+    }
+    return arena_string(arena, buffer_text(&text));
+}
+
+/* More options can go where the command to record starts, and later ones win. */
+static void describe_command(struct options *options, int argc, char **argv)
+{
+    char *const *tail = options->recording.command ? options->recording.command : argv + argc;
+    while (options->recording.command && tail > argv + 1 &&
+           (tail == options->recording.command || !strcmp(tail[-1], "-x") ||
+            !strcmp(tail[-1], "--execute")))
+        tail--;
+    options->settings.command_head =
+        arena_format(&options->arena, "tprof%s", quote_words(argv + 1, tail, &options->arena));
+    options->settings.command_tail = quote_words(tail, argv + argc, &options->arena);
+    options->settings.records = options->records;
 }
 
 static void complete_settings(struct options *options)
@@ -283,9 +331,11 @@ static void complete_settings(struct options *options)
     settings->wishes = options->format->wishes;
     settings->per_process = filters->commands.count || filters->pids.count;
     settings->functions = filters->functions;
-    settings->filters = describe_filters(filters, &options->arena);
+    settings->filters = describe_filters(&options->query, &options->arena);
     settings->from = filters->window.from;
     settings->until = filters->window.until;
+    bool is_narrow = settings->wishes.laid_out && (options->width || goes_to_terminal(options));
+    options->query.naming.short_labels = options->names ? options->names == NAMES_SHORT : is_narrow;
     settings->event_was_chosen = options->query.sort_event;
 }
 
@@ -298,13 +348,17 @@ static const struct format *default_format(const char *output)
     return all_formats;
 }
 
-static const char *default_view(const struct options *options)
+static const char *default_view(const struct parser *parser)
 {
+    const struct options *options = parser->options;
     if (options->base_inputs.count)
         return "functions";
     if (options->format->wishes.openable)
         return "lines";
-    return options->settings.inverted ? "tree" : all_views[0]->name;
+    if (options->settings.inverted)
+        return "tree";
+    bool is_read = options->format->wishes.laid_out && goes_to_terminal(options);
+    return is_read && !parser->classic ? "overview" : "summary";
 }
 
 static void apply_defaults(struct parser *parser)
@@ -359,9 +413,9 @@ static struct error *check_format(struct options *options)
                            view_list(VIEW_HAS_LINES, " and ", &options->arena));
     if (format->traits & FORMAT_TRACE &&
         (options->settings.skid || options->query.filters.functions.count ||
-         options->query.filters.modules.count))
+         options->query.filters.modules.count || fold_is_wanted(&options->query)))
         return error_usage("--format %s keeps addresses as they were recorded, so it cannot "
-                           "take --skid, --function or --module",
+                           "take --skid, --function, --module, --under, --own-code or --fold",
                            format->name);
     return NULL;
 }
@@ -391,9 +445,10 @@ struct error *options_parse(int argc, char **argv, struct options *options)
     if (!options->format)
         options->format = default_format(options->output);
     if (!options->view)
-        TRY(view_find(default_view(options), &options->view));
+        TRY(view_find(default_view(&parser), &options->view));
     apply_defaults(&parser);
     complete_settings(options);
+    describe_command(options, argc, argv);
     TRY(check_action(&parser));
     TRY(check_format(options));
     return options->action == ACTION_REPORT && options->base_inputs.count

@@ -18,6 +18,12 @@ enum action {
     ACTION_VERSION,
 };
 
+enum names_choice {
+    NAMES_AUTO,
+    NAMES_SHORT,
+    NAMES_FULL,
+};
+
 struct options {
     enum action action;
     string_vector inputs;  /* traces, snapshots and folders */
@@ -32,6 +38,7 @@ struct options {
     const struct format *format;
     const char *output; /* -o, or NULL */
     enum colour_choice colour;
+    enum names_choice names;
     unsigned width; /* --width, or 0 */
 
     struct query query;

@@ -7,6 +7,7 @@
 /* Each is a `struct view` in its own file. */
 #define EACH_VIEW(ROW)                                                                             \
     ROW(view_summary)                                                                              \
+    ROW(view_overview)                                                                             \
     ROW(view_processes)                                                                            \
     ROW(view_threads)                                                                              \
     ROW(view_cpus)                                                                                 \

@@ -30,7 +30,7 @@ struct format {
     struct profile_request needs; /* of an export */
 };
 
-/* In the order of the help. Each ends with NULL or a NULL name, and the first is the default. */
+/* In the order of the help. Each ends with NULL or a NULL name. The first format is the default. */
 extern const struct view *const all_views[];
 extern const struct format all_formats[];
 

@@ -78,15 +78,18 @@ static void note_what_the_foot_says(const struct selection *selection,
 }
 
 static void print_table(const struct format *format, const struct rendering *to,
-                        const struct table *table, view_printer *print)
+                        const struct table *table, view_printer *print, bool one_screen)
 {
     if (!format->wishes.laid_out) {
         format->render(to, table);
         return;
     }
     render_text_head(to);
+    if (!one_screen)
+        fputc('\n', to->out);
     (print ? print : format->render)(to, table);
-    render_text_foot(to, table);
+    if (!one_screen)
+        render_text_foot(to, table);
 }
 
 static void write_view(const struct options *options, const struct rendering *to)
@@ -97,7 +100,8 @@ static void write_view(const struct options *options, const struct rendering *to
         vector_each (note, &table.notes)
             report_note("%s", *note);
     selection_collect_warnings(to->selection);
-    print_table(options->format, to, &table, options->view->print);
+    print_table(options->format, to, &table, options->view->print,
+                options->view->traits & VIEW_ONE_SCREEN);
 }
 
 static struct error *write_comparison(const struct options *options, const struct rendering *to,
@@ -122,12 +126,15 @@ static struct error *write_comparison(const struct options *options, const struc
     AUTO_TABLE struct table table = table_for(selection->profile);
     compare_build(&comparison, options->view->compared, selection->sort_event, to->settings,
                   &table);
+    if (!to->settings->wishes.laid_out)
+        view_add_short_names(selection, &table);
     selection_collect_warnings(selection);
-    print_table(options->format, to, &table, compare_print);
+    print_table(options->format, to, &table, compare_print, false);
     return NULL;
 }
 
-static struct error *write_report(const struct options *options, const string_vector *inputs,
+static struct error *write_report(const struct options *options,
+                                  const struct view_settings *settings, const string_vector *inputs,
                                   struct destination *destination, bool *gate_tripped)
 {
     const struct format *format = options->format;
@@ -145,7 +152,7 @@ static struct error *write_report(const struct options *options, const string_ve
     TRY(report_select(profile, options->query, options->settings.skid, &warnings, &selection));
     struct rendering to = {
         .selection = selection,
-        .settings = &options->settings,
+        .settings = settings,
         .terminal = terminal_detect(options->colour, options->width, destination->file.fd),
         .out = destination->stream,
         .view = options->view->name,
@@ -184,14 +191,22 @@ struct error *report_run(const struct options *options, bool *gate_tripped)
     AUTO_DRIVE struct drive drive = {0};
     struct drive_recorded recorded = {.root = options->root};
     string_vector inputs = options->inputs;
+    struct view_settings settings = options->settings;
     if (options->records) {
         TRY(drive_record(&drive, &options->recording, &recorded));
         inputs = (string_vector){.items = &recorded.trace, .count = 1};
     }
+    if (options->records && options->recording.keep) {
+        AUTO_BUFFER struct buffer word = {0};
+        text_append_shell_word(&word, recorded.trace);
+        settings.command_head = arena_format(&drive.arena, "tprof %s", buffer_text(&word));
+        settings.command_tail = "";
+        settings.records = false;
+    }
     const char *path = to_root ? arena_format(&drive.arena, "%s.prof", recorded.root) : NULL;
     if (path)
         TRY(destination_open(&destination, path, options->format));
-    TRY(write_report(options, &inputs, &destination, gate_tripped));
+    TRY(write_report(options, &settings, &inputs, &destination, gate_tripped));
     if (path)
         report_note("wrote %s", path);
     return NULL;

@@ -6,6 +6,7 @@ struct candidate {
     uint32_t function;
     uint64_t own; /* self, with that of the functions inlined into it */
     uint64_t total;
+    const char *name; /* to order by, or "" */
     bool wanted, holds;
 };
 
@@ -74,6 +75,9 @@ static void take_survey(const struct selection *selection, enum coverage_unit un
 static int compare_candidates(const void *a, const void *b)
 {
     const struct candidate *left = a, *right = b;
+    int order = strcmp(left->name, right->name);
+    if (order)
+        return order;
     if (left->own != right->own)
         return COMPARE(right->own, left->own);
     if (left->holds != right->holds)
@@ -121,6 +125,12 @@ void coverage_choose(const struct selection *selection, const struct view_settin
         if (selection_percent(selection, selection->sort_event, candidate->total) <
             coverage_limit(settings))
             candidate->wanted = false;
+    vector_each (candidate, &survey.candidates) {
+        candidate->name = settings->order == ORDER_NAME
+                              ? selection->profile->functions.items[candidate->function].label
+                              : "";
+        candidate->own = settings->order == ORDER_TOTAL ? candidate->total : candidate->own;
+    }
     vector_sort(&survey.candidates, compare_candidates);
     rank_pairs(&survey);
     for (uint32_t rank = 0; rank < survey.candidates.count; rank++)

@@ -161,8 +161,8 @@ static void warn_incomplete(struct listings *listings)
                      count - CAVEATS_MAX);
 }
 
-static void fill_table(const struct selection *selection, const u32_vector *functions,
-                       struct table *table)
+static void fill_table(const struct selection *selection, const struct view_settings *settings,
+                       const u32_vector *functions, struct table *table)
 {
     struct loops_builder builder = {.table = table};
     struct listings *listings = &builder.listings;
@@ -182,7 +182,7 @@ static void fill_table(const struct selection *selection, const u32_vector *func
             add_row(&builder, which, loop, &sources[loop]);
     }
     if (aggregate_row_limit(builder.counts))
-        view_add_rank_columns(selection, builder.counts, table);
+        view_add_spread_columns(builder.counts, settings, table);
     for (size_t row = 0; row < builder.holders.count; row++)
         table->keys.items[row] = builder.holders.items[row];
     warn_incomplete(listings);
@@ -243,7 +243,7 @@ static void build(const struct selection *selection, const struct view_settings 
 {
     AUTO_VECTOR u32_vector functions = {0};
     coverage_choose(selection, settings, COVER_HOLDERS, &functions);
-    fill_table(selection, &functions, table);
+    fill_table(selection, settings, &functions, table);
     limit_rows(selection, settings, table);
     coverage_explain_none(selection->profile, settings, &functions, table);
 }

@@ -146,7 +146,6 @@ static void finish_trace(struct reading *reading, const struct job *job, struct 
         reading->only_error = TAKE(*error);
     else if (*error)
         warnings_add(reading->warnings, "%s; the report is of the other traces", (*error)->message);
-    progress_step(&reading->progress);
 }
 
 static void read_snapshots_ahead(struct reading *reading)
@@ -174,6 +173,7 @@ static void run_job(void *context, size_t index, unsigned number)
     AUTO(error) struct error *error = read_part(worker, job);
     if (hand_in(worker) && !job->part.stopped)
         finish_trace(reading, job, &error);
+    progress_step(&reading->progress);
     __atomic_add_fetch(&reading->jobs_done, 1, __ATOMIC_RELAXED);
     turns_pass(&reading->turns);
 }
@@ -217,7 +217,7 @@ struct error *read_traces(struct interner *interner, const struct inputs *inputs
     AUTO(ingest) struct ingest *ingest = ingest_new(interner, &reading.syms, request);
     reading.ingest = ingest;
     list_jobs(&reading);
-    progress_start(&reading.progress, "reading traces", inputs->traces.count);
+    progress_start(&reading.progress, "reading traces", reading.jobs.count);
     run_jobs(&reading);
     progress_finish(&reading.progress);
     vector_free(&reading.jobs);

@@ -1,6 +1,7 @@
 #include "postproc/profile/names.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1
@@ -8,8 +9,9 @@
 
 #include "common/base/text.h"
 
-/* The demangler takes stack in proportion to its input, and by itself stops at 1,024 bytes. */
-#define MANGLED_MAX 4096
+/* The demangler takes stack in proportion to its input, so a longer name gets a thread. */
+#define SHORT_SYMBOL_MAX 2048
+#define STACK_PER_BYTE 1024
 
 enum form {
     FORM_PLAIN,
@@ -27,6 +29,12 @@ void names_free(struct names *names)
 static bool is_mangled(const char *symbol)
 {
     return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
+
+static bool is_mangled_d(const char *symbol)
+{
+    return symbol[0] == '_' && symbol[1] == 'D' && isdigit((unsigned char)symbol[2]) &&
+           strlen(symbol) <= SHORT_SYMBOL_MAX;
 }
 
 static bool cut_ending(const char *text, size_t *length, const char *ending)
@@ -72,7 +80,9 @@ static bool cut_clone_suffix(const char *symbol, size_t *length)
 }
 
 struct demangling {
+    char *symbol;
     struct buffer *out;
+    size_t taken; /* how much of the symbol `out` stands for */
     jmp_buf too_long;
 };
 
@@ -85,20 +95,52 @@ static void append_piece(const char *piece, size_t size, void *context)
     buffer_append(demangling->out, piece, size);
 }
 
+static void *demangle_here(void *context)
+{
+    struct demangling *demangling = context;
+    char *symbol = demangling->symbol;
+    if (setjmp(demangling->too_long))
+        return NULL;
+    symbol[strcspn(symbol, "@")] = '\0';
+    if (symbol[1] == 'D') {
+        AUTO_FREE char *name = dlang_demangle(symbol, DMGL_DLANG);
+        buffer_append_text(demangling->out, name ? name : "");
+        demangling->taken = name ? strlen(symbol) : 0;
+        return NULL;
+    }
+    if (rust_demangle_callback(symbol, 0, append_piece, demangling)) {
+        demangling->taken = strlen(symbol);
+        return NULL;
+    }
+    /* A dot starts a suffix, except that the type of a GCC coroutine's frame has one inside. */
+    int flags = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
+    char *end = strchrnul(symbol, '.');
+    while (text_starts_with(end, ".Frame"))
+        end = strchrnul(end + 1, '.');
+    *end = '\0';
+    demangling->out->size = 0;
+    if (cplus_demangle_v3_callback(symbol, flags, append_piece, demangling))
+        demangling->taken = (size_t)(end - symbol);
+    return NULL;
+}
+
 /* Leaves in `out` the demangled start of `symbol`, and returns how much of `symbol` that took. */
 static size_t demangle(char *symbol, struct buffer *out)
 {
-    struct demangling demangling = {.out = out};
-    if (setjmp(demangling.too_long))
-        return 0;
-    symbol[strcspn(symbol, "@")] = '\0';
-    if (rust_demangle_callback(symbol, 0, append_piece, &demangling))
-        return strlen(symbol);
-    out->size = 0;
-    symbol[strcspn(symbol, ".")] = '\0';
-    int flags = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
-    return cplus_demangle_v3_callback(symbol, flags, append_piece, &demangling) ? strlen(symbol)
-                                                                                : 0;
+    struct demangling demangling = {symbol, out};
+    size_t length = strlen(symbol);
+    if (length <= SHORT_SYMBOL_MAX) {
+        demangle_here(&demangling);
+        return demangling.taken;
+    }
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    if (!pthread_attr_setstacksize(&attributes, (length + 1024) * STACK_PER_BYTE) &&
+        !pthread_create(&thread, &attributes, demangle_here, &demangling))
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    return demangling.taken;
 }
 
 static const char *convert(struct names *names, const char *symbol, enum form form)
@@ -111,7 +153,7 @@ static const char *convert(struct names *names, const char *symbol, enum form fo
     if (form == FORM_FUNCTION)
         length = stem;
     names->scratch.size = 0;
-    if (!names->keep_mangled && is_mangled(symbol) && stem <= MANGLED_MAX) {
+    if (!names->keep_mangled && (is_mangled(symbol) || is_mangled_d(symbol))) {
         AUTO_FREE char *copy = must_strndup(symbol, stem);
         taken = demangle(copy, &names->scratch);
     }

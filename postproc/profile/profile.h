@@ -91,10 +91,11 @@ enum unnamed_reason {
 
 /* A row of the functions view: clones, cold parts and inlined copies together. */
 struct profile_function {
-    const char *name;    /* demangled, without a clone suffix; NULL for an unnamed range */
-    const char *label;   /* the name, or "[MODULE 0xSTART-0xEND]" */
-    const char *mangled; /* or NULL */
-    const char *path;    /* its source file, or NULL */
+    const char *name;       /* demangled, without a clone suffix; NULL for an unnamed range */
+    const char *short_name; /* likewise; see short_names.h */
+    const char *label;      /* one of those, as the naming says, or "[MODULE 0xSTART-0xEND]" */
+    const char *mangled;    /* or NULL */
+    const char *path;       /* its source file, or NULL */
     uint32_t module;
     uint32_t symbol; /* its main out-of-line copy; PROFILE_NONE when it was only seen inlined */
 };
@@ -178,7 +179,7 @@ typedef VECTOR(struct profile_sample) sample_vector;
 
 /* How locations become frames and functions. */
 struct naming {
-    bool no_inline, no_demangle;
+    bool no_inline, no_demangle, short_labels;
 };
 
 /* Microseconds from each run's start; `until` is left out. */

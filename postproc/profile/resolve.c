@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "postproc/profile/functions.h"
+#include "postproc/profile/short_names.h"
 #include "postproc/profile/sort.h"
 
 /* Sampled addresses without bounds are one range while no gap between them is larger. */
@@ -199,6 +200,7 @@ void resolve_locations(struct profile *profile)
         resolve_location(&resolver, &profile->locations.items[order[i].value]);
     functions_make(&resolver.maker);
     name_frames(&resolver, order);
+    short_names_assign(profile);
     function_maker_free(&resolver.maker);
     map_free(&resolver.symbols);
     vector_free(&resolver.lines.frames);

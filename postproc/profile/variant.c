@@ -31,24 +31,37 @@ static uint32_t *move_stacks(struct profile *profile, const uint64_t *addresses)
     return moved;
 }
 
-static void move_samples(struct profile *profile, const struct sample_moves *moves)
+void variant_move_samples(struct profile *variant, uint64_t event_mask, const uint32_t *moved)
 {
-    AUTO_FREE uint32_t *moved = move_stacks(profile, moves->addresses);
     AUTO_BUFFER struct buffer packed = {0};
-    vector_each (group, &profile->groups) {
-        if (!(moves->event_mask >> group->owner.event & 1))
-            continue;
-        struct profile_group unscaled = *group;
-        unscaled.scale = 1;
-        packed.size = 0;
-        for (struct tallies each = tallies_of(&unscaled, NULL); tallies_next(&each);)
-            tallies_pack(&packed, moved[each.stack], each.tally, group->period);
-        group->packed.data = arena_copy(&profile->arena, packed.data, packed.size);
-        group->packed.size = packed.size;
+    size_t groups = 0, samples = 0;
+    vector_each (group, &variant->groups) {
+        if (event_mask >> group->owner.event & 1) {
+            struct profile_group unscaled = *group;
+            unscaled.scale = 1;
+            packed.size = 0;
+            group->total = (struct tally){0};
+            for (struct tallies each = tallies_of(&unscaled, NULL); tallies_next(&each);) {
+                if (moved[each.stack] == PROFILE_NONE)
+                    continue;
+                tallies_pack(&packed, moved[each.stack], each.tally, group->period);
+                each.tally.weight = tallies_scale(each.tally.weight, group->scale);
+                tally_add(&group->total, each.tally);
+            }
+            group->packed =
+                (struct bytes){arena_copy(&variant->arena, packed.data, packed.size), packed.size};
+        }
+        if (group->total.samples)
+            variant->groups.items[groups++] = *group;
     }
-    vector_each (sample, &profile->samples)
-        if (moves->event_mask >> sample->owner.event & 1)
+    vector_each (sample, &variant->samples) {
+        if (event_mask >> sample->owner.event & 1)
             sample->stack = moved[sample->stack];
+        if (sample->stack != PROFILE_NONE)
+            variant->samples.items[samples++] = *sample;
+    }
+    variant->groups.count = groups;
+    variant->samples.count = samples;
 }
 
 #define COPY_VECTOR(to, from)                                                                      \
@@ -66,8 +79,10 @@ struct profile *profile_variant(const struct profile *original, struct naming na
     COPY_VECTOR(profile->stacks, original->stacks);
     COPY_VECTOR(profile->groups, original->groups);
     COPY_VECTOR(profile->samples, original->samples);
-    if (moves)
-        move_samples(profile, moves);
+    if (moves) {
+        AUTO_FREE uint32_t *moved = move_stacks(profile, moves->addresses);
+        variant_move_samples(profile, moves->event_mask, moved);
+    }
     resolve_locations(profile);
     return profile;
 }

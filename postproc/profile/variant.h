@@ -15,3 +15,6 @@ struct sample_moves {
  */
 struct profile *profile_variant(const struct profile *original, struct naming naming,
                                 const struct sample_moves *moves);
+
+/* For a variant that is being made. Samples whose stack moves to PROFILE_NONE are dropped. */
+void variant_move_samples(struct profile *variant, uint64_t event_mask, const uint32_t *moved);

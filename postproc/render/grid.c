@@ -9,6 +9,7 @@
 #define PADDED_WIDTH_MAX 64
 #define SHRUNK_WIDTH_MIN 8
 #define SUBJECT_WIDTH_MIN 16
+#define SUBJECT_WIDTH_FAIR 30
 
 void grid_free(struct grid *grid)
 {
@@ -101,6 +102,7 @@ static void measure(struct grid *grid, size_t limit)
         struct grid_column *column = &grid->columns.items[i % count];
         size_t width = terminal_text_width(text + grid->cells.items[i].at);
         column->width = MAX_OF(column->width, MIN_OF(width, limit));
+        column->filled += width > 0;
     }
     for (size_t first = 0, end; first < count; first = end) {
         struct grid_column *column = &grid->columns.items[first];
@@ -124,7 +126,7 @@ static size_t width_until(const struct grid *grid, const struct grid_column *las
 
 static void hide_spare_columns(struct grid *grid, const struct grid_column *subject, size_t width)
 {
-    while (width_until(grid, subject, SUBJECT_WIDTH_MIN) > width) {
+    while (width_until(grid, subject, SUBJECT_WIDTH_FAIR) > width) {
         struct grid_column *sparest = NULL;
         for (struct grid_column *column = grid->columns.items; column < subject; column++)
             if (!column->hidden && column->spare && (!sparest || column->spare >= sparest->spare))
@@ -132,6 +134,26 @@ static void hide_spare_columns(struct grid *grid, const struct grid_column *subj
         if (!sparest)
             return;
         sparest->hidden = grid->clipped = true;
+    }
+}
+
+/* One that is mostly empty goes whenever a name would be cut, and any other for a narrow name. */
+static void hide_optional_columns(struct grid *grid, const struct grid_column *subject,
+                                  size_t width)
+{
+    for (;;) {
+        struct grid_column *emptiest = NULL;
+        vector_each (column, &grid->columns)
+            if (column->optional && !column->hidden && column != subject &&
+                (!emptiest || column->filled <= emptiest->filled))
+                emptiest = column;
+        bool sparse = emptiest && 2 * emptiest->filled * grid->columns.count < grid->cells.count;
+        size_t others = width_until(grid, vector_last(&grid->columns), SIZE_MAX) - subject->width;
+        if (!emptiest ||
+            others + (sparse ? subject->width : MIN_OF(subject->width, SUBJECT_WIDTH_FAIR)) <=
+                width)
+            return;
+        emptiest->hidden = true;
     }
 }
 
@@ -144,6 +166,7 @@ static void shrink(struct grid *grid, size_t width)
             subject = column;
     if (!subject)
         return;
+    hide_optional_columns(grid, subject, width);
     hide_spare_columns(grid, subject, width);
     for (size_t total = width_until(grid, vector_last(&grid->columns), SIZE_MAX); total > width;
          total--) {
@@ -152,7 +175,8 @@ static void shrink(struct grid *grid, size_t width)
         vector_each (column, &grid->columns) {
             size_t size = column->width * (column == subject ? 1 : 3);
             size_t least = column == subject ? SUBJECT_WIDTH_MIN : SHRUNK_WIDTH_MIN;
-            if (column->align >= GRID_NAME && column->width > least && size > most) {
+            if (!column->hidden && column->align >= GRID_NAME && column->width > least &&
+                size > most) {
                 most = size;
                 widest = column;
             }
@@ -186,7 +210,7 @@ static void put(struct line *line, const char *text, const struct grid_column *c
     }
     line->cell.size = 0;
     size_t width = terminal_append_fitted(&line->cell, text, room,
-                                          column->align == GRID_PATH ? CUT_START : CUT_END);
+                                          column->align == GRID_PATH ? CUT_START : CUT_SCOPE);
     size_t padding = column->width > width ? column->width - width : 0;
     line->blanks += column->align == GRID_RIGHT ? padding : 0;
     if (line->cell.size) {
@@ -289,4 +313,12 @@ void print_line(const struct rendering *to, enum style style, const char *format
         text += length + strspn(text + length, " ");
         indent = hanging;
     } while (*text);
+}
+
+void print_command(const struct rendering *to, const char *lead, const char *format, ...)
+{
+    AUTO_FREE char *command = FORMAT_ARGUMENTS(format);
+    struct rendering unwrapped = *to;
+    unwrapped.terminal.width = 0;
+    print_line(&unwrapped, STYLE_HEADING, "%s%s", lead, command);
 }

@@ -19,8 +19,10 @@ struct grid_column {
     enum grid_align align;
     bool is_subject; /* it gives way more slowly than the others; by default, the first that can */
     unsigned
-        spare; /* above 0, it may be left out to make room for the subject; the highest first */
+        spare;     /* above 0, it may be left out to make room for the subject; the highest first */
+    bool optional; /* it gives way to the subject without a word, the sooner the emptier it is */
     bool hidden;
+    size_t filled;
     size_t width;
 };
 
@@ -58,4 +60,7 @@ void grid_print(struct grid *grid, const struct rendering *to);
 
 /* Prints a line of prose, made printable and on a terminal wrapped between words. */
 void print_line(const struct rendering *to, enum style style, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* Prints a lead and then a command, which is never wrapped, so that it can be pasted. */
+void print_command(const struct rendering *to, const char *lead, const char *format, ...)
     PRINTF_LIKE(3, 4);

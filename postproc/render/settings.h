@@ -27,11 +27,19 @@ struct row_wishes {
     bool openable;       /* only rows with a file and a line, and the file's path as it is here */
 };
 
+enum row_order {
+    ORDER_OF_VIEW,
+    ORDER_SELF,
+    ORDER_TOTAL,
+    ORDER_NAME,
+};
+
 struct view_settings {
     struct row_wishes wishes;
-    unsigned top;   /* or 0 for every row */
-    bool has_limit; /* -l was given */
-    double limit;   /* percent; 0 without -l */
+    unsigned top;         /* or 0 for every row */
+    bool has_limit;       /* -l was given */
+    double limit;         /* percent; 0 without -l */
+    enum row_order order; /* --sort */
     unsigned sections;
     bool per_process; /* -p, -P */
     bool per_thread;  /* -t */
@@ -48,4 +56,8 @@ struct view_settings {
     uint64_t from, until;    /* --time, in microseconds */
     bool event_was_chosen;   /* --sort-event */
     bool skid;
+
+    /* The command as typed, in two parts, so that a view can suggest it with more options. */
+    const char *command_head, *command_tail;
+    bool records; /* and it records anew */
 };

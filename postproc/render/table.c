@@ -212,3 +212,29 @@ void table_sort(struct table *table, size_t event, enum table_order order)
     }
     table_keep(table, rows, count);
 }
+
+static int compare_names(const void *left, const void *right, void *context)
+{
+    const struct table *table = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct column_spec *spec = &table->columns.items[i].spec;
+        int order =
+            spec->title && spec->type == COLUMN_TEXT
+                ? compare_cells(COLUMN_TEXT, table_cell(table, a, i), table_cell(table, b, i))
+                : 0;
+        if (order)
+            return order;
+    }
+    return COMPARE(a, b);
+}
+
+void table_sort_by_name(struct table *table)
+{
+    size_t count = table_row_count(table);
+    AUTO_FREE uint32_t *rows = must_calloc(count, sizeof *rows);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = i;
+    qsort_r(rows, count, sizeof *rows, compare_names, table);
+    table_keep(table, rows, count);
+}

@@ -120,3 +120,5 @@ enum table_order {
 
 /* Heaviest first in `event`. The other counts and then the cells break ties. */
 void table_sort(struct table *table, size_t event, enum table_order order);
+/* By the texts that a text report shows, from the left. Equal rows keep their order. */
+void table_sort_by_name(struct table *table);

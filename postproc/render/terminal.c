@@ -91,6 +91,34 @@ size_t terminal_text_width(const char *text)
     return terminal_append_fitted(&printable, text, 0, CUT_END);
 }
 
+/* Where the last part of "a<b::c>::d(e::f)" starts. */
+static size_t method_start(const char *name)
+{
+    size_t start = 0, depth = 0;
+    for (size_t at = 0; name[at] && !text_starts_with(name + start, "operator"); at++) {
+        depth += name[at] == '<' || name[at] == '(';
+        depth -= depth && (name[at] == '>' || name[at] == ')');
+        if (!depth && text_starts_with(name + at, "::"))
+            start = at + 2;
+    }
+    return start;
+}
+
+static size_t append_without_scopes(struct buffer *out, const char *text, size_t width,
+                                    size_t excess)
+{
+    size_t indent = strspn(text, " >"), method = method_start(text + indent);
+    size_t dropped = MIN_OF(excess + strlen(ELLIPSIS), method);
+    while (dropped < method && (text[indent + dropped] & 0xc0) == 0x80)
+        dropped++;
+    if (dropped <= strlen(ELLIPSIS))
+        return terminal_append_fitted(out, text, width, CUT_END);
+    AUTO_FREE char *shorter =
+        must_format("%.*s%s%s", (int)indent, text,
+                    dropped < excess + strlen(ELLIPSIS) ? "" : ELLIPSIS, text + indent + dropped);
+    return terminal_append_fitted(out, shorter, width, CUT_END);
+}
+
 size_t terminal_append_fitted(struct buffer *out, const char *text, size_t width, enum text_cut cut)
 {
     size_t start = out->size;
@@ -99,6 +127,10 @@ size_t terminal_append_fitted(struct buffer *out, const char *text, size_t width
     size_t size = out->size - start, full = printable_width(shown, size);
     if (!width || full <= width)
         return full;
+    if (cut == CUT_SCOPE) {
+        out->size = start;
+        return append_without_scopes(out, text, width, full - width);
+    }
     size_t dots = MIN_OF(strlen(ELLIPSIS), width), room = width - dots, at = 0, kept = 0;
     if (cut == CUT_END) {
         for (size_t next = 0, more; kept + (more = step(shown, size, &next)) <= room; at = next)

@@ -37,6 +37,7 @@ size_t terminal_text_width(const char *text);
 enum text_cut {
     CUT_END,
     CUT_START,
+    CUT_SCOPE, /* a name loses its outer scopes first, after any indent, and then its end */
 };
 
 /* Appends the text made printable, cut with "..." to `width` unless that is 0. Returns its width.

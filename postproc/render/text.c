@@ -6,6 +6,8 @@
 #include "postproc/render/units.h"
 
 #define COMMAND_SHOWN_MAX 200
+/* About what the title takes beside the command. */
+#define TITLE_REST 32
 
 static bool has_totals(const struct rendering *to, const struct table *table)
 {
@@ -39,6 +41,7 @@ static void add_column(struct grid *grid, const struct column_spec *spec)
     grid_add_column(grid, spec->title, align);
     vector_last(&grid->columns)->above = spec->group;
     vector_last(&grid->columns)->spare = spec->group != NULL;
+    vector_last(&grid->columns)->optional = spec->flags & COLUMN_OPTIONAL;
 }
 
 static void add_cell(struct grid *grid, const struct table *table, size_t row, size_t column)
@@ -97,7 +100,16 @@ void render_text_head(const struct rendering *to)
     if (first->flags & TRC_RUN_WHOLE_MACHINE)
         buffer_append_text(&text,
                            *first->command ? "the whole machine during " : "the whole machine");
-    terminal_append_fitted(&text, first->command, COMMAND_SHOWN_MAX, CUT_END);
+    /* A server that sets its title leaves the rest of its arguments empty. */
+    size_t length = strlen(first->command);
+    while (length > 3 && !strncmp(first->command + length - 3, " ''", 3))
+        length -= 3;
+    AUTO_FREE char *command = must_strndup(first->command, length);
+    terminal_append_fitted(&text, command,
+                           to->terminal.width
+                               ? MAX_OF(to->terminal.width, TITLE_REST + 20) - TITLE_REST
+                               : COMMAND_SHOWN_MAX,
+                           CUT_END);
     AUTO_MAP struct map hosts = {0};
     vector_each (run, &profile->runs)
         map_at(&hosts, (uintptr_t)run->facts.host, 0);
@@ -114,7 +126,6 @@ void render_text_head(const struct rendering *to)
     const char *title = buffer_text(&text);
     print_line(to, STYLE_HEADING, "Profile of %s",
                *title && *title != ' ' && *title != ',' ? title : profile->runs.items[0].file);
-    fputc('\n', to->out);
 }
 
 static void print_event(const struct rendering *to, size_t index)

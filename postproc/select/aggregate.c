@@ -176,8 +176,9 @@ const struct tally *aggregate_total(const struct aggregate *aggregate, uint32_t 
     return counts_of(aggregate, row) + aggregate->events;
 }
 
-uint32_t aggregate_self_row(const struct aggregate *aggregate, uint32_t location)
+u32_vector aggregate_rows_at(const struct aggregate *aggregate, uint32_t location)
 {
     const uint32_t *starts = aggregate->starts.items + location;
-    return starts[0] < starts[1] ? aggregate->rows.items[starts[0]] : PROFILE_NONE;
+    return (u32_vector){aggregate->rows.items ? aggregate->rows.items + starts[0] : NULL,
+                        starts[1] - starts[0]};
 }

@@ -41,14 +41,5 @@ const u32_vector *aggregate_rows(const struct aggregate *aggregate);
 /* One tally for each event. Any row may be asked for: one without samples gives zeros. */
 const struct tally *aggregate_self(const struct aggregate *aggregate, uint32_t row);
 const struct tally *aggregate_total(const struct aggregate *aggregate, uint32_t row);
-/* The row that takes the location's self samples, or PROFILE_NONE. */
-uint32_t aggregate_self_row(const struct aggregate *aggregate, uint32_t location);
-
-/* A row's self samples of the sort event, over the numbered ranks. A rank without any counts 0. */
-struct rank_spread {
-    struct tally min, max, sum;
-    int32_t max_rank; /* the rank with the most weight; the lowest of equals; or TRC_NO_RANK */
-};
-
-/* One for each row below aggregate_row_limit(). The caller frees them. */
-struct rank_spread *aggregate_spread(const struct aggregate *aggregate) NEVER_NULL;
+/* What `rows_of` gave for the location. The items are the aggregate's. */
+u32_vector aggregate_rows_at(const struct aggregate *aggregate, uint32_t location);

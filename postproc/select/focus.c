@@ -66,13 +66,17 @@ static bool function_matches(const struct profile_function *function, const char
                              enum strictness way)
 {
     if (way == MATCH_EXACT)
-        return !strcmp(typed, function->label) || text_equal(typed, function->mangled);
+        return !strcmp(typed, function->name ? function->name : function->label) ||
+               text_equal(typed, function->mangled);
     if (way == MATCH_PATTERN)
-        return matches_pattern(typed, function->label);
-    return function->name && names_match(typed, function->name);
+        return matches_pattern(typed, function->label) ||
+               (function->name && (matches_pattern(typed, function->name) ||
+                                   matches_pattern(typed, function->short_name)));
+    return function->name &&
+           (names_match(typed, function->name) || names_match(typed, function->short_name));
 }
 
-static bool match_functions(const struct profile *profile, const char *typed, bool *matches)
+bool focus_match_functions(const struct profile *profile, const char *typed, bool *matches)
 {
     /* An address stands for the code that holds it, which is how to choose an unnamed range. */
     uint64_t address = 0;
@@ -107,24 +111,23 @@ static void choose_by_module(struct selection *selection, const string_vector *f
             matches[profile->modules.items[profile->functions.items[i].module].code];
 }
 
-static void choose_by_name(struct selection *selection, const string_vector *filter)
+bool *focus_find_functions(const struct profile *profile, const char *option,
+                           const string_vector *filter, struct warnings *warnings)
 {
-    const struct profile *profile = selection->profile;
-    AUTO_FREE bool *matches = must_calloc(profile->functions.count + 1, sizeof *matches);
+    bool *matches = must_calloc(profile->functions.count + 1, sizeof *matches);
     AUTO_VECTOR string_vector names = {0};
     AUTO_ARENA struct arena short_names = {0};
     vector_each (typed, filter) {
-        if (match_functions(profile, *typed, matches))
+        if (focus_match_functions(profile, *typed, matches))
             continue;
         names.count = 0;
         vector_each (function, &profile->functions)
             if (function->name)
                 vector_push(&names, arena_copy(&short_names, function->name,
                                                names_length_without_parameters(function->name)));
-        focus_warn_unmatched(selection->warnings, "--function", "function", *typed, &names);
+        focus_warn_unmatched(warnings, option, "function", *typed, &names);
     }
-    for (size_t i = 0; i < profile->functions.count; i++)
-        selection->chosen_functions[i] &= matches[i];
+    return matches;
 }
 
 static void choose_stacks(struct selection *selection)
@@ -156,7 +159,9 @@ void focus_apply(struct selection *selection, const struct filters *filters)
     selection->chosen_functions = memset(must_malloc(count), true, count);
     if (filters->modules.count)
         choose_by_module(selection, &filters->modules);
-    if (filters->functions.count)
-        choose_by_name(selection, &filters->functions);
+    AUTO_FREE bool *named = focus_find_functions(selection->profile, "--function",
+                                                 &filters->functions, selection->warnings);
+    for (size_t i = 0; filters->functions.count && i < count; i++)
+        selection->chosen_functions[i] &= named[i];
     choose_stacks(selection);
 }

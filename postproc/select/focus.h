@@ -12,6 +12,13 @@ void focus_apply(struct selection *selection, const struct filters *filters);
  */
 bool focus_match_modules(const struct profile *profile, const char *typed, bool *matches);
 
+/* Likewise for functions: by name, symbol or address; then without scope or parameters; then * and
+ * ?. */
+bool focus_match_functions(const struct profile *profile, const char *typed, bool *matches);
+/* For each function, whether one of the option's names matches it. The caller frees it. */
+bool *focus_find_functions(const struct profile *profile, const char *option,
+                           const string_vector *filter, struct warnings *warnings) NEVER_NULL;
+
 /* The candidate that is nearest to `typed` or else holds it; or NULL. */
 const char *focus_suggest(const char *typed, const string_vector *candidates);
 void focus_warn_unmatched(struct warnings *warnings, const char *option, const char *what,

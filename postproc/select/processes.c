@@ -1,5 +1,6 @@
 #include "postproc/select/processes.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "common/base/text.h"
@@ -139,8 +140,35 @@ static void list_ranks(struct selection *selection, const struct filters *filter
     }
 }
 
+static bool thread_matches(const char *typed, const struct profile_thread *thread)
+{
+    uint64_t tid;
+    return (text_parse_decimal(text_bytes(typed), &tid) && tid == thread->tid) ||
+           !strcmp(typed, thread->name) || !fnmatch(typed, thread->name, 0) ||
+           (strlen(thread->name) == COMMAND_LENGTH && text_starts_with(typed, thread->name));
+}
+
+static void choose_threads(struct selection *selection, const string_vector *filter)
+{
+    const struct profile *profile = selection->profile;
+    selection->chosen_threads = must_calloc(profile->threads.count, sizeof(bool));
+    AUTO_VECTOR string_vector names = {0};
+    vector_each (thread, &profile->threads)
+        vector_push(&names, thread->name);
+    vector_each (typed, filter) {
+        bool found = false;
+        for (size_t i = 0; i < profile->threads.count; i++)
+            if (thread_matches(*typed, &profile->threads.items[i]))
+                found = selection->chosen_threads[i] = true;
+        if (!found)
+            focus_warn_unmatched(selection->warnings, "--thread", "thread", *typed, &names);
+    }
+}
+
 void processes_select(struct selection *selection, const struct filters *filters)
 {
     check_filters(selection, filters);
     list_ranks(selection, filters);
+    if (filters->threads.count)
+        choose_threads(selection, &filters->threads);
 }

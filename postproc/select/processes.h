@@ -1,7 +1,7 @@
-/* -p, -P and --rank. */
+/* -p, -P, --rank and --thread. */
 #pragma once
 
 #include "postproc/select/selection.h"
 
-/* Fills the selection's ranks, and warns of each filter that matches nothing. */
+/* Fills the selection's ranks and threads, and warns of each filter that matches nothing. */
 void processes_select(struct selection *selection, const struct filters *filters);

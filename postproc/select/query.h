@@ -10,6 +10,7 @@ struct filters {
     string_vector commands;   /* -p */
     range_vector pids;        /* -P */
     range_vector ranks;       /* --rank */
+    string_vector threads;    /* --thread */
     struct trc_labels labels; /* a sample must have each */
     /* Another window than the profile's own needs a profile that `has_times`. */
     struct time_window window;
@@ -23,4 +24,7 @@ struct query {
     const char *sort_event; /* as typed, or NULL for the first */
     struct naming naming;
     const struct sample_moves *skid; /* or NULL */
+    string_vector under;  /* stacks start at these functions, and the others are left out */
+    bool own_code;        /* what is not the user's code is charged to its caller */
+    string_vector folded; /* and so is what these patterns match */
 };

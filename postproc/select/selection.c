@@ -6,6 +6,7 @@
 #include "postproc/profile/counter.h"
 #include "postproc/profile/explain.h"
 #include "postproc/select/focus.h"
+#include "postproc/select/fold.h"
 #include "postproc/select/processes.h"
 #include "postproc/select/shortcomings.h"
 
@@ -13,6 +14,7 @@ void selection_free(struct selection *selection)
 {
     vector_free(&selection->ranks);
     free(selection->process_ranks);
+    free(selection->chosen_threads);
     free(selection->chosen_functions);
     free(selection->chosen_stacks);
     vector_free(&selection->groups);
@@ -26,12 +28,13 @@ void selection_free(struct selection *selection)
 
 static bool has_owner(const struct selection *selection, struct sample_owner owner)
 {
-    for (size_t i = 0; i < selection->labels.count; i++) {
-        struct trc_label wanted = selection->labels.items[i];
+    for (size_t i = 0; i < selection->query.filters.labels.count; i++) {
+        struct trc_label wanted = selection->query.filters.labels.items[i];
         if (!text_equal(profile_label(selection->profile, owner.labels, wanted.key), wanted.value))
             return false;
     }
-    return selection_rank_of(selection, owner.thread) != PROFILE_NONE;
+    return selection_rank_of(selection, owner.thread) != PROFILE_NONE &&
+           (!selection->chosen_threads || selection->chosen_threads[owner.thread]);
 }
 
 bool selection_has_sample(const struct selection *selection, const struct profile_sample *sample)
@@ -113,8 +116,15 @@ static void choose_groups(struct selection *selection)
         vector_each (group, &profile->groups)
             if (has_owner(selection, group->owner))
                 vector_push(&selection->groups, *group);
-    vector_each (group, &selection->groups)
+    AUTO_FREE bool *threads = must_calloc(profile->threads.count, sizeof *threads);
+    AUTO_FREE bool *processes = must_calloc(profile->processes.count, sizeof *processes);
+    vector_each (group, &selection->groups) {
         tally_add(&selection->events[group->owner.event].total, group->total);
+        uint32_t thread = group->owner.thread, process = profile->threads.items[thread].process;
+        selection->sampled_threads += !threads[thread];
+        selection->sampled_processes += !processes[process];
+        threads[thread] = processes[process] = true;
+    }
     if (profile->is_named)
         return;
     vector_each (sample, &profile->samples)
@@ -153,13 +163,15 @@ struct error *selection_make(const struct profile *profile, const struct query *
                              struct warnings *warnings, struct selection **made)
 {
     AUTO(selection) struct selection *selection = must_calloc(1, sizeof *selection);
-    if (profile->is_named && (query->skid || query->naming.no_inline != profile->naming.no_inline ||
-                              query->naming.no_demangle != profile->naming.no_demangle))
+    bool renamed = memcmp(&query->naming, &profile->naming, sizeof query->naming);
+    if (profile->is_named && (query->skid || renamed || fold_is_wanted(query))) {
         profile = selection->variant = profile_variant(profile, query->naming, query->skid);
+        fold_apply(selection->variant, query, warnings);
+    }
     selection->profile = profile;
     selection->warnings = warnings;
     selection->texts = &selection->text_storage;
-    selection->labels = query->filters.labels;
+    selection->query = *query;
     if (query->sort_event)
         TRY(choose_sort_event(selection, query->sort_event));
     TRY(choose_window(selection, query->filters.window));

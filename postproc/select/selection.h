@@ -9,7 +9,7 @@
 #include "postproc/select/query.h"
 
 struct event_sums {
-    struct tally total;   /* after -p, -P, --rank and --time: what percentages are of */
+    struct tally total;   /* before --function and --module: what percentages are of */
     struct tally unnamed; /* samples whose own address has no name */
     uint64_t lost, throttled;
 };
@@ -34,6 +34,8 @@ struct selection {
     VECTOR(struct selected_rank) ranks; /* by number, and those without one last */
     size_t numbered_ranks;
     uint32_t *process_ranks; /* indexes into `ranks`; PROFILE_NONE for a process left out */
+    bool *chosen_threads;    /* NULL without --thread */
+    size_t sampled_processes, sampled_threads;
 
     /* By --function and --module. Each is NULL when neither was given. */
     bool *chosen_functions, *chosen_stacks;
@@ -41,8 +43,8 @@ struct selection {
     group_vector groups; /* their totals are before --function and --module */
     struct call_tree tree;
 
+    struct query query;
     struct time_window window;
-    struct trc_labels labels;
     struct profile *variant;
     struct string_pool text_storage;
     struct arena arena;
@@ -50,7 +52,7 @@ struct selection {
 
 /*
  * Fails on a sort event that the profile lacks, and on a window for samples without times. The
- * profile and the warnings must outlast the selection; so must the query's labels.
+ * profile, the warnings and what the query borrows must outlast the selection.
  */
 struct error *selection_make(const struct profile *profile, const struct query *query,
                              struct warnings *warnings, struct selection **made) MUST_CHECK;

@@ -93,10 +93,13 @@ static void note_missing_lines(const struct row_source *source, struct table *ta
     if (!missing || source->settings->per_thread)
         return;
     const char *why = explain_no_lines(profile, module, selection->texts);
-    table_note(table, "%.2f%% has no source line. %s: %s",
+    why = why ? why : "its debug information leaves some of the code out";
+    const char *places = strstr(why, "; looked for");
+    table_note(table, "%.2f%% has no source line. %s: %.*s%s",
                selection_percent(selection, selection->sort_event, missing),
                profile->modules.items[module].name,
-               why ? why : "its debug information leaves some of the code out");
+               (int)(places ? (size_t)(places - why) : strlen(why)), why,
+               places ? "; --view modules says where it was sought" : "");
 }
 
 static void build(const struct selection *selection, const struct view_settings *settings,

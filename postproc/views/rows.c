@@ -1,5 +1,4 @@
 #include "postproc/views/rows.h"
-#include "postproc/render/units.h"
 
 bool rows_show_module(const struct profile *profile, const struct view_settings *settings,
                       uint32_t module)
@@ -97,50 +96,9 @@ void rows_fill(const struct row_source *source, struct table *table)
         aggregate_count_all(source->aggregate);
         add_counted_rows(source, table);
         if (source->by_rank)
-            view_add_rank_columns(source->selection, source->aggregate, table);
+            view_add_spread_columns(source->aggregate, source->settings, table);
     }
     table_sort(table, source->selection->sort_event, source->order);
-}
-
-void view_add_rank_columns(const struct selection *selection, const struct aggregate *aggregate,
-                           struct table *table)
-{
-    if (selection->numbered_ranks < 2)
-        return;
-    /* Text shows seconds where there are any, since ranks may have been sampled at other rates. */
-    const struct unit *unit = unit_of(&selection->profile->events.items[selection->sort_event]);
-    bool is_time = unit->is_time;
-    const struct column_spec specs[] = {
-        {"min", is_time ? NULL : "Min", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
-        {"mean", is_time ? NULL : "Mean", COLUMN_NUMBER, COLUMN_LEADING, 1, "ranks"},
-        {"max", is_time ? NULL : "Max", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
-        {"min_seconds", is_time ? "Min" : NULL, COLUMN_NUMBER, COLUMN_LEADING, 3, "ranks"},
-        {"mean_seconds", is_time ? "Mean" : NULL, COLUMN_NUMBER, COLUMN_LEADING, 3, "ranks"},
-        {"max_seconds", is_time ? "Max" : NULL, COLUMN_NUMBER, COLUMN_LEADING, 3, "ranks"},
-        {"max_rank", "Slowest", COLUMN_INTEGER, COLUMN_LEADING, 0, "ranks"},
-        {"imbalance", "Imbal%", COLUMN_NUMBER, COLUMN_LEADING, 1, "ranks"},
-    };
-    size_t column = table_add_columns(table, specs, COUNT_OF(specs));
-    AUTO_FREE struct rank_spread *spreads = aggregate_spread(aggregate);
-    double ranks = (double)selection->numbered_ranks;
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        if (table->keys.items[row] >= aggregate_row_limit(aggregate))
-            continue;
-        const struct rank_spread *spread = &spreads[table->keys.items[row]];
-        double mean = (double)spread->sum.weight / ranks;
-        table_set_integer(table, row, column, (int64_t)spread->min.samples);
-        table_set_number(table, row, column + 1, (double)spread->sum.samples / ranks);
-        table_set_integer(table, row, column + 2, (int64_t)spread->max.samples);
-        if (is_time) {
-            table_set_number(table, row, column + 3, unit_value(unit, (double)spread->min.weight));
-            table_set_number(table, row, column + 4, unit_value(unit, mean));
-            table_set_number(table, row, column + 5, unit_value(unit, (double)spread->max.weight));
-        }
-        if (spread->max_rank != TRC_NO_RANK) {
-            table_set_integer(table, row, column + 6, spread->max_rank);
-            table_set_number(table, row, column + 7, 100 * ((double)spread->max.weight / mean - 1));
-        }
-    }
 }
 
 size_t view_add_function_columns(struct table *table)

@@ -13,7 +13,7 @@ struct row_source {
     const struct selection *selection;
     const struct view_settings *settings;
     enum table_order order;
-    bool by_rank; /* add the rank columns */
+    bool by_rank; /* add the spread over ranks and threads */
 };
 
 /* Counts, adds the rows, and sorts them. With -t each thread gets rows of its own. */

@@ -67,6 +67,22 @@ static bool is_listed(const struct scope *scope, uint32_t function)
     return sampled && selection_has_function(selection, function);
 }
 
+static uint64_t deciding_weight(const struct scope *scope, uint32_t function)
+{
+    bool by_total = scope->to->settings->order == ORDER_TOTAL;
+    return (by_total ? aggregate_total : aggregate_self)(scope->functions,
+                                                         function)[scope->to->selection->sort_event]
+        .weight;
+}
+
+static int compare_labels(const void *left, const void *right, void *profile)
+{
+    const struct profile_function *functions = ((const struct profile *)profile)->functions.items;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = strcmp(functions[a].label, functions[b].label);
+    return order ? order : COMPARE(a, b);
+}
+
 static void order_subroutines(struct scope *scope)
 {
     const struct selection *selection = scope->to->selection;
@@ -80,7 +96,7 @@ static void order_subroutines(struct scope *scope)
                                    *function});
     sort_items(scope->subroutines.items, scope->subroutines.count);
     vector_each (item, &scope->subroutines)
-        item->key = ~aggregate_self(scope->functions, item->value)[event].weight;
+        item->key = ~deciding_weight(scope, item->value);
     sort_items(scope->subroutines.items, scope->subroutines.count);
     vector_each (item, &scope->subroutines)
         item->key = selection->profile->modules
@@ -142,12 +158,18 @@ static void print_subroutines(const struct scope *scope, uint32_t module)
         grid_add_column(&grid, "Bytes", GRID_RIGHT);
     }
     size_t first = subroutines_before(scope, module), end = subroutines_before(scope, module + 1);
+    AUTO_VECTOR u32_vector shown = {0};
     for (size_t i = first; i < end && i < scope->subroutines.count; i++) {
         uint32_t function = scope->subroutines.items[i].value;
-        if (!summary_shows(to, i - first, aggregate_self(scope->functions, function)[event].weight))
+        if (!summary_shows(to, i - first, deciding_weight(scope, function)))
             break;
-        add_subroutine(&grid, scope, function);
+        vector_push(&shown, function);
     }
+    if (shown.count && to->settings->order == ORDER_NAME)
+        qsort_r(shown.items, shown.count, sizeof *shown.items, compare_labels,
+                (void *)to->selection->profile);
+    vector_each (function, &shown)
+        add_subroutine(&grid, scope, *function);
     if (!grid.cells.count)
         return;
     const char *path = to->selection->profile->modules.items[module].info.path;

@@ -3,11 +3,8 @@
  * call tree that one path of functions leads to. No branch is opened that -l prunes: inverted, the
  * whole tree can be as large as all the stacks written out.
  */
-#include "postproc/render/grid.h"
 #include "postproc/views/rows.h"
-
-/* Text starts again from the margin after this many levels, and says how many it left out. */
-#define INDENT_LEVELS 20
+#include "postproc/views/tree_text.h"
 
 enum {
     DEPTH = FUNCTION_COLUMNS,
@@ -30,7 +27,7 @@ struct place {
 };
 
 struct branch {
-    uint64_t weight;
+    uint64_t weight, order; /* the greatest `order` comes first */
     const char *label;
     uint32_t function, depth;
     size_t first, count; /* its places */
@@ -42,7 +39,8 @@ struct walk {
     struct table *table;
     double limit;
     size_t top;
-    bool inverted, pruned;
+    enum row_order order;
+    bool inverted, folds_recursion, pruned;
     VECTOR(struct place) places,
         next;                      /* of branches, and of the children of the one being opened */
     VECTOR(struct branch) pending; /* the last is next */
@@ -69,6 +67,11 @@ static struct tally tally_at(const struct walk *walk, struct place place, size_t
     const struct call_tree *tree = &walk->selection->tree;
     return walk->inverted ? call_tree_self(tree, place.node, event)
                           : call_tree_total(tree, place.node, event);
+}
+
+static bool is_innermost(const struct walk *walk, struct place place)
+{
+    return !place.level && place.stack == walk->selection->tree.nodes.items[place.node].stack;
 }
 
 static void step_down(struct walk *walk, struct place from)
@@ -143,11 +146,11 @@ static void start_at_samples(struct walk *walk, bool from_chosen)
     }
 }
 
-static int lightest_first(const void *left, const void *right)
+static int last_first(const void *left, const void *right)
 {
     const struct branch *a = left, *b = right;
-    if (a->weight != b->weight)
-        return COMPARE(a->weight, b->weight);
+    if (a->order != b->order)
+        return COMPARE(a->order, b->order);
     int order = strcmp(b->label, a->label);
     return order ? order : COMPARE(b->function, a->function);
 }
@@ -167,6 +170,9 @@ static void branch_out(struct walk *walk, const struct branch *parent)
         walk->pending.items[*number - 1].weight +=
             tally_at(walk, *place, selection->sort_event).weight;
         walk->pending.items[*number - 1].count++;
+        if (walk->order == ORDER_SELF && is_innermost(walk, *place))
+            walk->pending.items[*number - 1].order +=
+                call_tree_self(&selection->tree, place->node, selection->sort_event).weight;
     }
     for (size_t i = from; i < walk->pending.count; i++) {
         struct branch branch = walk->pending.items[i];
@@ -179,6 +185,8 @@ static void branch_out(struct walk *walk, const struct branch *parent)
         branch.label = branch.function == PROFILE_NONE
                            ? VIEW_CUT_LABEL
                            : walk->profile->functions.items[branch.function].label;
+        if (walk->order == ORDER_OF_VIEW || walk->order == ORDER_TOTAL)
+            branch.order = branch.weight;
         branch.first = needed += branch.count;
         walk->pending.items[kept++] = branch;
     }
@@ -197,7 +205,7 @@ static void branch_out(struct walk *walk, const struct branch *parent)
         walk->branch_of[walk->pending.items[i].function + 1] = 0;
     }
     if (kept - from > 1)
-        qsort(walk->pending.items + from, kept - from, sizeof(struct branch), lightest_first);
+        qsort(walk->pending.items + from, kept - from, sizeof(struct branch), last_first);
 }
 
 static bool next_branch(struct walk *walk, struct branch *branch)
@@ -219,10 +227,9 @@ static void add_row(struct walk *walk, const struct branch *branch)
     size_t row = table_add_row(table, branch->function, NULL, NULL);
     for (size_t i = branch->first; i < branch->first + branch->count; i++) {
         struct place place = walk->places.items[i];
-        bool is_innermost = !place.level && place.stack == tree->nodes.items[place.node].stack;
         for (size_t event = 0; event < tree->events; event++) {
             tally_add(&table_total(table, row)[event], tally_at(walk, place, event));
-            if (is_innermost)
+            if (is_innermost(walk, place))
                 tally_add(&table_self(table, row)[event], call_tree_self(tree, place.node, event));
         }
     }
@@ -233,6 +240,30 @@ static void add_row(struct walk *walk, const struct branch *branch)
     view_set_function(walk->profile, table, row, 0, branch->function);
     table_set_text(table, row, PATH, walk->profile->functions.items[branch->function].path);
     rows_set_range(walk->profile, table, row, START, branch->function);
+}
+
+static void step(struct walk *walk, struct place from)
+{
+    (walk->inverted ? step_up : step_down)(walk, from);
+}
+
+/* Steps past the function's calls to itself, whose own samples go to its row, the table's last. */
+static void fold_recursion(struct walk *walk, uint32_t function)
+{
+    struct tally *self = table_self(walk->table, table_row_count(walk->table) - 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < walk->next.count; i++) {
+        struct place place = walk->next.items[i];
+        if (place.function != function) {
+            walk->next.items[kept++] = place;
+            continue;
+        }
+        for (size_t event = 0; is_innermost(walk, place) && event < walk->table->event_count;
+             event++)
+            tally_add(&self[event], call_tree_self(&walk->selection->tree, place.node, event));
+        step(walk, place);
+    }
+    walk->next.count = kept;
 }
 
 static void walk_tree(struct walk *walk, bool from_chosen)
@@ -247,7 +278,9 @@ static void walk_tree(struct walk *walk, bool from_chosen)
     for (branch_out(walk, &branch); next_branch(walk, &branch); branch_out(walk, &branch)) {
         add_row(walk, &branch);
         for (size_t i = branch.first; i < branch.first + branch.count; i++)
-            (walk->inverted ? step_up : step_down)(walk, walk->places.items[i]);
+            step(walk, walk->places.items[i]);
+        if (walk->folds_recursion)
+            fold_recursion(walk, branch.function);
     }
 }
 
@@ -262,6 +295,8 @@ static void build(const struct selection *selection, const struct view_settings 
                         .profile = selection->profile,
                         .limit = by_default ? settings->wishes.branch_limit : settings->limit,
                         .top = settings->top,
+                        .order = settings->order,
+                        .folds_recursion = settings->wishes.laid_out,
                         .inverted = settings->inverted,
                         .branch_of = branch_of};
     view_warn_without_stacks(selection);
@@ -277,31 +312,4 @@ static void build(const struct selection *selection, const struct view_settings 
     vector_free(&walk.pending);
 }
 
-static void print(const struct rendering *to, const struct table *table)
-{
-    if (!table_row_count(table))
-        return;
-    AUTO_GRID struct grid grid = {0};
-    grid_add_count_columns(&grid, to, true);
-    grid_add_column(&grid, "Module", GRID_NAME);
-    grid_add_column(&grid, to->settings->inverted ? "Function, then its callers" : "Function",
-                    GRID_NAME);
-    vector_last(&grid.columns)->is_subject = true;
-    size_t modules = table_find_column(table, "module");
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        uint32_t function = table->keys.items[row];
-        int level = (int)table_cell(table, row, DEPTH)->integer - 1, indent = level % INDENT_LEVELS;
-        grid_counts(&grid, to, table_self(table, row), table_total(table, row));
-        grid_text(&grid, table_text(table, row, modules));
-        struct buffer *text = grid_cell(&grid, STYLE_PLAIN);
-        if (level > indent)
-            buffer_printf(text, "+%d ", level - indent);
-        buffer_printf(text, "%*s%s", 2 * indent, "",
-                      function == PROFILE_NONE
-                          ? VIEW_CUT_LABEL
-                          : to->selection->profile->functions.items[function].label);
-    }
-    grid_print(&grid, to);
-}
-
-const struct view view_tree = {"tree", build, print, VIEW_LIMITS_ITSELF};
+const struct view view_tree = {"tree", build, tree_print, VIEW_LIMITS_ITSELF};

@@ -1,5 +1,7 @@
 #include "postproc/views/view.h"
 
+#include "postproc/profile/short_names.h"
+
 static void limit_rows(const struct selection *selection, const struct view_settings *settings,
                        enum table_order order, struct table *table)
 {
@@ -47,13 +49,54 @@ static void explain_empty(const struct selection *selection, const struct view_s
         table_note(table, "No sample falls in the code that was selected.");
 }
 
+void view_add_short_names(const struct selection *selection, struct table *table)
+{
+    static const char *const keys[][2] = {{"function", "short_name"},
+                                          {"caller", "caller_short_name"},
+                                          {"callee", "callee_short_name"}};
+    const struct profile *profile = selection->profile;
+    AUTO_MAP struct map shortened = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        if (profile->functions.items[i].short_name != profile->functions.items[i].name)
+            map_intern(&shortened, (uintptr_t)profile->functions.items[i].name, 0, i);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        size_t full = table_find_column(table, keys[i][0]);
+        if (full == TABLE_NO_COLUMN)
+            continue;
+        size_t column = table_add_column(table, (struct column_spec){keys[i][1]});
+        for (size_t row = 0; row < table_row_count(table); row++) {
+            const char *name = table_text(table, row, full);
+            uint32_t function = map_get(&shortened, (uintptr_t)name, 0);
+            /* A clone's symbol and a function of a base are not among the profile's functions. */
+            AUTO_BUFFER struct buffer text = {0};
+            if (function != MAP_NONE) {
+                name = profile->functions.items[function].short_name;
+            } else if (name && strstr(name, "::")) {
+                short_name_append(&text, name);
+                name = string_pool_intern(selection->texts, buffer_text(&text));
+            }
+            table_set_text(table, row, column, name);
+        }
+    }
+}
+
 void view_run(const struct view *view, const struct selection *selection,
               const struct view_settings *settings, struct table *table)
 {
     view->build(selection, settings, table);
     bool printer_limits = view->traits & VIEW_PRINTER_LIMITS && settings->wishes.laid_out;
-    if (!(view->traits & VIEW_LIMITS_ITSELF) && !printer_limits)
-        limit_rows(selection, settings, view->order, table);
+    if (!(view->traits & VIEW_LIMITS_ITSELF) && !printer_limits) {
+        enum table_order order = view->order;
+        if (settings->order == ORDER_SELF || settings->order == ORDER_TOTAL) {
+            order = settings->order == ORDER_SELF ? TABLE_BY_SELF : TABLE_BY_TOTAL;
+            table_sort(table, selection->sort_event, order);
+        }
+        limit_rows(selection, settings, order, table);
+        if (settings->order == ORDER_NAME)
+            table_sort_by_name(table);
+    }
+    if (!settings->wishes.laid_out)
+        view_add_short_names(selection, table);
     if (!table_row_count(table))
         explain_empty(selection, settings, table);
 }

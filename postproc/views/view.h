@@ -22,6 +22,7 @@ enum view_trait {
     VIEW_PRINTER_LIMITS = 2,   /* `print` applies them, to tables of its own */
     VIEW_HAS_LINES = 4,        /* its rows have a path and a line, for an editor to open */
     VIEW_EXPLAINS_UNNAMED = 8, /* it says why samples have no name */
+    VIEW_ONE_SCREEN = 16,      /* its text has a title of one line, and no foot */
 };
 
 /* What stands for a view's rows in a comparison with a base. */
@@ -48,11 +49,13 @@ void view_run(const struct view *view, const struct selection *selection,
               const struct view_settings *settings, struct table *table);
 
 /*
- * With several numbered ranks, adds min, mean, max, max_rank and imbalance under "ranks". The keys
- * of the table's rows must be rows of the aggregate.
+ * With several numbered ranks, adds "ranks" and "ranks_total"; with several threads, "threads". The
+ * keys of the table's rows must be rows of the aggregate.
  */
-void view_add_rank_columns(const struct selection *selection, const struct aggregate *aggregate,
-                           struct table *table);
+void view_add_spread_columns(const struct aggregate *aggregate,
+                             const struct view_settings *settings, struct table *table);
+/* Adds "short_name" for a "function" column, and the like for a caller and a callee. */
+void view_add_short_names(const struct selection *selection, struct table *table);
 
 /* Adds "function" (null when unnamed; text shows the label), "module", and returns the first. */
 size_t view_add_function_columns(struct table *table);

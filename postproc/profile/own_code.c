@@ -1,0 +1,68 @@
+#include "postproc/profile/own_code.h"
+
+#include "common/base/text.h"
+
+/* Each list ends with NULL. */
+static const char *const system_folders[] = {
+    "/lib/",       "/lib32/",     "/lib64/", "/usr/lib/", "/usr/lib32/",
+    "/usr/lib64/", "/system/lib", "/apex/",  "[",         NULL};
+/* Wherever they are installed. */
+static const char *const runtime_libraries[] = {
+    "libc.so",   "libc-",     "libm.so",    "libm-",       "libmvec",     "ld-linux",
+    "ld-musl",   "ld64.so",   "libpthread", "libstdc++",   "libc++",      "libgcc_s",
+    "libgomp",   "libomp",    "libiomp",    "libgfortran", "libifcore",   "libquadmath",
+    "libmpi.so", "libmpi_",   "libmpich",   "libopen-pal", "libucp",      "libuct",
+    "libjvm.so", "libpython", "libstd-",    "libjemalloc", "libtcmalloc", NULL};
+static const char *const system_source_starts[] = {
+    "/usr/include/", "/usr/lib/",      "/usr/lib64/", "/usr/share/go", "/usr/local/go/",
+    "/rustc/",       "/usr/src/rustc", "/rust/deps/", "../sysdeps/",   NULL};
+static const char *const system_source_parts[] = {
+    "/include/c++/", "/lib/gcc/", "/lib/clang/", "/sysroot/usr/include/", "/rustlib/src/", NULL};
+/* For code without lines. */
+static const char *const runtime_names[] = {"std::",    "__gnu_cxx::", "__cxxabiv1::", "__libc_",
+                                            "runtime.", "_gfortran_",  "GOMP_",        "gomp_",
+                                            "__kmp",    "__rust_",     "__rdl_",       NULL};
+static const char *const rust_crates[] = {"core::", "alloc::", "std::", "hashbrown::", NULL};
+
+static bool starts_with_any(const char *text, const char *const *starts)
+{
+    while (*starts && !text_starts_with(text, *starts))
+        starts++;
+    return *starts;
+}
+
+bool own_code_has_module(const struct profile_module *module)
+{
+    enum module_kind kind = module->info.kind;
+    if (kind == MODULE_SHARED)
+        return !starts_with_any(module->info.path, system_folders) &&
+               !starts_with_any(module->name, runtime_libraries);
+    return kind == MODULE_USER || kind == MODULE_GENERATED;
+}
+
+static bool is_system_source(const char *path)
+{
+    for (const char *const *part = system_source_parts; *part; part++)
+        if (strstr(path, *part))
+            return true;
+    return starts_with_any(path, system_source_starts);
+}
+
+/* A C++ program may well have a namespace "core" of its own. */
+static bool is_rust(const char *mangled)
+{
+    size_t length = mangled ? strlen(mangled) : 0, hash = strlen("17h0123456789abcdefE");
+    return length > hash &&
+           (text_starts_with(mangled, "_R") || text_starts_with(mangled + length - hash, "17h"));
+}
+
+bool own_code_has_function(const struct profile *profile, uint32_t index)
+{
+    const struct profile_function *function = &profile->functions.items[index];
+    const char *name = function->name ? function->name : "";
+    return own_code_has_module(&profile->modules.items[function->module]) &&
+           !(function->path && is_system_source(function->path)) &&
+           !starts_with_any(name, runtime_names) && strcmp(name, "_start") &&
+           !text_ends_with(name, "@plt") &&
+           !(is_rust(function->mangled) && starts_with_any(name + (*name == '<'), rust_crates));
+}

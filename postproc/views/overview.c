@@ -1,0 +1,196 @@
+/* One screen that answers "why is this slow?". As rows it is the top of the functions view. */
+#include "postproc/views/overview.h"
+
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "postproc/profile/sort.h"
+#include "postproc/render/grid.h"
+#include "postproc/render/units.h"
+
+#define FUNCTION_ROWS 6
+#define PROGRAMS_SHOWN 4
+#define FEW_SAMPLES 100
+/* Percent. */
+#define WORTH_A_MENTION 5
+
+static void build(const struct selection *selection, const struct view_settings *settings,
+                  struct table *table)
+{
+    extern const struct view view_functions;
+    struct view_settings few = *settings;
+    few.top = settings->top ? settings->top : FUNCTION_ROWS;
+    few.limit = settings->has_limit || settings->top ? settings->limit : 0.5;
+    few.wishes.laid_out = true;
+    view_run(&view_functions, selection, &few, table);
+    if (!table_row_count(table) && table->rows_left_out && !settings->has_limit) {
+        table_free(table);
+        few.limit = 0;
+        view_run(&view_functions, selection, &few, table);
+    }
+}
+
+static double share_of(const struct selection *selection, uint64_t weight)
+{
+    return selection_percent(selection, selection->sort_event, weight);
+}
+
+static double elapsed_of(const struct rendering *to)
+{
+    double end = MIN_OF(profile_elapsed(to->selection->profile), (double)to->settings->until / 1e6);
+    return MAX_OF(end - (double)to->settings->from / 1e6, 0);
+}
+
+static void print_run(const struct overview *overview)
+{
+    const struct selection *selection = overview->to->selection;
+    const struct profile_event *event = &selection->profile->events.items[selection->sort_event];
+    struct tally total = selection->events[selection->sort_event].total;
+    double elapsed = elapsed_of(overview->to);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_printf(&text, "%.2f s elapsed, ", elapsed);
+    if (event->kind == EVENT_KIND_CPU && elapsed > 0) {
+        double cpu = (double)total.weight / 1e9;
+        buffer_printf(&text, "%.2f s of CPU (%.1f CPUs busy)", cpu, cpu / elapsed);
+    } else {
+        unit_append_amount(&text, unit_of(event), total.weight);
+        buffer_printf(&text, " of %s", event->name);
+    }
+    if (selection->sampled_processes > 1)
+        buffer_printf(&text, ", %zu processes", selection->sampled_processes);
+    else if (selection->sampled_threads > 1)
+        buffer_printf(&text, ", %zu threads", selection->sampled_threads);
+    print_line(overview->to, STYLE_PLAIN, "%s, %" PRIu64 " samples", buffer_text(&text),
+               total.samples);
+}
+
+static void print_programs(const struct overview *overview)
+{
+    const struct selection *selection = overview->to->selection;
+    AUTO_STRING_POOL struct string_pool names = {0};
+    AUTO_VECTOR VECTOR(struct sort_item) programs = {0};
+    vector_each (group, &selection->groups) {
+        uint32_t name = string_pool_add(
+            &names, profile_process_of(selection->profile, group->owner.thread)->facts.command);
+        if (name > programs.count)
+            vector_push(&programs, (struct sort_item){UINT64_MAX, name});
+        if (name && programs.items && group->owner.event == selection->sort_event)
+            programs.items[name - 1].key -= group->total.weight;
+    }
+    sort_items(programs.items, programs.count);
+    AUTO_BUFFER struct buffer text = {0};
+    size_t shown = 0;
+    for (; shown < MIN_OF(programs.count, PROGRAMS_SHOWN) &&
+           share_of(selection, ~programs.items[shown].key) >= 1;
+         shown++)
+        buffer_printf(&text, "%s%s %.0f%%", shown ? ", " : "",
+                      string_pool_get(&names, programs.items[shown].value),
+                      share_of(selection, ~programs.items[shown].key));
+    if (programs.count > 1 && shown)
+        print_line(overview->to, STYLE_PLAIN, "Programs: %s", buffer_text(&text));
+}
+
+static void print_functions(const struct overview *overview)
+{
+    const struct rendering *to = overview->to;
+    const struct selection *selection = to->selection;
+    const struct table *table = overview->functions;
+    bool totals = selection->profile->has_stacks;
+    AUTO_GRID struct grid grid = {0};
+    grid_add_column(&grid, "  Self%", GRID_RIGHT);
+    if (totals)
+        grid_add_column(&grid, "Total%", GRID_RIGHT);
+    grid_add_column(&grid, "Hottest functions", GRID_NAME);
+    grid_add_column(&grid, "Module", GRID_NAME);
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        const struct profile_function *function =
+            &selection->profile->functions.items[table->keys.items[row]];
+        grid_percent(&grid,
+                     share_of(selection, table_self(table, row)[selection->sort_event].weight));
+        if (totals)
+            grid_percent(
+                &grid, share_of(selection, table_total(table, row)[selection->sort_event].weight));
+        grid_text(&grid, function->label);
+        grid_text(&grid, selection->profile->modules.items[function->module].name);
+    }
+    fputc('\n', to->out);
+    if (grid.cells.count)
+        grid_print(&grid, to);
+    else if (table->notes.count)
+        print_line(to, STYLE_PLAIN, "%s", table->notes.items[0]);
+}
+
+/* Losses and the like are warnings, which follow on standard error. */
+static void print_doubts(const struct overview *overview)
+{
+    const struct rendering *to = overview->to;
+    const struct selection *selection = to->selection;
+    const struct event_sums *sums = &selection->events[selection->sort_event];
+    uint64_t cut = selection->stacks_taken - selection->stacks_complete;
+    fputc('\n', to->out);
+    if (sums->total.samples && sums->total.samples < FEW_SAMPLES)
+        print_line(to, STYLE_WARM,
+                   "So few samples give only rough shares; run longer, or raise -F.");
+    if (share_of(selection, sums->unnamed.weight) >= WORTH_A_MENTION)
+        print_line(to, STYLE_WARM,
+                   "%.0f%% has no name; --view unresolved gives the reason and the fix.",
+                   share_of(selection, sums->unnamed.weight));
+    if (cut && 100 * cut >= WORTH_A_MENTION * selection->stacks_taken)
+        print_line(to, STYLE_WARM, "%.0f%% of the stacks were cut short, so totals are too low.",
+                   100.0 * (double)cut / (double)selection->stacks_taken);
+    if (selection->profile->events.items[selection->sort_event].flags & TRC_EVENT_NO_KERNEL)
+        print_line(to, STYLE_PLAIN, "Time in the kernel was not sampled.");
+    for (size_t i = 0; to->is_kept && i < selection->warnings->texts.strings.count; i++)
+        print_line(to, STYLE_PLAIN, "Warning: %s", selection->warnings->texts.strings.items[i]);
+}
+
+static void suggest(const struct rendering *to, const char *options, const char *word)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_printf(&text, "%s %s", to->settings->command_head, options);
+    if (word)
+        text_append_shell_word(&text, word);
+    print_command(to, "Next: ", "%s%s", buffer_text(&text), to->settings->command_tail);
+}
+
+static void print_next(const struct overview *overview)
+{
+    const struct rendering *to = overview->to;
+    const struct selection *selection = to->selection;
+    const struct profile *profile = selection->profile;
+    const struct own_function *own = overview->own.count ? overview->own.items : NULL;
+    const struct profile_function *function = own ? &profile->functions.items[own->function] : NULL;
+    const char *command = profile->runs.items[0].facts.command;
+    bool wants_stacks = !profile->has_stacks && share_of(selection, overview->foreign) > 30;
+    if (!to->settings->command_head || !table_row_count(overview->functions))
+        return;
+    if (share_of(selection, selection->events[selection->sort_event].unnamed.weight) > 50)
+        suggest(to, "--view unresolved", NULL);
+    else if (wants_stacks && to->settings->records)
+        suggest(to, "-g", NULL);
+    else if (wants_stacks && *command && profile->runs.count == 1)
+        print_command(to, "Next, to see who calls the libraries: ", "tcollect -g -- %s", command);
+    else if (function && function->name)
+        suggest(to,
+                own->line.line        ? "--view source --function "
+                : profile->has_stacks ? "--view callers --function "
+                                      : "--view asm --function ",
+                function->short_name);
+    else
+        suggest(to, profile->has_stacks ? "--view tree" : "--view functions", NULL);
+}
+
+static void print(const struct rendering *to, const struct table *table)
+{
+    static overview_section *const sections[] = {
+        print_run,           print_programs, print_functions, overview_print_own,
+        overview_print_path, print_doubts,   print_next,
+    };
+    struct overview overview = {to, table};
+    overview_find_own(&overview);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        sections[i](&overview);
+    vector_free(&overview.own);
+}
+
+const struct view view_overview = {"overview", build, print, VIEW_LIMITS_ITSELF | VIEW_ONE_SCREEN};

@@ -1,0 +1,23 @@
+/* The overview is a list of short sections. One with nothing to say prints nothing. */
+#pragma once
+
+#include "postproc/views/view.h"
+
+/* The heaviest of the user's own functions, once libraries are charged to their callers. */
+struct own_function {
+    uint32_t function;
+    uint64_t weight;
+    struct profile_frame line; /* its heaviest */
+};
+
+struct overview {
+    const struct rendering *to;
+    const struct table *functions;   /* the first rows of the functions view */
+    VECTOR(struct own_function) own; /* heaviest first */
+    uint64_t foreign;                /* weight with none of the user's frames on its stack */
+};
+
+typedef void overview_section(const struct overview *overview);
+
+void overview_find_own(struct overview *overview);
+overview_section overview_print_own, overview_print_path;
