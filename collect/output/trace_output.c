@@ -14,6 +14,7 @@ enum {
     /* Bounds on what a sample adds when everything that it refers to is new. */
     SAMPLE_BOUND = 512,
     FRAME_BOUND = 32,
+    FACT_BOUND = 32,
     MODULE_BOUND = 256,
     SEGMENT_BOUND = 64,
     MODULES_REMEMBERED = 16,
@@ -36,6 +37,9 @@ struct trace_output {
     struct map warned;
     size_t file_warnings;
     VECTOR(char *) early_warnings;
+    VECTOR(struct trc_fact) early_facts;
+    struct arena early_text;
+    struct error *fact_failure; /* for the next flush to return */
 };
 
 struct trace_output *trace_output_new(const struct options *options)
@@ -56,6 +60,9 @@ void trace_output_free(struct trace_output *output)
     vector_each (text, &output->early_warnings)
         free(*text);
     vector_free(&output->early_warnings);
+    vector_free(&output->early_facts);
+    arena_free(&output->early_text);
+    error_free(output->fact_failure);
     free(output);
 }
 
@@ -100,6 +107,9 @@ struct error *trace_output_open(struct trace_output *output, const char *path,
     output->writer = trc_writer_new((struct trc_sink){write_chunk, output}, limits);
     output->opening = true;
     TRY(trc_writer_begin_run(output->writer, run));
+    vector_each (fact, &output->early_facts)
+        TRY(trc_writer_add_fact(output->writer, fact));
+    TRY(trc_writer_flush(output->writer));
     output->opening = false;
     vector_each (text, &output->early_warnings)
         trc_writer_add_note(output->writer, *text);
@@ -118,7 +128,7 @@ struct error *trace_output_publish(struct trace_output *output)
 struct error *trace_output_flush(struct trace_output *output)
 {
     if (output->broken)
-        return NULL;
+        return TAKE(output->fact_failure);
     TRY(trc_writer_flush(output->writer));
     output->flushed_bound = trc_writer_pending_bound(output->writer);
     return NULL;
@@ -126,6 +136,7 @@ struct error *trace_output_flush(struct trace_output *output)
 
 struct error *trace_output_end(struct trace_output *output, const struct trc_end *end)
 {
+    TRY(TAKE(output->fact_failure));
     if (output->file_warnings > FILE_WARNINGS_SHOWN)
         trace_output_warn(output, "%s%zu more warnings about files are not shown",
                           output->file_warnings == FILE_WARNINGS_COUNTED ? "at least " : "",
@@ -139,10 +150,11 @@ static bool fits(const struct trace_output *output, uint64_t size)
     return output->totals.bytes + needed <= output->options->size_limit;
 }
 
-static uint64_t bound_of(const struct trc_sample *sample)
+static uint64_t bound_of(const struct trace_output *output, const struct trc_sample *sample)
 {
     const struct trc_keyed_module *seen[MODULES_REMEMBERED] = {0};
-    uint64_t bound = SAMPLE_BOUND + (uint64_t)sample->frame_count * FRAME_BOUND;
+    uint64_t bound = SAMPLE_BOUND + (uint64_t)sample->frame_count * FRAME_BOUND +
+                     trc_writer_facts_bound(output->writer, sample->thread->process->serial);
     for (size_t i = 0; i < sample->labels.count; i++)
         bound += strlen(sample->labels.items[i].key) + strlen(sample->labels.items[i].value) + 2;
     for (size_t i = 0; i < sample->frame_count; i++) {
@@ -166,10 +178,10 @@ static struct error *make_room(struct trace_output *output, const struct trc_sam
                    ? trace_output_flush(output)
                    : NULL;
     }
-    if (fits(output, bound_of(sample)))
+    if (fits(output, bound_of(output, sample)))
         return NULL;
     TRY(trace_output_flush(output));
-    if (fits(output, bound_of(sample) + SAMPLE_BOUND))
+    if (fits(output, bound_of(output, sample) + SAMPLE_BOUND))
         return NULL;
     AUTO_BUFFER struct buffer size = {0};
     text_append_size(&size, limit);
@@ -197,6 +209,42 @@ void trace_output_add_loss(struct trace_output *output, const struct trc_loss *l
         return;
     output->totals.losses[loss->kind] += loss->count;
     trc_writer_add_loss(output->writer, loss);
+}
+
+/* The run's own facts may use the closing room, since they say how it ended. */
+static bool fact_fits(const struct trace_output *output, const struct trc_fact *fact)
+{
+    uint64_t size = FACT_BOUND + strlen(fact->key) + strlen(fact->value),
+             limit = output->options->size_limit;
+    if (!limit || output->kept)
+        return true;
+    return fact->process == TRC_FACT_OF_RUN
+               ? output->totals.bytes + trc_writer_pending_bound(output->writer) + size <= limit
+               : fits(output, size);
+}
+
+static struct error *add_fact(struct trace_output *output, const struct trc_fact *fact)
+{
+    if (!fact_fits(output, fact))
+        TRY(trace_output_flush(output));
+    return fact_fits(output, fact) ? trc_writer_add_fact(output->writer, fact) : NULL;
+}
+
+void trace_output_fact(struct trace_output *output, uint64_t process, uint32_t tid, const char *key,
+                       const char *format, ...)
+{
+    AUTO_FREE char *value = FORMAT_ARGUMENTS(format);
+    if (!output->writer)
+        vector_push(&output->early_facts,
+                    (struct trc_fact){process, tid, arena_string(&output->early_text, key),
+                                      arena_string(&output->early_text, value)});
+    else if (!output->broken)
+        output->fact_failure = add_fact(output, &(struct trc_fact){process, tid, key, value});
+}
+
+void trace_output_process_gone(struct trace_output *output, uint64_t process)
+{
+    trc_writer_forget_facts(output->writer, process);
 }
 
 bool trace_output_may_attach(struct trace_output *output, uint64_t size, const char *what)

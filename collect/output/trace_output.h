@@ -30,6 +30,16 @@ struct error *trace_output_add_sample(struct trace_output *output, const struct 
     MUST_CHECK;
 void trace_output_add_loss(struct trace_output *output, const struct trc_loss *loss);
 
+/*
+ * States a fact about the run (TRC_FACT_OF_RUN, 0), a process (its serial, 0) or a thread, at any
+ * time. Those stated before the output is open go at its head. A later value replaces an earlier
+ * one. Once -L is reached, only the last facts that fit are written.
+ */
+void trace_output_fact(struct trace_output *output, uint64_t process, uint32_t tid, const char *key,
+                       const char *format, ...) PRINTF_LIKE(5, 6);
+/* The process will have no more samples. */
+void trace_output_process_gone(struct trace_output *output, uint64_t process);
+
 /* Asks for room for a page or a file. A refusal warns that `what` was not saved. */
 bool trace_output_may_attach(struct trace_output *output, uint64_t size, const char *what);
 struct error *trace_output_add_page(struct trace_output *output, const struct trc_page *page)

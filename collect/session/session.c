@@ -224,6 +224,12 @@ void session_warn(struct session *session, const char *format, ...)
     trace_output_warn(session->output, "%s", text);
 }
 
+void session_fact(struct session *session, const char *key, const char *format, ...)
+{
+    AUTO_FREE char *value = FORMAT_ARGUMENTS(format);
+    trace_output_fact(session->output, TRC_FACT_OF_RUN, 0, key, "%s", value);
+}
+
 struct trc_end *session_end(struct session *session)
 {
     return &session->end;

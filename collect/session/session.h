@@ -56,6 +56,9 @@ struct tracker *session_tracker(struct session *session);
 struct error *session_add(struct session *session, const struct record *record) MUST_CHECK;
 /* A warning on standard error and in every report of the run. It may precede session_begin(). */
 void session_warn(struct session *session, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A fact about the run. One that precedes session_begin() can be read from the head of the file. */
+void session_fact(struct session *session, const char *key, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 /* The end chunk, for a source to fill in multiplexing times. A time of 0 means now. */
 struct trc_end *session_end(struct session *session);
 

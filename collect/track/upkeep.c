@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "collect/output/trace_output.h"
 #include "collect/track/rescue.h"
 #include "collect/track/tracker_state.h"
 #include "common/base/report.h"
@@ -33,6 +34,7 @@ static struct error *save_jit_files(struct tracker *tracker, struct process *pro
 struct error *tracker_bury(struct tracker *tracker, struct process *process)
 {
     struct error *failure = process->ran_generated ? save_jit_files(tracker, process) : NULL;
+    trace_output_process_gone(tracker->config.output, process->traced.serial);
     process_table_remove(&tracker->processes, process);
     return failure;
 }

@@ -194,6 +194,16 @@ static void on_note(void *context, const char *text)
     dump_end_line(out);
 }
 
+static void on_fact(void *context, const struct trc_fact *fact)
+{
+    FILE *out = begin_line(context, "fact");
+    dump_number(out, "process", fact->process);
+    dump_number(out, "tid", fact->tid);
+    dump_string(out, "key", fact->key);
+    dump_string(out, "value", fact->value);
+    dump_end_line(out);
+}
+
 static struct error *on_page(void *context, const struct trc_page *page)
 {
     FILE *out = begin_line(context, "page");
@@ -242,8 +252,8 @@ static void on_warning(void *context, const char *text)
 struct error *dump_trc(int fd, const char *name, FILE *out)
 {
     struct dump dump = {.out = out};
-    struct trc_visitor visitor = {&dump,   on_segment, on_batch, on_loss,   on_note,
-                                  on_page, on_file,    on_end,   on_warning};
+    struct trc_visitor visitor = {&dump,   on_segment, on_batch, on_loss,    on_note,
+                                  on_page, on_file,    on_end,   on_warning, .fact = on_fact};
     AUTO(trc_reader) struct trc_reader *reader = trc_reader_new();
     return trc_read(reader, fd, name, &visitor);
 }

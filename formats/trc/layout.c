@@ -165,6 +165,23 @@ void trc_process_decode(struct cursor *in, struct arena *arena, struct trc_proce
     process->command = arena_string(arena, cursor_string(in));
 }
 
+void trc_fact_encode(const struct trc_fact *fact, struct buffer *out)
+{
+    buffer_put_uvar(out, fact->process);
+    buffer_put_uvar(out, fact->tid);
+    buffer_put_string(out, fact->key);
+    buffer_put_string(out, fact->value);
+}
+
+struct trc_fact trc_fact_decode(struct cursor *in)
+{
+    struct trc_fact fact = {.process = cursor_uvar(in)};
+    fact.tid = cursor_uvar32(in);
+    fact.key = cursor_string(in);
+    fact.value = cursor_string(in);
+    return fact;
+}
+
 static int compare_keys(const void *a, const void *b)
 {
     return strcmp(((const struct trc_label *)a)->key, ((const struct trc_label *)b)->key);

@@ -11,6 +11,7 @@ enum trc_chunk_type {
     TRC_CHUNK_END = CHUNK_TYPE('E', 'N', 'D', ' '),
     TRC_CHUNK_PAGE = CHUNK_TYPE('P', 'A', 'G', 'E'),
     TRC_CHUNK_FILE = CHUNK_TYPE('F', 'I', 'L', 'E'),
+    TRC_CHUNK_FACTS = CHUNK_TYPE('f', 'a', 'c', 't'),
 };
 
 enum trc_section {
@@ -70,6 +71,10 @@ void trc_segment_decode(struct cursor *in, bool with_kinds, struct trc_segment_h
 
 void trc_process_encode(const struct trc_process *process, struct buffer *out);
 void trc_process_decode(struct cursor *in, struct arena *arena, struct trc_process *process);
+
+void trc_fact_encode(const struct trc_fact *fact, struct buffer *out);
+/* Its strings point into the cursor's bytes. */
+struct trc_fact trc_fact_decode(struct cursor *in);
 
 /* Equal sets give equal bytes, whatever the order of their labels. */
 void trc_labels_encode(struct trc_labels labels, struct buffer *out);

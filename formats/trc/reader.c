@@ -106,7 +106,7 @@ static void close_file(struct pass *pass)
 /* Says how many samples are gone, now that the file tells how many there were up to here. */
 static void account(struct pass *pass, uint64_t expected, bool at_start)
 {
-    if (expected > pass->samples) {
+    if (expected > pass->samples && pass->visitor->extent == TRC_READ_ALL) {
         AUTO_FREE char *run = describe_run(&pass->run);
         uint64_t missing = expected - pass->samples;
         if (at_start && !pass->warnings)
@@ -217,6 +217,24 @@ static struct error *read_end(struct pass *pass, struct cursor *in)
     return NULL;
 }
 
+static struct error *read_facts(struct pass *pass, struct cursor *in)
+{
+    uint8_t tag[TRC_RUN_TAG_SIZE];
+    cursor_copy(in, tag, sizeof tag);
+    if (!pass->run_open || memcmp(tag, pass->run.id, sizeof tag)) {
+        if (!pass->warnings)
+            cursor_fail(in, "a chunk that it builds on is missing");
+        return NULL;
+    }
+    for (size_t left = cursor_count(in, TRC_LIST_MAX); left; left--) {
+        struct trc_fact fact = trc_fact_decode(in);
+        if (in->failure)
+            break;
+        pass->visitor->fact(pass->visitor->context, &fact);
+    }
+    return NULL;
+}
+
 static struct error *read_pages(struct pass *pass, struct cursor *in)
 {
     for (size_t left = cursor_count(in, TRC_LIST_MAX); left; left--) {
@@ -255,7 +273,10 @@ static struct error *read_chunk(struct pass *pass, const struct chunk *chunk)
         read_payload = read_segment;
         break;
     case TRC_CHUNK_DATA:
-        read_payload = read_data;
+        read_payload = pass->visitor->extent == TRC_READ_ALL ? read_data : NULL;
+        break;
+    case TRC_CHUNK_FACTS:
+        read_payload = pass->visitor->fact ? read_facts : NULL;
         break;
     case TRC_CHUNK_END:
         read_payload = read_end;
@@ -295,6 +316,9 @@ static struct error *read_chunks(struct pass *pass)
         TRY(scanner_next(&pass->scanner, &result, &chunk));
         switch (result) {
         case SCAN_CHUNK:
+            if (pass->visitor->extent == TRC_READ_HEAD && pass->any_run &&
+                chunk.type != TRC_CHUNK_FACTS)
+                return NULL;
             TRY(read_chunk(pass, &chunk));
             break;
         case SCAN_DAMAGE:

@@ -74,6 +74,12 @@ struct trc_batch {
     const uint64_t *labels;  /* indexes of label sets; NULL while the segment has only set 0 */
 };
 
+enum trc_extent {
+    TRC_READ_ALL,
+    TRC_READ_OUTLINE, /* no DATA chunk is unpacked, so there are no samples, losses or notes */
+    TRC_READ_HEAD,    /* only the first run's segment and the facts that were known at its start */
+};
+
 /* Any callback may be NULL. Attachments that nobody wants are not decompressed. */
 struct trc_visitor {
     void *context;
@@ -89,6 +95,9 @@ struct trc_visitor {
     void (*warning)(void *context, const char *text);
     /* Before each segment but the first, while the last one's run and tables still stand. */
     void (*segment_end)(void *context);
+    /* About the run whose segment came last. Segments repeat facts, and the last value holds. */
+    void (*fact)(void *context, const struct trc_fact *fact);
+    enum trc_extent extent;
 };
 
 /* Holds buffers, so that one reader goes through many files quickly. Use one for each thread. */

@@ -107,6 +107,17 @@ struct trc_process {
     const char *command;
 };
 
+#define TRC_FACT_OF_RUN 0
+/* `--tag KEY=VALUE` is the run's fact "tag.KEY". */
+#define TRC_FACT_TAG_PREFIX "tag."
+
+/* A later fact with the same process, tid and key replaces it. Numbers are decimal text. */
+struct trc_fact {
+    uint64_t process; /* a serial, or TRC_FACT_OF_RUN */
+    uint32_t tid;     /* 0 unless it is about one thread */
+    const char *key, *value;
+};
+
 enum trc_loss_kind {
     TRC_LOSS_SAMPLES,   /* the ring was full, or a sample could not be taken or kept */
     TRC_LOSS_THROTTLED, /* times that the kernel paused the event */

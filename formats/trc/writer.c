@@ -5,6 +5,7 @@
 #include "common/base/string_pool.h"
 #include "formats/identity/encoding.h"
 #include "formats/trc/data_encoder.h"
+#include "formats/trc/fact_store.h"
 #include "formats/trc/reader.h"
 
 enum {
@@ -38,6 +39,7 @@ struct trc_writer {
     struct trc_run run;
     struct string_pool notes;
     size_t notes_written; /* in this segment */
+    struct fact_store facts;
     uint64_t samples_written, samples_pending, last_time;
 
     struct trc_segment_head head; /* of the current segment, or of the one that is due */
@@ -65,6 +67,7 @@ void trc_writer_free(struct trc_writer *writer)
     buffer_free(&writer->pages);
     arena_free(&writer->run_storage);
     string_pool_free(&writer->notes);
+    fact_store_free(&writer->facts);
     free(writer);
 }
 
@@ -118,6 +121,7 @@ struct error *trc_writer_begin_run(struct trc_writer *writer, const struct trc_r
     }
     arena_free(&writer->run_storage);
     string_pool_free(&writer->notes);
+    fact_store_free(&writer->facts);
     writer->run = trc_run_copy(run, &writer->run_storage);
     writer->samples_written = writer->last_time = 0;
     TRY(start_segment(writer));
@@ -155,14 +159,26 @@ static bool segment_is_over(const struct trc_writer *writer)
     return old || writer->segment_bytes >= writer->limits.segment_bytes || tables_are_full(writer);
 }
 
-struct error *trc_writer_flush(struct trc_writer *writer)
+static struct error *flush_facts(struct trc_writer *writer)
 {
-    TRY(flush_pages(writer));
-    if (data_encoder_is_empty(&writer->data) &&
-        writer->notes_written == writer->notes.strings.count)
+    fact_store_repeat(&writer->facts, TRC_FACT_OF_RUN);
+    if (!writer->facts.pending_count)
         return NULL;
-    if (writer->segment_due)
-        TRY(start_segment(writer));
+    buffer_append(&writer->packer.payload, writer->run.id, TRC_RUN_TAG_SIZE);
+    fact_store_write(&writer->facts, &writer->packer.payload);
+    return emit(writer, TRC_CHUNK_FACTS, TRC_ROLE_DATA);
+}
+
+static bool has_data(const struct trc_writer *writer)
+{
+    return !data_encoder_is_empty(&writer->data) ||
+           writer->notes_written < writer->notes.strings.count;
+}
+
+static struct error *flush_data(struct trc_writer *writer)
+{
+    if (!has_data(writer))
+        return NULL;
     while (writer->notes_written < writer->notes.strings.count)
         buffer_put_string(data_encoder_add_record(&writer->data, TRC_SECTION_NOTES),
                           writer->notes.strings.items[writer->notes_written++]);
@@ -174,9 +190,20 @@ struct error *trc_writer_flush(struct trc_writer *writer)
     data_encoder_write(&writer->data, &writer->packer);
     writer->samples_written += writer->samples_pending;
     writer->samples_pending = 0;
-    TRY(emit(writer, TRC_CHUNK_DATA, TRC_ROLE_DATA));
+    return emit(writer, TRC_CHUNK_DATA, TRC_ROLE_DATA);
+}
 
+struct error *trc_writer_flush(struct trc_writer *writer)
+{
+    TRY(flush_pages(writer));
+    if (!has_data(writer) && !writer->facts.pending_count)
+        return NULL;
+    if (writer->segment_due)
+        TRY(start_segment(writer));
+    TRY(flush_facts(writer));
+    TRY(flush_data(writer));
     if (segment_is_over(writer)) {
+        fact_store_next_segment(&writer->facts);
         writer->head = (struct trc_segment_head){.number = writer->head.number + 1};
         writer->segment_due = true;
         data_encoder_forget_all(&writer->data);
@@ -208,8 +235,10 @@ struct error *trc_writer_add_sample(struct trc_writer *writer, const struct trc_
     row.time = writer->last_time = MAX_OF(sample->time, writer->last_time);
     row.count = sample->count ? sample->count : 1;
     writer->samples_pending += row.count;
+    fact_store_repeat(&writer->facts, row.thread->process->serial);
     data_encoder_add_sample(&writer->data, &row, writer->run.events[row.event].period);
-    if (data_encoder_chunk_is_full(&writer->data) || tables_are_full(writer))
+    if (data_encoder_chunk_is_full(&writer->data) || tables_are_full(writer) ||
+        writer->facts.pending.size >= ATTACHMENT_PIECE)
         return trc_writer_flush(writer);
     return NULL;
 }
@@ -230,6 +259,17 @@ void trc_writer_add_note(struct trc_writer *writer, const char *text)
         string_pool_add_sized(&writer->notes, text, NOTE_SIZE_MAX);
     else if (!string_pool_find(&writer->notes, text))
         string_pool_add(&writer->notes, "the collector had more warnings than a trace holds");
+}
+
+struct error *trc_writer_add_fact(struct trc_writer *writer, const struct trc_fact *fact)
+{
+    fact_store_add(&writer->facts, fact);
+    return writer->facts.pending.size >= ATTACHMENT_PIECE ? trc_writer_flush(writer) : NULL;
+}
+
+void trc_writer_forget_facts(struct trc_writer *writer, uint64_t process)
+{
+    fact_store_forget(&writer->facts, process);
 }
 
 struct error *trc_writer_add_page(struct trc_writer *writer, const struct trc_page *page)
@@ -268,8 +308,15 @@ uint64_t trc_writer_pending_bound(const struct trc_writer *writer)
     for (size_t i = writer->segment_due ? 0 : writer->notes_written;
          i < writer->notes.strings.count; i++)
         data += strlen(writer->notes.strings.items[i]) + 1;
-    return packer_bound(data) +
+    uint64_t facts =
+        writer->facts.pending.size + fact_store_repeat_size(&writer->facts, TRC_FACT_OF_RUN);
+    return packer_bound(data) + packer_bound(CHUNK_FIELDS_MAX + facts) +
            packer_bound(CHUNK_FIELDS_MAX + writer->run.event_count * 2 * UVAR_SIZE_MAX) +
            (writer->segment_due ? packer_bound(writer->segment_head_size + CHUNK_FIELDS_MAX) : 0) +
            (writer->page_count ? packer_bound(writer->pages.size + UVAR_SIZE_MAX) : 0);
+}
+
+uint64_t trc_writer_facts_bound(const struct trc_writer *writer, uint64_t process)
+{
+    return packer_bound(fact_store_repeat_size(&writer->facts, process)) - packer_bound(0);
 }

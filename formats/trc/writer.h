@@ -84,6 +84,13 @@ struct error *trc_writer_add_sample(struct trc_writer *writer, const struct trc_
 void trc_writer_add_loss(struct trc_writer *writer, const struct trc_loss *loss);
 /* A warning that every report of the run shows. Repeats are dropped. */
 void trc_writer_add_note(struct trc_writer *writer, const char *text);
+/*
+ * It goes out with the next flush, so flush at once for it to be at the head of the run. The writer
+ * keeps a process's facts, to repeat them in later segments, until it is told to forget them.
+ */
+struct error *trc_writer_add_fact(struct trc_writer *writer, const struct trc_fact *fact)
+    MUST_CHECK;
+void trc_writer_forget_facts(struct trc_writer *writer, uint64_t process);
 /* Add a page before the first sample that ran its code. It goes out with the next flush. */
 struct error *trc_writer_add_page(struct trc_writer *writer, const struct trc_page *page)
     MUST_CHECK;
@@ -95,3 +102,5 @@ struct error *trc_writer_flush(struct trc_writer *writer) MUST_CHECK;
 
 /* At least as many bytes as ending the run now would write: for staying under a size limit. */
 uint64_t trc_writer_pending_bound(const struct trc_writer *writer);
+/* What the facts that come with a sample of the process would add to that. */
+uint64_t trc_writer_facts_bound(const struct trc_writer *writer, uint64_t process);

@@ -10,6 +10,7 @@ void digest_free(struct digest *digest)
     vector_free(&digest->marks);
     vector_free(&digest->notes);
     vector_free(&digest->losses);
+    vector_free(&digest->facts);
     vector_free(&digest->files);
     arena_free(&digest->arena);
 }
@@ -22,7 +23,7 @@ void digest_clear(struct digest *digest)
     counter_clear(&digest->counter);
     digest->counted = (struct digest_mark){0};
     digest->rows.count = digest->marks.count = 0;
-    digest->notes.count = digest->losses.count = digest->files.count = 0;
+    digest->notes.count = digest->losses.count = digest->facts.count = digest->files.count = 0;
     arena_free(&digest->arena);
 }
 

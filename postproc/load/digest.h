@@ -27,6 +27,7 @@ struct digest {
 
     string_vector notes;
     VECTOR(struct trc_loss) losses;
+    VECTOR(struct trc_fact) facts;
     VECTOR(struct trc_file) files;
     struct arena arena;
 

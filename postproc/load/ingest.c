@@ -1,6 +1,7 @@
 #include "postproc/load/ingest.h"
 
 #include "common/base/text.h"
+#include "postproc/profile/facts.h"
 #include "postproc/profile/pages.h"
 
 /*
@@ -272,6 +273,8 @@ void ingest_digest(struct ingest *ingest, const struct digest *digest,
         add_loss(ingest->run, loss);
     vector_each (note, &digest->notes)
         add_note(ingest, *note);
+    vector_each (fact, &digest->facts)
+        facts_add(profile, ingest->run, fact);
     vector_each (file, &digest->files) {
         vector_push(&profile->files, *file);
         vector_last(&profile->files)->path = arena_string(&profile->arena, file->path);

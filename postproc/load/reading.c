@@ -85,6 +85,14 @@ static void on_note(void *context, const char *text)
     vector_push(&digest->notes, arena_string(&digest->arena, text));
 }
 
+static void on_fact(void *context, const struct trc_fact *fact)
+{
+    struct digest *digest = &((struct worker *)context)->digest;
+    vector_push(&digest->facts,
+                (struct trc_fact){fact->process, fact->tid, arena_string(&digest->arena, fact->key),
+                                  arena_string(&digest->arena, fact->value)});
+}
+
 static struct error *on_file(void *context, const struct trc_file *file)
 {
     struct digest *digest = &((struct worker *)context)->digest;
@@ -129,6 +137,7 @@ static struct error *read_part(struct worker *worker, struct job *job)
         .batch = on_batch,
         .loss = on_loss,
         .note = on_note,
+        .fact = on_fact,
         .page = request->pages ? on_page : NULL,
         .file = request->files ? on_file : NULL,
         .end = on_end,

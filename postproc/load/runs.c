@@ -94,8 +94,7 @@ void runs_drop_copies(struct profile *profile, struct warnings *warnings)
     for (uint32_t i = 0; i < profile->runs.count; i++) {
         struct profile_run run = profile->runs.items[i];
         if (renumber[i] == PROFILE_NONE) {
-            vector_free(&run.notes);
-            vector_free(&run.losses);
+            profile_run_free(&run);
             continue;
         }
         profile->runs.items[renumber[i]] = run;

@@ -138,6 +138,15 @@ static struct error *write_attachments(struct merge *merge)
     return NULL;
 }
 
+/* Those of the run go at its head. */
+static struct error *write_facts(struct merge *merge, const struct profile_run *run)
+{
+    vector_each (fact, &run->stated) {
+        TRY(trc_writer_add_fact(merge->writer, fact));
+    }
+    return trc_writer_flush(merge->writer);
+}
+
 static struct error *write_run(struct merge *merge, uint32_t index, bool first, bool more)
 {
     const struct selection *selection = merge->selection;
@@ -145,6 +154,7 @@ static struct error *write_run(struct merge *merge, uint32_t index, bool first, 
     struct trc_run facts = run->facts;
     facts.flags |= TRC_RUN_MERGED;
     TRY(trc_writer_begin_run(merge->writer, &facts));
+    TRY(write_facts(merge, run));
     if (first)
         TRY(write_attachments(merge));
     vector_each (note, &run->notes)

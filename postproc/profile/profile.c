@@ -11,12 +11,18 @@ struct profile *profile_new(void)
     return profile;
 }
 
+void profile_run_free(struct profile_run *run)
+{
+    vector_free(&run->notes);
+    vector_free(&run->losses);
+    vector_free(&run->stated);
+    map_free(&run->stated_at);
+}
+
 static void free_shared(struct profile *profile)
 {
-    vector_each (run, &profile->runs) {
-        vector_free(&run->notes);
-        vector_free(&run->losses);
-    }
+    vector_each (run, &profile->runs)
+        profile_run_free(run);
     vector_each (module, &profile->modules)
         syms_stack_free(&module->syms);
     vector_each (list, &profile->page_lists)

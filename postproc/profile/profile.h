@@ -51,6 +51,8 @@ struct profile_run {
     uint64_t end_time;                 /* or the last sample's, when it is unfinished */
     const uint64_t *enabled, *running; /* as in trc_end; NULL when it is unfinished */
     uint64_t samples;                  /* within the window or not */
+    VECTOR(struct trc_fact) stated;    /* the last value of each; see facts.h */
+    struct map stated_at;
 };
 
 struct profile_process {
@@ -223,6 +225,7 @@ struct profile {
 
 /* Holds only module 0, label set 0 and the two roots. */
 struct profile *profile_new(void);
+void profile_run_free(struct profile_run *run);
 void profile_free(struct profile *profile);
 DEFINE_AUTO(profile, profile_free)
 

@@ -168,7 +168,7 @@ class Segment:
 def dump(data):
     segment, more = None, False
     for name, _, r in chunks(data, b"TRC ", ("SEGM", "SEG2", "DATA", "END", "PAGE", "FILE")):
-        if name in ("DATA", "END"):
+        if name in ("DATA", "END", "fact"):
             check(segment and not segment.ended, f"{name} outside a segment")
         if name in ("SEGM", "SEG2"):
             segment, more = Segment(r, name == "SEG2", segment), False
@@ -176,6 +176,11 @@ def dump(data):
             segment.data(r)
         elif name == "END":
             more = segment.end(r)
+        elif name == "fact":
+            check(r.take(4) == segment.run[:4], "facts of another run")
+            for _ in range(r.uvar()):
+                print(f"fact process={r.uvar()} tid={r.uvar(2**32 - 1)} key={r.quoted()}"
+                      f" value={r.quoted()}")
         elif name == "PAGE":
             for _ in range(r.uvar()):
                 print(f"page module={r.identity()} time={r.uvar()} address={r.uvar():#x}"
