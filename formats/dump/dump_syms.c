@@ -44,6 +44,11 @@ static void print_scopes(FILE *out, struct syms_layer *layer, const struct block
         dump_string(out, "path", layer_string(layer, scope->path));
         dump_string(out, "call-path", layer_string(layer, scope->call_path));
         dump_number(out, "call-line", scope->call_line);
+        if (block_has_compiler_tables(block)) {
+            dump_number(out, "line", scope->line);
+            dump_number(out, "call-discriminator", scope->call_discriminator);
+            dump_string(out, "producer", layer_string(layer, scope->producer));
+        }
         dump_end_line(out);
     }
 }
@@ -67,6 +72,8 @@ static void print_range(FILE *out, struct syms_layer *layer, enum block_kind kin
         dump_string(out, "path", layer_string(layer, range_field(row, LINE_PATH)));
         dump_number(out, "line", range_field(row, LINE_NUMBER));
         dump_number(out, "scope", range_field(row, LINE_SCOPE));
+        if (block_has_compiler_tables(row->block))
+            dump_number(out, "discriminator", range_field(row, LINE_DISCRIMINATOR));
     } else if (kind == BLOCK_CODE) {
         dump_number(out, "flags", range_field(row, 0));
         dump_bytes(out, "bytes",

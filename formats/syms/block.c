@@ -97,19 +97,44 @@ static void read_ranges(struct loading *loading, enum block_kind kind)
     }
 }
 
-static void read_scopes(struct loading *loading)
+static void read_scope_columns(struct loading *loading, unsigned first, unsigned end)
 {
     _Static_assert(sizeof(struct syms_scope_row) == SCOPE_COLUMNS * sizeof(uint32_t),
                    "a scope is its columns");
+    static const unsigned strings =
+        1 << SCOPE_NAME | 1 << SCOPE_PATH | 1 << SCOPE_CALL_PATH | 1 << SCOPE_PRODUCER;
+    struct block *block = loading->block;
+    for (unsigned i = first; i < end; i++)
+        read_words(loading, block->scope_count, false,
+                   strings >> i & 1 ? loading->strings : UINT32_MAX, (uint32_t *)block->scopes + i,
+                   SCOPE_COLUMNS);
+}
+
+static void expect_rows(struct loading *loading, size_t rows)
+{
+    if (table_read_rows(&loading->in) != rows)
+        cursor_fail(&loading->in, "two tables differ in length");
+}
+
+static void read_compiler_tables(struct loading *loading)
+{
+    struct block *block = loading->block;
+    uint32_t **discriminators = &block->ranges.field[LINE_DISCRIMINATOR];
+    *discriminators = allocate(loading, block->count + 1, sizeof(uint32_t));
+    expect_rows(loading, block->count);
+    read_words(loading, block->count, false, UINT32_MAX, *discriminators, 1);
+    expect_rows(loading, block->scope_count);
+    read_scope_columns(loading, SCOPE_LINE, SCOPE_COLUMNS);
+}
+
+static void read_scopes(struct loading *loading)
+{
     struct block *block = loading->block;
     size_t rows = block->scope_count = table_read_rows(&loading->in);
-    uint32_t *words = allocate(loading, rows + 1, sizeof *block->scopes);
-    block->scopes = (struct syms_scope_row *)words;
-    for (unsigned i = 0; i < SCOPE_COLUMNS; i++) {
-        bool is_string = i != SCOPE_PARENT && i != SCOPE_CALL_LINE;
-        read_words(loading, rows, false, is_string ? loading->strings : UINT32_MAX, words + i,
-                   SCOPE_COLUMNS);
-    }
+    block->scopes = allocate(loading, rows + 1, sizeof *block->scopes);
+    read_scope_columns(loading, SCOPE_PARENT, SCOPE_LINE);
+    if (cursor_left(&loading->in))
+        read_compiler_tables(loading);
     bool dangling = false;
     for (uint32_t i = 0; i < rows; i++) {
         uint32_t *parent = &block->scopes[i].parent;

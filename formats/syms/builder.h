@@ -26,14 +26,18 @@ struct syms_scope_row {
     uint32_t name;   /* the linkage name where there is one, else the qualified name */
     uint32_t path;   /* where it is declared */
     uint32_t call_path, call_line; /* where the parent calls it */
+    uint32_t line;                 /* where it is declared */
+    uint32_t call_discriminator;
+    uint32_t producer; /* the compiler and its options, for the function that holds the code */
 };
 
 struct syms_line_row {
     uint64_t start;
     uint32_t size;
     uint32_t path, line;
-    uint32_t scope; /* the innermost */
-    uint32_t when;  /* n for intervals.items[n - 1], or 0 for always */
+    uint32_t scope;         /* the innermost */
+    uint32_t when;          /* n for intervals.items[n - 1], or 0 for always */
+    uint32_t discriminator; /* tells the blocks of one line apart */
 };
 
 struct syms_code_row {

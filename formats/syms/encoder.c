@@ -72,8 +72,12 @@ static void close_range_block(struct encoder *encoder)
         return;
     table_write(&encoder->packer, encoder->columns,
                 RANGE_COLUMNS + range_shape_of(encoder->kind).fields, 0);
-    if (encoder->kind == BLOCK_LINES)
-        table_write(&encoder->packer, encoder->scope_columns, SCOPE_COLUMNS, 0);
+    if (encoder->kind == BLOCK_LINES) {
+        struct column *scopes = encoder->scope_columns;
+        table_write(&encoder->packer, scopes, SCOPE_LINE, 0);
+        table_write(&encoder->packer, encoder->columns + RANGE_COLUMNS + LINE_DISCRIMINATOR, 1, 0);
+        table_write(&encoder->packer, scopes + SCOPE_LINE, SCOPE_COLUMNS - SCOPE_LINE, 0);
+    }
     buffer_append(&encoder->packer.payload, encoder->code.data, encoder->code.size);
     pack_block(encoder, encoder->kind, encoder->entry);
     vector_each (scope, &encoder->numbered_scopes)
@@ -150,6 +154,9 @@ static uint32_t use_scope(struct encoder *encoder, uint32_t scope)
         column_add(&encoder->scope_columns[SCOPE_PATH], use_string(encoder, row->path));
         column_add(&encoder->scope_columns[SCOPE_CALL_PATH], use_string(encoder, row->call_path));
         column_add(&encoder->scope_columns[SCOPE_CALL_LINE], row->call_line);
+        column_add(&encoder->scope_columns[SCOPE_LINE], row->line);
+        column_add(&encoder->scope_columns[SCOPE_CALL_DISCRIMINATOR], row->call_discriminator);
+        column_add(&encoder->scope_columns[SCOPE_PRODUCER], use_string(encoder, row->producer));
         parent = number;
     }
     return parent;
@@ -166,6 +173,7 @@ static void encode_lines(struct encoder *encoder)
         add_field(encoder, LINE_PATH, use_string(encoder, row->path));
         add_field(encoder, LINE_NUMBER, row->line);
         add_field(encoder, LINE_SCOPE, use_scope(encoder, row->scope));
+        add_field(encoder, LINE_DISCRIMINATOR, row->discriminator);
     }
 }
 

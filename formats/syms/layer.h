@@ -90,6 +90,12 @@ static inline uint32_t range_field(const struct range_row *row, unsigned field)
     return row->block->ranges.field[field][row->index];
 }
 
+/* Whether a loaded block of lines has the two optional tables. */
+static inline bool block_has_compiler_tables(const struct block *block)
+{
+    return block->ranges.field[LINE_DISCRIMINATOR];
+}
+
 /* The row that counts at `address` at `time`. */
 bool layer_find_range(struct syms_layer *layer, enum block_kind kind, uint64_t address,
                       uint64_t time, struct range_row *row);

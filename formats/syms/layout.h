@@ -43,7 +43,8 @@ enum {
 enum {
     LINE_PATH,
     LINE_NUMBER,
-    LINE_SCOPE
+    LINE_SCOPE,
+    LINE_DISCRIMINATOR /* in an optional table */
 };
 enum {
     SCOPE_PARENT,
@@ -51,6 +52,9 @@ enum {
     SCOPE_PATH,
     SCOPE_CALL_PATH,
     SCOPE_CALL_LINE,
+    SCOPE_LINE, /* this and the rest are in an optional table */
+    SCOPE_CALL_DISCRIMINATOR,
+    SCOPE_PRODUCER,
     SCOPE_COLUMNS
 };
 

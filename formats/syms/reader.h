@@ -84,17 +84,21 @@ void syms_each_function(const struct syms_stack *stack,
 uint64_t syms_next_change(const struct syms_stack *stack, uint64_t address, uint64_t time);
 
 struct syms_frame {
-    const char *name;      /* from the debug information, still mangled; or NULL */
-    const char *decl_path; /* or NULL */
-    const char *path;      /* or NULL */
-    uint32_t line;         /* or 0 */
+    const char *name;                  /* from the debug information, still mangled; or NULL */
+    const char *decl_path;             /* or NULL */
+    const char *path;                  /* or NULL */
+    uint32_t line;                     /* or 0 */
+    uint32_t discriminator, decl_line; /* or 0 */
 };
 
 /* Reuse one for many lookups, and vector_free() its frames at the end. */
 struct syms_lines {
     /* Innermost first. The last is the function that holds the code; the others are inlined. */
     VECTOR(struct syms_frame) frames;
-    uint64_t start, end; /* the addresses that share this answer */
+    uint64_t start, end;  /* the addresses that share this answer */
+    const char *producer; /* the compiler, perhaps with its options; or NULL */
+    /* False where the snapshot's writer kept no discriminators, decl_lines and producers. */
+    bool has_compiler_facts;
     const struct syms_header *from;
 };
 

@@ -85,15 +85,23 @@ bool syms_find_lines(const struct syms_stack *stack, uint64_t address, uint64_t 
     lines->from = &layer->header;
     uint32_t path = range_field(&row, LINE_PATH), line = range_field(&row, LINE_NUMBER),
              number = range_field(&row, LINE_SCOPE);
+    lines->has_compiler_facts = block_has_compiler_tables(row.block);
+    uint32_t discriminator = lines->has_compiler_facts ? range_field(&row, LINE_DISCRIMINATOR) : 0;
     do {
         struct syms_scope_row scope =
             number ? row.block->scopes[number - 1] : (struct syms_scope_row){0};
-        struct syms_frame frame = {layer_string(layer, scope.name), layer_string(layer, scope.path),
-                                   NULL, line};
+        struct syms_frame frame = {layer_string(layer, scope.name),
+                                   layer_string(layer, scope.path),
+                                   NULL,
+                                   line,
+                                   discriminator,
+                                   scope.line};
         frame.path = path == scope.path ? frame.decl_path : layer_string(layer, path);
         vector_push(&lines->frames, frame);
         path = scope.call_path;
         line = scope.call_line;
+        discriminator = scope.call_discriminator;
+        lines->producer = layer_string(layer, scope.producer);
         number = scope.parent;
     } while (number && lines->frames.count < SYMS_INLINE_DEPTH_MAX);
     return true;

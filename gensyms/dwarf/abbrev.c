@@ -3,16 +3,15 @@
 #include "common/base/vector.h"
 
 #define ATTRIBUTES_MAX 256
+#define AT_GNU_DISCRIMINATOR 0x2136 /* old versions of dwarf.h lack it */
 
 static const struct {
     uint16_t attribute;
     uint8_t slot;
 } extension_slots[] = {
-    {DW_AT_MIPS_linkage_name, SLOT_LINKAGE_NAME},
-    {DW_AT_GNU_dwo_name, SLOT_DWO_NAME},
-    {DW_AT_GNU_dwo_id, SLOT_DWO_ID},
-    {DW_AT_GNU_addr_base, SLOT_ADDR_BASE},
-    {DW_AT_GNU_ranges_base, SLOT_RANGES_BASE},
+    {DW_AT_MIPS_linkage_name, SLOT_LINKAGE_NAME}, {AT_GNU_DISCRIMINATOR, SLOT_DISCRIMINATOR},
+    {DW_AT_GNU_dwo_name, SLOT_DWO_NAME},          {DW_AT_GNU_dwo_id, SLOT_DWO_ID},
+    {DW_AT_GNU_addr_base, SLOT_ADDR_BASE},        {DW_AT_GNU_ranges_base, SLOT_RANGES_BASE},
 };
 
 static const uint8_t standard_slots[] = {

@@ -19,6 +19,7 @@ enum debug_slot {
     SLOT_DECL_LINE,
     SLOT_CALL_FILE,
     SLOT_CALL_LINE,
+    SLOT_DISCRIMINATOR,
     SLOT_LOW_PC,
     SLOT_HIGH_PC,
     SLOT_RANGES,

@@ -1,5 +1,6 @@
 #include "gensyms/dwarf/flatten.h"
 
+#include "common/base/text.h"
 #include "gensyms/dwarf/names.h"
 
 struct flattening {
@@ -8,7 +9,9 @@ struct flattening {
     struct debug_names names;
     u32_vector node_scopes; /* 0 until a row needs it */
     u32_vector file_paths;  /* the path plus one; likewise */
-    struct map scopes;
+    struct map scopes, call_places;
+    const char *producer; /* or NULL */
+    bool keeps_discriminators;
     struct syms_builder *out;
 };
 
@@ -20,6 +23,7 @@ static void flattening_free(struct flattening *work)
     vector_free(&work->node_scopes);
     vector_free(&work->file_paths);
     map_free(&work->scopes);
+    map_free(&work->call_places);
 }
 
 static uint32_t path_of(struct flattening *work, uint32_t file)
@@ -42,13 +46,18 @@ static uint32_t scope_of(struct flattening *work, uint32_t index)
         row.parent = scope_of(work, node->parent);
         row.call_path = path_of(work, node->call_file);
         row.call_line = node->call_line;
+        row.call_discriminator = work->keeps_discriminators ? node->call_discriminator : 0;
+    } else if (work->producer) {
+        row.producer = string_pool_add(&work->out->strings, work->producer);
     }
     uint32_t function = debug_names_describe(&work->names, node->entry);
     row.name = work->names.descriptions.items[function].name;
     row.path = work->names.descriptions.items[function].path;
+    row.line = work->names.descriptions.items[function].line;
+    uint32_t call = map_intern(&work->call_places, map_pair(row.call_path, row.call_line),
+                               row.call_discriminator, work->call_places.count);
     uint32_t next = work->out->scopes.count + 1;
-    uint32_t scope = map_intern(&work->scopes, map_pair(row.parent, function),
-                                map_pair(row.call_path, row.call_line), next);
+    uint32_t scope = map_intern(&work->scopes, map_pair(row.parent, function), call, next);
     if (scope == next)
         vector_push(&work->out->scopes, row);
     return work->node_scopes.items[index] = scope;
@@ -58,7 +67,8 @@ static void add_row(struct syms_builder *out, struct syms_line_row row)
 {
     struct syms_line_row *last = out->lines.count ? vector_last(&out->lines) : NULL;
     if (last && last->start + last->size == row.start && last->line == row.line &&
-        last->path == row.path && last->scope == row.scope && last->size <= UINT32_MAX - row.size)
+        last->path == row.path && last->scope == row.scope &&
+        last->discriminator == row.discriminator && last->size <= UINT32_MAX - row.size)
         last->size += row.size;
     else
         vector_push(&out->lines, row);
@@ -89,8 +99,10 @@ static void add_rows(struct flattening *work, const span_vector *wanted)
                 continue;
             struct syms_line_row row = {.start = at, .size = end - at};
             if (line) {
-                row.path = path_of(work, work->lines.places.items[line->rank].file);
-                row.line = work->lines.places.items[line->rank].line;
+                struct debug_place place = work->lines.places.items[line->rank];
+                row.path = path_of(work, place.file);
+                row.line = place.line;
+                row.discriminator = work->keeps_discriminators ? place.discriminator : 0;
             }
             row.scope = node ? scope_of(work, node->rank) : 0;
             add_row(work->out, row);
@@ -116,7 +128,10 @@ struct error *debug_flatten_unit(struct debug_unit *unit, const span_vector *wan
                                  const struct debug_functions *functions, bool subprograms,
                                  struct debug_result *out)
 {
-    CLEANUP(flattening_free) struct flattening work = {.out = &out->rows};
+    CLEANUP(flattening_free)
+    struct flattening work = {.out = &out->rows, .producer = unit->producer};
+    /* Only LLVM reads them back, and GCC's would add many rows. */
+    work.keeps_discriminators = unit->producer && !text_starts_with(unit->producer, "GNU");
     AUTO(error)
     struct error *in_lines =
         debug_lines_read(unit->skeleton ? unit->skeleton : unit, wanted, &work.lines);

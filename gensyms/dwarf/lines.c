@@ -164,6 +164,7 @@ static void start_row(struct line_machine *machine)
     now->has_row = true;
     now->row_start = now->address;
     now->row_place = now->place;
+    now->place.discriminator = 0;
 }
 
 static void start_sequence(struct line_machine *machine)
@@ -184,6 +185,8 @@ static void run_extended(struct line_machine *machine, struct cursor *in)
     } else if (opcode == DW_LNE_set_address && width >= 1 && width <= 8) {
         machine->now.address = cursor_uint(&operands, width);
         machine->now.discarded |= debug_is_discarded(machine->unit, machine->now.address);
+    } else if (opcode == DW_LNE_set_discriminator) {
+        machine->now.place.discriminator = (uint32_t)cursor_uvar(&operands);
     }
 }
 

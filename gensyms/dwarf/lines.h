@@ -18,7 +18,7 @@ struct debug_file_table {
 };
 
 struct debug_place {
-    uint32_t file, line;
+    uint32_t file, line, discriminator;
 };
 
 /* A zeroed table is empty. */

@@ -79,7 +79,8 @@ static void add_scopes(struct debug_merger *merger, const struct debug_result *r
                     (struct syms_scope_row){row->parent ? row->parent + before : 0,
                                             rename == MAP_NONE ? strings[row->name] : rename,
                                             strings[row->path], strings[row->call_path],
-                                            row->call_line});
+                                            row->call_line, row->line, row->call_discriminator,
+                                            strings[row->producer]});
     }
 }
 
@@ -99,7 +100,8 @@ void debug_merge_unit(struct debug_merger *merger, const struct debug_result *re
     vector_each (row, &unit->lines)
         vector_push(&builder->lines,
                     (struct syms_line_row){row->start + bias, row->size, strings[row->path],
-                                           row->line, row->scope ? row->scope + scopes_before : 0});
+                                           row->line, row->scope ? row->scope + scopes_before : 0,
+                                           .discriminator = row->discriminator});
     vector_each (row, &unit->checksums) {
         uint32_t next = builder->checksums.count;
         if (map_intern(&merger->checksummed, strings[row->path], 0, next) == next) {

@@ -215,7 +215,7 @@ uint32_t debug_names_describe(struct debug_names *names, struct debug_ref functi
     if (*index != MAP_NONE)
         return *index;
     struct facts facts = gather(function);
-    struct debug_description description = {0};
+    struct debug_description description = {.line = facts.line};
     if (facts.has_file)
         description.path = debug_names_path(names, facts.file_unit, facts.file);
     if (facts.linkage_name)
@@ -223,8 +223,8 @@ uint32_t debug_names_describe(struct debug_names *names, struct debug_ref functi
     else if (facts.name)
         description.name = make_name(names, &facts, function, description.path);
     names->broken_links += !facts.declaration.unit;
-    *index = map_intern(&names->by_description, description.name, description.path,
-                        names->descriptions.count);
+    *index = map_intern(&names->by_description, map_pair(description.name, description.path),
+                        description.line, names->descriptions.count);
     if (*index == names->descriptions.count)
         vector_push(&names->descriptions, description);
     return *index;

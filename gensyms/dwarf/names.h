@@ -11,7 +11,7 @@
 #include "gensyms/dwarf/tree.h"
 
 struct debug_description {
-    uint32_t name, path;
+    uint32_t name, path, line;
 };
 
 /* Set the first five fields, which are borrowed, and zero the rest. */
@@ -32,5 +32,5 @@ void debug_names_free(struct debug_names *names);
 
 /* The path of a unit's file, or 0. Its checksum goes into the result. */
 uint32_t debug_names_path(struct debug_names *names, struct debug_unit *unit, uint64_t file);
-/* An index into `descriptions`, the same for functions of the same name and path. */
+/* An index into `descriptions`, the same for functions of the same name and place. */
 uint32_t debug_names_describe(struct debug_names *names, struct debug_ref function);

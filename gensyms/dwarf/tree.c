@@ -67,7 +67,8 @@ static struct error *add_inlined(struct walk *walk, const struct debug_entry *en
     vector_push(&tree->nodes,
                 (struct debug_node){origin_or_self(walk, entry, offset), level->node,
                                     MIN_OF(debug_entry_number(entry, SLOT_CALL_FILE), UINT32_MAX),
-                                    debug_entry_number(entry, SLOT_CALL_LINE)});
+                                    debug_entry_number(entry, SLOT_CALL_LINE),
+                                    debug_entry_number(entry, SLOT_DISCRIMINATOR)});
     if (!debug_entry_has(entry, SLOT_CALL_FILE))
         vector_last(&tree->nodes)->call_file = UINT32_MAX;
     level->node = tree->nodes.count - 1;

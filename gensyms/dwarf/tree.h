@@ -10,7 +10,7 @@
 struct debug_node {
     struct debug_ref entry; /* where its name is to be found */
     uint32_t parent;        /* an earlier node, or DEBUG_NO_PARENT for a function */
-    uint32_t call_file, call_line;
+    uint32_t call_file, call_line, call_discriminator;
 };
 
 /* An entry that has functions inside it, and so is a part of their names. */

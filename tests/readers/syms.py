@@ -30,13 +30,20 @@ def functions(block, strings):
 def lines(block, strings):
     rows = list(ranges(block, 3, deltas=[1, 2]))
     scopes = block.payload.table(5)
+    row_tails, scope_tails = [""] * len(rows), [""] * len(scopes)
+    if block.payload.left():
+        row_tails = [f" discriminator={value}" for value, in block.payload.table(1)]
+        scope_tails = [f" line={line} call-discriminator={value} producer={strings[producer]}"
+                       for line, value, producer in block.payload.table(3)]
+        check((len(row_tails), len(scope_tails)) == (len(rows), len(scopes)), "tables differ")
     for number, (up, name, path, call_path, call_line) in enumerate(scopes, 1):
         check(up < number, "scope without a parent")
         print(f"scope number={number} parent={number - up if up else 0} name={strings[name]}"
-              f" path={strings[path]} call-path={strings[call_path]} call-line={call_line}")
-    for row, _, _, path, line, scope in rows:
+              f" path={strings[path]} call-path={strings[call_path]} call-line={call_line}"
+              f"{scope_tails[number - 1]}")
+    for (row, _, _, path, line, scope), tail in zip(rows, row_tails):
         check(scope <= len(scopes), "line without a scope")
-        print(f"line {row} path={strings[path]} line={line} scope={scope}")
+        print(f"line {row} path={strings[path]} line={line} scope={scope}{tail}")
 
 
 def code(block, _):

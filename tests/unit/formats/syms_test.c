@@ -80,12 +80,19 @@ static void assert_lines_equal(const struct syms_builder *builder, const struct 
                                const struct syms_lines *lines)
 {
     uint32_t path = row->path, line = row->line, scope = row->scope;
+    uint32_t discriminator = row->discriminator;
     vector_each (frame, &lines->frames) {
         assert_int_not_equal(scope, 0);
         const struct syms_scope_row *expected = &builder->scopes.items[scope - 1];
         assert_string_equal(frame->name, string_pool_get(&builder->strings, expected->name));
         assert_string_equal(frame->path, string_pool_get(&builder->strings, path));
         assert_int_equal(frame->line, line);
+        assert_int_equal(frame->discriminator, discriminator);
+        assert_int_equal(frame->decl_line, expected->line);
+        if (!expected->parent)
+            assert_string_equal(lines->producer,
+                                string_pool_get(&builder->strings, expected->producer));
+        discriminator = expected->call_discriminator;
         path = expected->call_path, line = expected->call_line, scope = expected->parent;
     }
     assert_int_equal(scope, 0);
@@ -103,9 +110,11 @@ static void draw_layer(struct syms_builder *builder, struct random *random, uint
                                                .flags = i % 4, .owner = i % 2 ? start - i : 0});
         vector_push(&builder->scopes, (struct syms_scope_row){(uint32_t)random_below(random, i + 1),
                                                               draw_name(builder, random), 0,
-                                                              draw_name(builder, random), i});
+                                                              draw_name(builder, random), i, i / 2,
+                                                              i % 7, draw_name(builder, random)});
         vector_push(&builder->lines, (struct syms_line_row){start, size, draw_name(builder, random),
-                                                            (uint32_t)random_next(random), i + 1});
+                                                            (uint32_t)random_next(random), i + 1,
+                                                            .discriminator = i % 5});
         syms_builder_add_code(builder, start, (struct bytes){(const uint8_t *)code, size}, 0,
                               always);
     }
