@@ -11,11 +11,11 @@ _tprof_options() {
     }'
 }
 
-# _tprof_choices TOOL FLAG: the words that the flag's help lists, as "a (the default), b or c".
+# _tprof_choices TOOL FLAG: the words that the flag's help lists, as "a (the default), b or c; …".
 _tprof_choices() {
     "$1" --help 2>/dev/null |
         awk -v flag="$2" '/^  -/ { listing = $1 == flag; $1 = $2 = "" } listing' |
-        sed -E 's/\(the default\)|,| or( |$)/ /g'
+        sed -E 's/\(the default\)|,| or( |$)/ /g; /;/ { s/;.*//; q }'
 }
 
 # Each of these adds to COMPREPLY what starts with $current.
@@ -46,7 +46,7 @@ _tprof_offer_value() {
     local collector=tcollect
     [[ $1 != */* ]] || collector=${1%/*}/tcollect
     case $2:$3 in
-    *:VIEW | *:FORMAT) _tprof_offer -W "$(_tprof_choices "$1" "$2")" ;;
+    *:VIEW | *:FORMAT | *:ORDER | *:LENGTH) _tprof_offer -W "$(_tprof_choices "$1" "$2")" ;;
     --color:*) _tprof_offer -W 'auto always never' ;;
     --stacks:*) _tprof_offer -W 'cfi fp none' ;;
     --backend:*) _tprof_offer -W 'auto perf ptrace' ;;

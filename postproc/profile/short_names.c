@@ -74,13 +74,14 @@ static void append_collapsed(struct buffer *out, const char *name, struct detail
     unsigned depth = 0;
     for (const char *at = name; *at;) {
         size_t noise = noise_length(name, at), sign = operator_length(name, at);
-        bool collapses = (*at == '<' && depth >= detail.templates) ||
+        bool is_lambda = text_starts_with(at, "<lambda("); /* as GCC's debug information has it */
+        bool collapses = (*at == '<' && (is_lambda || depth >= detail.templates)) ||
                          (*at == '(' && (depth || !detail.parameters));
         const char *close = collapses && !noise ? closing_bracket(at) : NULL;
         if (noise) {
             at += noise;
         } else if (close) {
-            buffer_append_text(out, *at == '<' ? "<...>" : "");
+            buffer_append_text(out, is_lambda ? "{lambda}" : *at == '<' ? "<...>" : "");
             at = *at == '<' ? close + 1 : after_qualifiers(close + 1);
         } else if (collapses) {
             buffer_append_text(out, at);

@@ -155,8 +155,10 @@ struct spreads spreads_of(const struct aggregate *aggregate, bool by_thread)
     for (uint32_t i = 0; i < selection->groups.count; i++) {
         struct sample_owner owner = selection->groups.items[i].owner;
         uint32_t lane = by_thread ? owner.thread : selection_rank_of(selection, owner.thread);
+        /* Of equals the lowest tid is the heaviest, however the traces were merged. */
+        uint32_t tid = by_thread ? selection->profile->threads.items[lane].tid : 0;
         if (owner.event == selection->sort_event && (by_thread || lane < selection->numbered_ranks))
-            vector_push(&order, (struct sort_item){lane, i});
+            vector_push(&order, (struct sort_item){map_pair(tid, lane), i});
     }
     sort_items(order.items, order.count);
 

@@ -166,6 +166,9 @@ static void print_next(const struct overview *overview)
         return;
     if (share_of(selection, selection->events[selection->sort_event].unnamed.weight) > 50)
         suggest(to, "--view unresolved", NULL);
+    else if (selection->sampled_processes > PROGRAMS_SHOWN && !selection->numbered_ranks &&
+             (!own || share_of(selection, own->weight) < WORTH_A_MENTION))
+        suggest(to, "--view processes", NULL);
     else if (wants_stacks && to->settings->records)
         suggest(to, "-g", NULL);
     else if (wants_stacks && *command && profile->runs.count == 1)

@@ -6,7 +6,7 @@
 
 #define OWN_ROWS 4
 #define PATH_LINES 2
-/* Percent. The path ends where it would follow less than this, or a third of its last call. */
+/* Percent. The path ends where it would follow less than this, or a third of its first call. */
 #define PATH_SHARE_MIN 5
 
 struct own_line {
@@ -131,7 +131,8 @@ static void find_path(const struct selection *selection, u32_vector *path, uint6
     size_t depth = table_find_column(&table, "depth");
     for (size_t row = 0; row < table_row_count(&table); row++) {
         uint64_t total = table_total(&table, row)[selection->sort_event].weight;
-        if ((size_t)table_cell(&table, row, depth)->integer != row + 1 || total < *weight / 3)
+        if ((size_t)table_cell(&table, row, depth)->integer != row + 1 ||
+            total < table_total(&table, 0)[selection->sort_event].weight / 3)
             break;
         vector_push(path, table.keys.items[row]);
         *weight = total;

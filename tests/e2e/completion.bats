@@ -15,13 +15,13 @@ completes() {
         equal "$(completes $tool -)" \
             "$($tool --help | grep -oE '^  (-[a-zA-Z](, |\b))?(--[a-z-]+)?' | tr ', ' '\n' | grep . | LC_ALL=C sort | paste -sd ' ')"
     done
-    equal "$(completes tprof --sort)" --sort-event
+    equal "$(completes tprof --sort-)" --sort-event
 }
 
 @test "the offered choices are those that the tools accept" {
     local option
     for option in "tprof --view" "tprof --format" "tprof --color" "tcollect --stacks" \
-        "tcollect --backend" "tcollect --control"; do
+        "tprof --sort" "tprof --names" "tcollect --backend" "tcollect --control"; do
         # shellcheck disable=SC2086
         equal "$(completes $option '')" \
             "$($option '?????????' 2>&1 | sed -n 's/.*the choices are //p' | tr -s ', ' '\n' | LC_ALL=C sort | paste -sd ' ')"

@@ -35,6 +35,16 @@ agree() {
     diff <(sort lines.tsv) <(sort "$GOLDEN/lines.tsv")
 }
 
+@test "CSV and TSV gain columns only on the right" {
+    local arguments headings now
+    cd "$GOLDEN"
+    while IFS='|' read -r arguments headings; do
+        # shellcheck disable=SC2086
+        now=$(tprof $arguments --format csv 2>/dev/null | head -1),
+        equal "$arguments: ${now:0:${#headings}+1}" "$arguments: $headings,"
+    done <columns
+}
+
 @test "the independent readers agree on every golden file" {
     need_readers
     mapfile -t files < <(find "$ROOT/tests/golden" -name '*.trc' -o -name '*.syms')

@@ -80,7 +80,7 @@ $(printf '%s\t' 0.300000 30.0000 30 0.400000 40.0000 40 dot app /src/dot.h)true"
     equal "$(LC_ALL=C tr -d ' -~\t\n' <all | wc -c)" 0
     lacks "$(tprof hostile.trc --view functions --format json)" "</script>"
     equal "$(query '.rows[1].function' hostile.trc --view functions)" "$(printf 'a\tb\nc\rd;e,"f"')"
-    equal "$(tprof hostile.trc --view functions --format tsv | awk -F '\t' '{ print NF }' | uniq -c | squeeze)" "4 12"
+    equal "$(tprof hostile.trc --view functions --format tsv | awk -F '\t' '{ print NF }' | uniq -c | squeeze)" "4 13"
     csv=$(tprof hostile.trc --view functions --format csv)
     contains "$csv" ",'=cmd(),"
     contains "$csv" ",'@path,"
