@@ -334,7 +334,8 @@ static void complete_settings(struct options *options)
     settings->filters = describe_filters(&options->query, &options->arena);
     settings->from = filters->window.from;
     settings->until = filters->window.until;
-    bool is_narrow = settings->wishes.laid_out && (options->width || goes_to_terminal(options));
+    bool is_narrow = options->format->traits & FORMAT_NARROW ||
+                     (settings->wishes.laid_out && (options->width || goes_to_terminal(options)));
     options->query.naming.short_labels = options->names ? options->names == NAMES_SHORT : is_narrow;
     settings->event_was_chosen = options->query.sort_event;
 }

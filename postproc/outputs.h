@@ -16,6 +16,7 @@ enum format_trait {
     FORMAT_BINARY = 8,    /* it is kept off a terminal */
     FORMAT_TRACE = 16,    /* it may replace a trace, and holds addresses without names */
     FORMAT_HAS_FOOT = 32, /* it needs no note on standard error about samples without a name */
+    FORMAT_NARROW = 64,   /* it has short names, unless --names says otherwise */
 };
 
 /* A format either prints a view's table or is made from the whole profile. */
