@@ -5,6 +5,7 @@
 
 enum {
     OPTION_OR_COMMAND = CLI_FIRST_LONG,
+    OPTION_CHILDREN,
     OPTION_BACKEND,
     OPTION_STACKS,
     OPTION_STACK_SIZE,
@@ -31,6 +32,8 @@ enum {
 static const struct cli_option OPTIONS[] = {
     {0, NULL, NULL, "What to record (the default is COMMAND and everything it starts):"},
     {'p', "pid", "PID,...", "running processes, and what they start from now on"},
+    {OPTION_CHILDREN, "children", NULL,
+     "also what -p's processes have already started; and go on until every child has ended"},
     {'a', "all", NULL, "the whole machine"},
     {OPTION_OR_COMMAND, "or-command", NULL, "where -a is not permitted, record COMMAND alone"},
     {'d', "duration", "SECONDS", "stop recording after this long"},
@@ -49,7 +52,7 @@ static const struct cli_option OPTIONS[] = {
      "command's output goes to standard error"},
     {'L', "limit", "SIZE", "stop recording when the trace reaches this size"},
     {OPTION_KEEP_LAST, "keep-last", NULL, "with -L, go on and keep the newest samples"},
-    {OPTION_NO_CODE, "no-code", NULL, "keep binaries and generated code out of the trace"},
+    {OPTION_NO_CODE, "no-code", NULL, "keep binaries, generated code and arguments out of the trace"},
     {OPTION_SAVE_LIMIT, "save-limit", "SIZE",
      "the most to save of vanishing files, JIT maps and generated code (256M)"},
     {OPTION_HANG_UP, "hang-up", NULL, "send COMMAND a SIGHUP if the trace's reader goes away"},
@@ -199,6 +202,7 @@ static bool *flag_of(struct options *options, int id)
     return id == 'a'                 ? &options->whole_machine
            : id == 'q'               ? &options->quiet
            : id == OPTION_OR_COMMAND ? &options->or_command
+           : id == OPTION_CHILDREN   ? &options->children
            : id == OPTION_PAUSED     ? &options->paused
            : id == OPTION_KEEP_LAST  ? &options->keep_last
            : id == OPTION_NO_CODE    ? &options->no_code
@@ -276,8 +280,8 @@ static struct error *check(struct options *options)
     if (options->command)
         return error_usage("unexpected '%s'", options->command[0]);
     if (options->pids.count || options->whole_machine || options->paused || options->duration_ns ||
-        options->events.count)
-        return error_usage("-p, -a, -d, -e and --paused are only for recording");
+        options->events.count || options->children)
+        return error_usage("-p, -a, -d, -e, --children and --paused are only for recording");
     return NULL;
 }
 
@@ -285,7 +289,8 @@ struct error *options_parse(int argc, char **argv, struct options *options)
 {
     *options = (struct options){.frequency = DEFAULT_FREQUENCY,
                                 .stack_size = UNWIND_STACK_DEFAULT,
-                                .save_limit = DEFAULT_SAVE_LIMIT};
+                                .save_limit = DEFAULT_SAVE_LIMIT,
+ .words = argv};
     struct cli cli = cli_start(OPTIONS, COUNT_OF(OPTIONS), argc, argv);
     for (;;) {
         int id;

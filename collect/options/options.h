@@ -40,6 +40,8 @@ struct options {
 
     char **command;       /* NULL-terminated, or NULL. With -a or -p it only sets the duration */
     u32_vector pids;      /* -p */
+    size_t named_pids;    /* the first of `pids`; the session adds those of --children */
+    bool children;
     bool whole_machine;   /* -a */
     bool or_command;      /* where -a is refused, record the command alone */
     uint64_t duration_ns; /* -d, or 0 */
@@ -67,6 +69,8 @@ struct options {
 
     enum control_request control;
     const char *control_file;
+
+    char **words; /* argv */
 
     struct arena text;
 };

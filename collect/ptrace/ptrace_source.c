@@ -78,8 +78,13 @@ static struct error *attach(struct sampler *sampler)
     const struct options *options = session_options(sampler->session);
     if (options->pids.count == 0)
         return tracer_attach(sampler, session_command_pid(sampler->session));
-    for (size_t i = 0; i < options->pids.count; i++)
-        TRY(tracer_attach(sampler, (pid_t)options->pids.items[i]));
+    for (size_t i = 0; i < options->pids.count; i++) {
+        pid_t pid = (pid_t)options->pids.items[i];
+        AUTO(error) struct error *failure = tracer_attach(sampler, pid);
+        /* One of --children may have ended since it was listed. */
+        if (failure && (i < options->named_pids || !kill(pid, 0)))
+            return TAKE(failure);
+    }
     return NULL;
 }
 

@@ -146,8 +146,7 @@ static struct error *handle_exit(struct sampler *sampler, struct tracee *tracee)
 static struct error *handle_end(struct sampler *sampler, pid_t tid, int status)
 {
     struct tracee *tracee = tracee_find(&sampler->tracees, tid);
-    if (tid == session_command_pid(sampler->session))
-        session_command_ended(sampler->session, status);
+    session_process_ended(sampler->session, tid, status);
     if (!tracee)
         return NULL;
     struct error *error = handle_exit(sampler, tracee);

@@ -28,6 +28,8 @@ struct error *command_release(struct command *command) MUST_CHECK;
 /* Makes a command that is still held exit with 125. */
 void command_abandon(struct command *command);
 
+/* Whether command_poll() would find it ended. Until then it can still be looked at. */
+bool command_has_status(const struct command *command);
 /* Collects the status if it has ended. */
 void command_poll(struct command *command);
 /* Passes on a signal, unless the command has had it already. */

@@ -10,9 +10,12 @@
 #include "common/base/report.h"
 #include "common/base/text.h"
 #include "common/target/host.h"
+#include "formats/trc/fact_keys.h"
 
 enum {
-    COMMAND_LINE_MAX = 1 << 21
+    COMMAND_LINE_MAX = 1 << 21,
+    INVOCATION_MAX = 8192,
+    INVOCATION_IN_SIZE_LIMIT = 64,
 };
 
 /* A small root file system may have no /dev, so the host, pid and time go in as well. */
@@ -40,16 +43,53 @@ static const char *command_line(const struct options *options, struct arena *are
 {
     AUTO_BUFFER struct buffer line = {0};
     for (char **word = options->command; word && *word && !options->pids.count; word++)
-        append_word(&line, *word);
+        if (!line.size || !options->no_code)
+            append_word(&line, *word);
     if (options->pids.count) {
         AUTO_FREE char *path = must_format("/proc/%" PRIu32 "/cmdline", options->pids.items[0]);
         AUTO_BUFFER struct buffer words = {0};
         error_discard(input_read_file(path, COMMAND_LINE_MAX, &words));
+        /* A process that sets its title has all its arguments in the first word. */
+        if (options->no_code)
+            words.size = strcspn(buffer_text(&words), " ");
         const char *start = buffer_text(&words);
         for (const char *word = start; word < start + words.size; word += strlen(word) + 1)
             append_word(&line, word);
     }
     return arena_string(arena, buffer_text(&line));
+}
+
+static void append_own_words(const struct options *options, struct buffer *head,
+                             struct buffer *tail)
+{
+    buffer_append_text(head, "tcollect");
+    for (char **word = options->words + 1; *word && word != options->command; word++)
+        if (word + 1 != options->command || strcmp(*word, "--") != 0)
+            append_word(head, *word);
+    buffer_append_text(tail, options->command ? " --" : "");
+    for (char **word = options->command; word && *word; word++)
+        append_word(tail, *word);
+}
+
+void run_facts_state_invocation(const struct options *options, struct trace_output *output)
+{
+    AUTO_BUFFER struct buffer head = {0};
+    AUTO_BUFFER struct buffer tail = {0};
+    const char *given = getenv(INVOCATION_VARIABLE), *given_tail = getenv(INVOCATION_TAIL_VARIABLE);
+    if (given && given_tail) {
+        buffer_append_text(&head, given);
+        buffer_append_text(&tail, given_tail);
+    } else if (options->words && !text_equal(options->output, "-")) {
+        append_own_words(options, &head, &tail);
+    }
+    unsetenv(INVOCATION_VARIABLE);
+    unsetenv(INVOCATION_TAIL_VARIABLE);
+    uint64_t size = head.size + tail.size, limit = options->size_limit;
+    if (!head.size || options->no_code || options->action != ACTION_RECORD ||
+        size > INVOCATION_MAX || (limit && size > limit / INVOCATION_IN_SIZE_LIMIT))
+        return;
+    trace_output_fact(output, TRC_FACT_OF_RUN, 0, FACT_INVOCATION, "%s", buffer_text(&head));
+    trace_output_fact(output, TRC_FACT_OF_RUN, 0, FACT_INVOCATION_TAIL, "%s", buffer_text(&tail));
 }
 
 struct trc_run run_facts_describe(const struct options *options, const struct mpi_job *job,

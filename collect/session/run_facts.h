@@ -2,8 +2,15 @@
 #pragma once
 
 #include "collect/options/options.h"
+#include "collect/output/trace_output.h"
 #include "collect/track/mpi_job.h"
 
 /* A run that starts now, on CLOCK_MONOTONIC, with no events yet. Its text is held by `arena`. */
 struct trc_run run_facts_describe(const struct options *options, const struct mpi_job *job,
                                   struct arena *arena);
+
+/*
+ * States the command line that would record the same again, for the advice of reports. It takes
+ * tprof's variables out of the environment, so call it before forking the command.
+ */
+void run_facts_state_invocation(const struct options *options, struct trace_output *output);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,9 +9,12 @@
 #include "collect/output/trace_output.h"
 #include "collect/session/command.h"
 #include "collect/session/control.h"
+#include "collect/session/ledger.h"
+#include "collect/session/namespaces.h"
+#include "collect/session/outcome.h"
 #include "collect/session/run_facts.h"
+#include "collect/session/targets.h"
 #include "collect/session/trace_name.h"
-#include "collect/track/proc_status.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
 
@@ -27,6 +29,9 @@ enum {
     OWN_STREAM,
     OWN_DESCRIPTORS,
 };
+
+/* The record of a last fork may still be on its way at the first. */
+#define CHECKS_FOR_CHILDREN 2
 
 struct session {
     const struct options *options;
@@ -43,10 +48,12 @@ struct session {
     struct trc_end end;
     struct trace_output *output;
     struct tracker *tracker;
+    struct ledger *ledger; /* NULL for an import */
 
     uint64_t stop_at, flush_at, check_at; /* on CLOCK_MONOTONIC */
     bool started, stopped, paused, source_reaps;
-    bool start_failed;
+    bool start_failed, timed_out;
+    unsigned checks_left; /* with --children, those that must yet find none running */
     bool interrupted; /* by the terminal */
     bool reader_gone;
 };
@@ -74,19 +81,6 @@ static void raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static struct error *find_targets(struct session *session)
-{
-    vector_each (pid, &session->options->pids) {
-        struct proc_status status;
-        if (!proc_read_status(*pid, &status) || status.is_zombie)
-            return error_new("there is no process %" PRIu32, *pid);
-        if (status.pid != *pid)
-            return error_new("%" PRIu32 " is a thread; its process is %" PRIu32, *pid, status.pid);
-        vector_push(&session->targets, *pid);
-    }
-    return NULL;
-}
-
 static void session_free(struct session *session)
 {
     control_close(&session->control);
@@ -94,26 +88,35 @@ static void session_free(struct session *session)
     vector_free(&session->targets);
     vector_free(&session->polled);
     arena_free(&session->storage);
+    if (session->output)
+        trace_output_free(session->output);
     free(session->path);
     free(session);
 }
 
-static struct error *prepare(struct session *session)
+static struct error *prepare(struct session *session, struct options *options)
 {
-    const struct options *options = session->options;
     if (writes_to_stdout(options) && isatty(STDOUT_FILENO))
         return error_usage("a trace is not for a terminal; redirect the output or use -o FILE");
     fill_standard_descriptors();
-    TRY(find_targets(session));
+    run_facts_state_invocation(options, session->output);
     TRY(signals_take_over(&session->signals));
     if (options->command)
         TRY(command_fork(&session->command, options->command, &session->signals,
                          writes_to_stdout(options)));
     raise_descriptor_limit();
+    if (options->action == ACTION_RECORD)
+        TRY(namespaces_own_proc());
+    size_t forbidden = 0;
+    TRY(targets_find(options, &forbidden));
+    if (forbidden)
+        session_warn(session, "--children leaves out %zu that this user may not sample", forbidden);
+    vector_each (pid, &options->pids)
+        vector_push(&session->targets, *pid);
     return NULL;
 }
 
-struct error *session_new(const struct options *options, struct session **made)
+struct error *session_new(struct options *options, struct session **made)
 {
     struct session *session = must_calloc(1, sizeof *session);
     session->options = options;
@@ -121,12 +124,13 @@ struct error *session_new(const struct options *options, struct session **made)
     session->control = CONTROL_CLOSED;
     session->signals.fd = -1;
     session->paused = options->paused;
-    struct error *failure = prepare(session);
+    session->output = trace_output_new(options);
+    struct error *failure = prepare(session, options);
     if (failure) {
+        command_abandon(&session->command);
         session_free(session);
         return failure;
     }
-    session->output = trace_output_new(options);
     *made = session;
     return NULL;
 }
@@ -195,6 +199,13 @@ static void let_go_of_standard_streams(void)
 
 struct error *session_start(struct session *session)
 {
+    const struct options *options = session->options;
+    if (options->action == ACTION_RECORD)
+        session->ledger = ledger_new(options, session->output, (uint32_t)session->command.pid,
+                                     text_equal(session->run.source, "ptrace"));
+    /* Beside -p or -a, a command only sets the duration. */
+    if (options->children && !options->whole_machine && !(options->command && options->pids.count))
+        session->checks_left = CHECKS_FOR_CHILDREN;
     struct error *failure = command_release(&session->command);
     session->start_failed = failure != NULL;
     if (failure)
@@ -215,7 +226,13 @@ struct tracker *session_tracker(struct session *session)
 
 struct error *session_add(struct session *session, const struct record *record)
 {
-    return tracker_add(session->tracker, record);
+    if (session->ledger && record->type != RECORD_SAMPLE)
+        ledger_add(session->ledger, record);
+    TRY(tracker_add(session->tracker, record));
+    if (session->ledger && record->type == RECORD_SAMPLE && ledger_is_news(session->ledger, record))
+        ledger_add_sampled(session->ledger, record,
+                           tracker_serial_of(session->tracker, record->pid));
+    return NULL;
 }
 
 void session_warn(struct session *session, const char *format, ...)
@@ -246,8 +263,14 @@ static void take_signals(struct session *session)
         else if (signals_asks_to_end(received.number))
             session->stopped = true;
     }
-    if (!session->source_reaps)
-        command_poll(&session->command);
+    struct command *command = &session->command;
+    if (session->source_reaps || !command_has_status(command))
+        return;
+    if (session->ledger)
+        ledger_look_at(session->ledger, (uint32_t)command->pid);
+    command_poll(command);
+    if (command->ended)
+        session_process_ended(session, command->pid, command->wait_status);
 }
 
 static void take_request(struct session *session)
@@ -259,18 +282,24 @@ static void take_request(struct session *session)
         session->stopped = true;
     else
         session->paused = request == CONTROL_OFF;
+    ledger_set_counting(session->ledger, !session->paused);
+}
+
+static bool subject_has_ended(const struct session *session)
+{
+    return session->command.ended || (session->options->pids.count && !session->targets.count);
 }
 
 static void check_targets(struct session *session, uint64_t now)
 {
-    if (!session->targets.count || now < session->check_at)
+    if (now < session->check_at)
         return;
     session->check_at = now + TARGET_CHECK_INTERVAL;
-    struct proc_status status;
-    while (session->targets.count &&
-           (!proc_read_status(*vector_last(&session->targets), &status) || status.is_zombie))
-        session->targets.count--;
-    session->stopped |= !session->targets.count;
+    targets_drop_ended(&session->targets);
+    if (session->checks_left && subject_has_ended(session))
+        session->checks_left = ledger_count_running(session->ledger, NULL)
+                                   ? CHECKS_FOR_CHILDREN
+                                   : session->checks_left - 1;
 }
 
 /* Only pipes and sockets report errors here, and they do so even while there is nothing to write.
@@ -315,13 +344,16 @@ struct error *session_wait(struct session *session, struct pollfd *fds, size_t c
     TRY(sleep_on(session, fds, count, timeout_ns));
     now = monotonic_ns();
     check_targets(session, now);
-    session->stopped |= session->stop_at && now >= session->stop_at;
+    if (session->ledger)
+        ledger_tend(session->ledger, now);
+    session->timed_out = session->stop_at && now >= session->stop_at;
+    session->stopped |= session->timed_out;
     return NULL;
 }
 
 bool session_is_recording(const struct session *session)
 {
-    return !session->stopped && !session->command.ended &&
+    return !session->stopped && (session->checks_left || !subject_has_ended(session)) &&
            !trace_output_totals(session->output)->full;
 }
 
@@ -340,27 +372,14 @@ void session_leave_reaping(struct session *session)
     session->source_reaps = true;
 }
 
-void session_command_ended(struct session *session, int wait_status)
+void session_process_ended(struct session *session, pid_t pid, int wait_status)
 {
+    if (session->ledger)
+        ledger_add_status(session->ledger, (uint32_t)pid, wait_status);
+    if (pid != session->command.pid)
+        return;
     session->command.ended = true;
     session->command.wait_status = wait_status;
-}
-
-static void print_closing_line(const struct session *session)
-{
-    const struct trace_totals *totals = trace_output_totals(session->output);
-    const uint64_t *losses = totals->losses;
-    AUTO_BUFFER struct buffer line = {0};
-    buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost, ", totals->samples,
-                  totals->samples == 1 ? "" : "s", losses[TRC_LOSS_SAMPLES]);
-    if (losses[TRC_LOSS_THROTTLED])
-        buffer_printf(&line, "throttled %" PRIu64 " times, ", losses[TRC_LOSS_THROTTLED]);
-    if (losses[TRC_LOSS_RECORDS])
-        buffer_printf(&line, "%" PRIu64 " mapping and process records lost, ",
-                      losses[TRC_LOSS_RECORDS]);
-    text_append_size(&line, totals->bytes);
-    report_note("%s written to %s", buffer_text(&line),
-                strcmp(session->path, "-") ? session->path : "standard output");
 }
 
 static struct error *complete_trace(struct session *session)
@@ -368,10 +387,15 @@ static struct error *complete_trace(struct session *session)
     if (!session->end.time)
         session->end.time = monotonic_ns() / 1000;
     TRY(tracker_finish(session->tracker));
+    if (session->ledger)
+        outcome_state(&(struct outcome){session->options, &session->run, &session->end,
+                                        &session->command, subject_has_ended(session),
+                                        session->timed_out},
+                      session->ledger, session->output);
     TRY(trace_output_end(session->output, &session->end));
     TRY(trace_output_publish(session->output));
     if (!session->options->quiet)
-        print_closing_line(session);
+        outcome_print(session->output, session->path);
     return NULL;
 }
 
@@ -387,7 +411,8 @@ static struct error *close_trace(struct session *session, struct error *failure)
         error_free(cause);
     }
     tracker_free(session->tracker);
-    trace_output_free(session->output);
+    ledger_free(TAKE(session->ledger));
+    trace_output_free(TAKE(session->output));
     control_close(&session->control);
     return failure;
 }

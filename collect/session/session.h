@@ -26,8 +26,8 @@
 
 struct session;
 
-/* Forks the command, if there is one, and holds it just before its exec. */
-struct error *session_new(const struct options *options, struct session **made) MUST_CHECK;
+/* Forks the command, if there is one, and holds it before its exec. --children adds to the pids. */
+struct error *session_new(struct options *options, struct session **made) MUST_CHECK;
 /*
  * Completes the trace, prints the closing line, waits for the command and frees the session.
  * Consumes `failure`, the source's result, and returns the run's. `*status` is the exit status.
@@ -76,7 +76,7 @@ void session_stop(struct session *session);
 
 /*
  * For a source that calls waitpid() itself: after session_leave_reaping(), session_wait() does not,
- * and the source reports the command's wait status. If it never does, session_close() waits.
+ * and the source reports each wait status. If the command's never comes, session_close() waits.
  */
 void session_leave_reaping(struct session *session);
-void session_command_ended(struct session *session, int wait_status);
+void session_process_ended(struct session *session, pid_t pid, int wait_status);

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "collect/session/namespaces.h"
 #include "common/base/report.h"
 
 /* A record is published this soon after it is stamped. */
@@ -25,6 +26,9 @@ void drain_init(struct drain *drain, struct session *session, struct counters *c
 {
     struct perf_attr attr = perf_plan_tracking_attr(counters->plan);
     *drain = (struct drain){session, counters, perf_layout_of(&attr)};
+    drain->tracking_layout.clock_offset = attr.use_clockid ? namespaces_clock_offset() : 0;
+    for (size_t i = 0; i < COUNT_OF(counters->layouts); i++)
+        counters->layouts[i].clock_offset = drain->tracking_layout.clock_offset;
 }
 
 void drain_free(struct drain *drain)

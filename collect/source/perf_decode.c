@@ -73,8 +73,11 @@ bool perf_peek_id(const struct perf_layout *layout, struct bytes bytes, uint64_t
 
 bool perf_peek_time(const struct perf_layout *layout, struct bytes bytes, uint64_t *time)
 {
-    return (layout->sample_type & PERF_SAMPLE_TIME) &&
+    bool found = (layout->sample_type & PERF_SAMPLE_TIME) &&
            peek(layout, bytes, FIELDS_BEFORE_TIME, FIELDS_AFTER_ID | PERF_SAMPLE_ID, time);
+    if (found)
+        *time += layout->clock_offset;
+    return found;
 }
 
 static void skip_words(struct cursor *in, uint64_t count, size_t words_each)
@@ -300,5 +303,7 @@ struct error *perf_decode(struct perf_decoder *decoder, const struct perf_layout
     default:
         break;
     }
+    if (record->time)
+        record->time += layout->clock_offset;
     return cursor_error(&in);
 }
