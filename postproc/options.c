@@ -322,6 +322,8 @@ static void describe_command(struct options *options, int argc, char **argv)
         arena_format(&options->arena, "tprof%s", quote_words(argv + 1, tail, &options->arena));
     options->settings.command_tail = quote_words(tail, argv + argc, &options->arena);
     options->settings.records = options->records;
+    options->recording.typed_head = options->settings.command_head;
+    options->recording.typed_tail = options->settings.command_tail;
 }
 
 static void complete_settings(struct options *options)

@@ -52,7 +52,8 @@ static const struct cli_option OPTIONS[] = {
      "command's output goes to standard error"},
     {'L', "limit", "SIZE", "stop recording when the trace reaches this size"},
     {OPTION_KEEP_LAST, "keep-last", NULL, "with -L, go on and keep the newest samples"},
-    {OPTION_NO_CODE, "no-code", NULL, "keep binaries, generated code and arguments out of the trace"},
+    {OPTION_NO_CODE, "no-code", NULL,
+     "keep binaries, generated code and arguments out of the trace"},
     {OPTION_SAVE_LIMIT, "save-limit", "SIZE",
      "the most to save of vanishing files, JIT maps and generated code (256M)"},
     {OPTION_HANG_UP, "hang-up", NULL, "send COMMAND a SIGHUP if the trace's reader goes away"},
@@ -290,7 +291,7 @@ struct error *options_parse(int argc, char **argv, struct options *options)
     *options = (struct options){.frequency = DEFAULT_FREQUENCY,
                                 .stack_size = UNWIND_STACK_DEFAULT,
                                 .save_limit = DEFAULT_SAVE_LIMIT,
- .words = argv};
+                                .words = argv};
     struct cli cli = cli_start(OPTIONS, COUNT_OF(OPTIONS), argc, argv);
     for (;;) {
         int id;

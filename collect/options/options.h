@@ -38,9 +38,9 @@ enum control_request {
 struct options {
     enum action action;
 
-    char **command;       /* NULL-terminated, or NULL. With -a or -p it only sets the duration */
-    u32_vector pids;      /* -p */
-    size_t named_pids;    /* the first of `pids`; the session adds those of --children */
+    char **command;    /* NULL-terminated, or NULL. With -a or -p it only sets the duration */
+    u32_vector pids;   /* -p */
+    size_t named_pids; /* the first of `pids`; the session adds those of --children */
     bool children;
     bool whole_machine;   /* -a */
     bool or_command;      /* where -a is refused, record the command alone */

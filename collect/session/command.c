@@ -69,7 +69,8 @@ bool command_has_status(const struct command *command)
 {
     siginfo_t info = {0};
     return command_is_running(command) &&
-           (waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid);
+           (waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+            info.si_pid);
 }
 
 void command_poll(struct command *command)

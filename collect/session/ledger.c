@@ -406,6 +406,7 @@ static void state_totals(const struct ledger *ledger, uint64_t followed)
         used = MAX_OF(used, followed + counted->bystanders);
     trace_output_fact(ledger->output, TRC_FACT_OF_RUN, 0, FACT_CPU, "%" PRIu64, used);
     state_number(ledger, FACT_CPU_SYSTEM, counted->system);
+    state_number(ledger, FACT_PAUSED, ledger->was_paused);
     state_number(ledger, FACT_THREADS, ledger->threads);
     state_number(ledger, FACT_CHILDREN, ledger->bystanders);
     state_number(ledger, FACT_CPU_CHILDREN, counted->bystanders);

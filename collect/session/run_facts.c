@@ -14,7 +14,6 @@
 
 enum {
     COMMAND_LINE_MAX = 1 << 21,
-    INVOCATION_MAX = 8192,
     INVOCATION_IN_SIZE_LIMIT = 64,
 };
 

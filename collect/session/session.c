@@ -54,7 +54,7 @@ struct session {
     bool started, stopped, paused, source_reaps;
     bool start_failed, timed_out;
     unsigned checks_left; /* with --children, those that must yet find none running */
-    bool interrupted; /* by the terminal */
+    bool interrupted;     /* by the terminal */
     bool reader_gone;
 };
 

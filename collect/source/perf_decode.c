@@ -74,7 +74,7 @@ bool perf_peek_id(const struct perf_layout *layout, struct bytes bytes, uint64_t
 bool perf_peek_time(const struct perf_layout *layout, struct bytes bytes, uint64_t *time)
 {
     bool found = (layout->sample_type & PERF_SAMPLE_TIME) &&
-           peek(layout, bytes, FIELDS_BEFORE_TIME, FIELDS_AFTER_ID | PERF_SAMPLE_ID, time);
+                 peek(layout, bytes, FIELDS_BEFORE_TIME, FIELDS_AFTER_ID | PERF_SAMPLE_ID, time);
     if (found)
         *time += layout->clock_offset;
     return found;

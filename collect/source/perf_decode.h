@@ -11,7 +11,7 @@
 /* The parts of an event's attributes that shape its records. */
 struct perf_layout {
     uint64_t sample_type, read_format, branch_sample_type, sample_regs_user;
-    uint64_t period; /* for samples that carry none */
+    uint64_t period;       /* for samples that carry none */
     uint64_t clock_offset; /* added to times, which the kernel gives as outside any namespace */
     bool sample_id_all;
     bool marks_exec; /* the kernel flags the COMM records that exec makes */

@@ -14,6 +14,7 @@
 #define FACT_CPU_CHILDREN "cpu.children"
 #define FACT_UNFOLLOWED "unfollowed"
 #define FACT_CPU_UNFOLLOWED "cpu.unfollowed"
+#define FACT_PAUSED "paused"
 #define FACT_OUTLIVED "outlived"
 #define FACT_INVOCATION "invocation"
 #define FACT_INVOCATION_TAIL "invocation.tail"
@@ -26,5 +27,6 @@
 #define ENDING_SIZE "size"
 
 /* Through these, tprof tells the collector how it was itself started. */
+#define INVOCATION_MAX 8192
 #define INVOCATION_VARIABLE "TPROF_INVOCATION"
 #define INVOCATION_TAIL_VARIABLE "TPROF_INVOCATION_TAIL"

@@ -31,6 +31,8 @@ struct drive_recording {
     string_vector
         collect; /* words for tcollect, as in "-g", "-F", "99", "-e", "cycles", "-d", "5" */
     string_vector gensyms; /* words for gensyms, as in "--source", "--no-code" */
+    /* tprof's own command line, in two parts, for the trace to keep; or NULL. */
+    const char *typed_head, *typed_tail;
 };
 
 struct drive_recorded {

@@ -3,9 +3,11 @@
 
 #include "common/base/report.h"
 #include "common/base/text.h"
+#include "formats/trc/fact_keys.h"
 #include "postproc/drive/child.h"
 #include "postproc/drive/remote.h"
 #include "postproc/drive/tools.h"
+#include "postproc/profile/advice.h"
 
 struct session {
     struct drive *drive;
@@ -69,17 +71,30 @@ static void add_collector_arguments(const struct session *session, string_vector
     }
 }
 
+/* Names and values in turn. Unlike options, they mean nothing to an older collector. */
+static void list_variables(const struct session *session, string_vector *variables)
+{
+    const char *head = session->request->typed_head, *tail = session->request->typed_tail;
+    const char *pairs[] = {INVOCATION_VARIABLE, head, INVOCATION_TAIL_VARIABLE, tail};
+    if (head && strlen(head) + strlen(tail) <= INVOCATION_MAX)
+        tools_add_words(variables, &(string_vector){pairs, COUNT_OF(pairs)});
+}
+
 static struct error *run_collector(struct session *session, int *status)
 {
     AUTO_VECTOR string_vector words = {0};
     /* Nobody could end a command that outlived its connection. */
     vector_push(&words, session->remote ? "--hang-up" : session->tcollect);
     add_collector_arguments(session, &words);
+    AUTO_VECTOR string_vector variables = {0};
+    list_variables(session, &variables);
     if (session->remote)
-        return remote_collect(session->remote, &words, session->trace, status);
+        return remote_collect(session->remote, &variables, &words, session->trace, status);
 
     struct child child;
     struct child_streams streams = {0, session->request->stdout_is_taken ? 2 : 1, 2};
+    for (size_t i = 0; i < variables.count; i += 2)
+        setenv(variables.items[i], variables.items[i + 1], 1);
     TRY(child_start(&child, &words, streams));
     child_finish(&child, CHILD_PASS_SIGNALS);
     *status = child.status;
@@ -141,9 +156,11 @@ struct error *drive_record(struct drive *drive, const struct drive_recording *re
     TRY(collect(&session));
 
     AUTO(error) struct error *error = take_snapshot(&session);
+    AUTO_BUFFER struct buffer word = {0};
+    advice_append_file(&word, session.trace);
     if (error && recording->keep)
         report_warning("no snapshot was taken (%s); to add the names, run `gensyms -t %s`%s",
-                       error->message, session.trace, recording->via ? " on the target" : "");
+                       error->message, buffer_text(&word), recording->via ? " on the target, with a copy of the trace" : "");
     else if (error)
         report_warning("no snapshot was taken (%s); -A would keep the trace for another try",
                        error->message);

@@ -122,6 +122,7 @@ struct download {
     enum container_kind kind;
     struct output_file file;
     struct buffer pending; /* received, and not yet written */
+    struct buffer exports; /* shell commands that come before the tool */
     uint64_t pid;          /* of the tool, once the preamble is over */
     bool begun;            /* a valid header has been written */
     bool stopping;
@@ -132,6 +133,7 @@ static void download_free(struct download *download)
 {
     output_close(&download->file);
     buffer_free(&download->pending);
+    buffer_free(&download->exports);
 }
 
 static void skip_preamble(struct download *download)
@@ -208,7 +210,7 @@ static struct error *download_output(struct remote *remote, const char *command,
     TRY(output_open(path, &download->file));
     AUTO_VECTOR string_vector words = {0};
     prefix_command(&remote->prefix,
-                   arena_format(arena_of(remote), "echo " START_LABEL "$$; exec %s%s", command,
+                   arena_format(arena_of(remote), "echo " START_LABEL "$$; %sexec %s%s", buffer_text(&download->exports), command,
                                 remote->prefix.merges_streams ? " 2>/dev/null" : ""),
                    &words);
     int ends[2];
@@ -228,10 +230,13 @@ static struct error *download_output(struct remote *remote, const char *command,
     return error;
 }
 
-struct error *remote_collect(struct remote *remote, const string_vector *arguments,
+struct error *remote_collect(struct remote *remote, const string_vector *variables, const string_vector *arguments,
                              const char *trace, int *status)
 {
     CLEANUP(download_free) struct download download = {.kind = CONTAINER_TRC};
+    for (size_t i = 0; i < variables->count; i += 2)
+        buffer_printf(&download.exports, "export %s=%s; ", variables->items[i],
+                      prefix_quote(&remote->prefix, variables->items[i + 1]));
     TRY(download_output(remote, command_line(remote, remote->tcollect, arguments), STDIN_FILENO,
                         trace, &download));
     *status = download.status;

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "postproc/load/reading.h"
 #include "postproc/load/runs.h"
+#include "postproc/profile/advice.h"
 #include "postproc/profile/resolve.h"
 
 static struct error *add_snapshot(struct syms_set *set, const char *path)
@@ -24,7 +25,7 @@ static void warn_of_missing_snapshots(const struct inputs *inputs, struct warnin
     const char *first = inputs->without_snapshot.items[0];
     AUTO_BUFFER struct buffer word = {0};
     AUTO_BUFFER struct buffer which = {0};
-    text_append_shell_word(&word, first);
+    advice_append_file(&word, first);
     buffer_append_text(&which, inputs_shown_name(first));
     if (count > 1)
         buffer_printf(&which, " and %zu more", count - 1);
@@ -46,7 +47,8 @@ static struct error *read_snapshots(struct profile *profile, const struct inputs
             warnings_add(warnings, "%s", error->message);
     }
     if (!request->snapshots || !request->snapshots->count) {
-        warn_of_missing_snapshots(inputs, warnings);
+        if (!request->temporary)
+            warn_of_missing_snapshots(inputs, warnings);
         return NULL;
     }
     vector_each (path, request->snapshots)

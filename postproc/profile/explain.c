@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/text.h"
+#include "postproc/profile/advice.h"
 
 const char *unnamed_reason_name(enum unnamed_reason reason)
 {
@@ -114,51 +115,93 @@ static struct explanation explain_layer(const struct syms_header *header)
     return explanation;
 }
 
-/* Appends "TOOL OPTIONS TRACE", or for a trace that is gone, the command that records again. */
-static void append_command(struct buffer *fix, const struct profile_run *run, const char *tool,
-                           const char *options)
+/* A comment stands in for a command that is not known. Returns what starts a further remark. */
+static const char *append_rerun(struct buffer *fix, const struct profile_run *run,
+                                const char *options)
+{
+    if (run && advice_append_rerun(fix, run, options))
+        return "  # ";
+    buffer_printf(fix, "# record again%s%s", *options ? " with " : "", options);
+    return ", ";
+}
+
+/* "tprof OPTIONS TRACE", or for a trace that is gone, the command that records again. */
+static const char *append_report(struct buffer *fix, const struct profile_run *run,
+                                 const char *options)
+{
+    if (run && !run->origin)
+        return append_rerun(fix, run, options);
+    buffer_printf(fix, "tprof %s ", options);
+    advice_append_file(fix, run ? run->origin : "TRACE");
+    return "  # ";
+}
+
+static void append_snapshot(struct buffer *fix, const struct profile_run *run, const char *command,
+                            const char *remark)
 {
     if (run && !run->origin) {
-        buffer_printf(fix, "tprof %s -- %s", strcmp(tool, "tprof") ? "-A" : options,
-                      run->facts.command);
-        return;
+        buffer_append_text(fix, append_rerun(fix, run, "-A"));
+        buffer_printf(fix, "then run %s on the trace that is kept, ", command);
+    } else {
+        buffer_printf(fix, "%s ", command);
+        advice_append_file(fix, run ? run->origin : "TRACE");
+        buffer_append_text(fix, "  # ");
     }
-    buffer_printf(fix, "%s %s ", tool, options);
-    text_append_shell_word(fix, run ? run->origin : "TRACE");
+    buffer_append_text(fix, remark);
+}
+
+static void append_for_no_mapping(struct buffer *fix, const struct profile_run *run)
+{
+    bool lost = !run;
+    for (size_t i = 0; run && i < run->losses.count; i++)
+        lost |= run->losses.items[i].kind == TRC_LOSS_RECORDS;
+    if (run && text_equal(run->facts.source, "ptrace")) {
+        buffer_append_text(fix, append_rerun(fix, run, "--backend perf"));
+        buffer_append_text(fix, "where permitted, since ptrace misses short-lived mappings");
+    } else if (run && text_equal(run->facts.source, "perf.data")) {
+        buffer_append_text(fix, "# record again, with a larger -m for perf record");
+    } else if (lost) {
+        buffer_append_text(fix, append_rerun(fix, run, "-F 100"));
+        buffer_append_text(fix, "so that the collector keeps up with the records of mappings");
+    } else {
+        buffer_append_text(fix, "# none: the kernel reported no mapping at these addresses");
+    }
 }
 
 static void append_fix(struct buffer *fix, const struct profile_module *module,
                        const struct profile_run *run, enum unnamed_reason reason)
 {
-    bool in_kernel = module->info.kind == MODULE_KERNEL;
+    bool remote = run && advice_is_remote(run);
     if (reason == REASON_NO_MAPPING) {
-        buffer_append_text(fix,
-                           "tcollect -T 4M ...  # record again, with buffers that lose nothing");
+        append_for_no_mapping(fix, run);
     } else if (reason == REASON_GENERATED) {
         char options[32] = "--jit FILE";
         if (run && run->origin && module->pid)
             snprintf(options, sizeof options, "--jit FILE@%u", module->pid);
-        append_command(fix, run, "tprof", options);
-        buffer_append_text(fix, "  # FILE is a perf map, a jitdump or an ELF file");
+        buffer_append_text(fix, append_report(fix, run, options));
+        buffer_append_text(fix, "FILE is a perf map, a jitdump or an ELF file");
     } else if (module->info.identity.tag == IDENTITY_NONE) {
-        buffer_printf(fix, "tcollect ...  # record again, as a user who can read %s", module->name);
+        buffer_append_text(fix, append_rerun(fix, run, ""));
+        buffer_append_text(fix, "as a user who can read ");
+        advice_append_word(fix, module->name);
+    } else if (remote && (reason == REASON_KALLSYMS_HIDDEN || reason == REASON_NO_SNAPSHOT)) {
+        buffer_append_text(fix, append_rerun(fix, run, ""));
+        buffer_append_text(fix, reason == REASON_NO_SNAPSHOT ? "which takes a new snapshot there"
+                                                             : "with a --via that runs as root");
     } else if (reason == REASON_KALLSYMS_HIDDEN) {
-        buffer_append_text(fix, "sudo ");
-        append_command(fix, run, "gensyms", "-t");
-        buffer_append_text(fix, "  # on the target, before it reboots; or give a vmlinux with -k");
+        append_snapshot(fix, run, "sudo gensyms -t",
+                        "on the target, before it reboots, or give a vmlinux with -k");
     } else if (reason == REASON_NO_SNAPSHOT) {
-        append_command(fix, run, "gensyms", "-t");
-        buffer_append_text(fix, "  # on the target");
-    } else if (in_kernel) {
-        append_command(fix, run, "gensyms", "-k VMLINUX -t");
-        buffer_append_text(fix, "  # VMLINUX is the kernel that ran, or a copy of its kallsyms");
+        append_snapshot(fix, run, "gensyms -t", "on the target");
+    } else if (module->info.kind == MODULE_KERNEL) {
+        append_snapshot(fix, run, "gensyms -k VMLINUX -t",
+                        "VMLINUX is the kernel that ran, or a copy of its kallsyms");
     } else {
-        append_command(fix, run, "tprof", "-S DIR");
-        buffer_printf(fix,
-                      reason == REASON_STRIPPED
-                          ? "  # DIR holds an unstripped %s or its debug file"
-                          : "  # DIR holds the %s that ran, or its debug file",
-                      module->name);
+        bool stripped = reason == REASON_STRIPPED;
+        buffer_append_text(fix, append_report(fix, run, "-S DIR"));
+        buffer_append_text(fix, stripped ? "DIR holds an unstripped " : "DIR holds the ");
+        advice_append_word(fix, module->name);
+        buffer_append_text(fix, stripped ? " or its debug file" : " that ran, or its debug file");
     }
 }
 

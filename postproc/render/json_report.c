@@ -89,6 +89,10 @@ static void put_facts(struct json *json, const struct selection *selection)
     const struct profile *profile = selection->profile;
     json_unsigned(json, "runs", profile->runs.count);
     json_number(json, "elapsed", profile_elapsed(profile));
+    json_object(json, "cpu_seconds");
+    json_number(json, "used", selection->cpu.used);
+    json_number(json, "sampled", selection->cpu.sampled);
+    json_end(json);
     json_unsigned(json, "lost_records", selection->lost_records);
     if (!profile->has_stacks) {
         json_literal(json, "stacks", "null");

@@ -153,6 +153,9 @@ static void print_shortcomings(const struct rendering *to)
         unnamed += selection->events[i].unnamed.samples;
         samples += selection->events[i].total.samples;
     }
+    if (selection->cpu.used > 0 && selection->cpu.sampled >= 0)
+        print_line(to, STYLE_PLAIN, "CPU time: %.3f s used, %.3f s sampled", selection->cpu.used,
+                   selection->cpu.sampled);
     if (selection->stacks_taken)
         print_line(to, STYLE_PLAIN, "Complete stacks: %.2f%% (%" PRIu64 " were cut short)",
                    100.0 * (double)selection->stacks_complete / (double)selection->stacks_taken,

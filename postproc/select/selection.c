@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "postproc/profile/counter.h"
 #include "postproc/profile/explain.h"
+#include "postproc/select/cpu_time.h"
 #include "postproc/select/focus.h"
 #include "postproc/select/fold.h"
 #include "postproc/select/processes.h"
@@ -176,6 +177,7 @@ struct error *selection_make(const struct profile *profile, const struct query *
         TRY(choose_sort_event(selection, query->sort_event));
     TRY(choose_window(selection, query->filters.window));
     shortcomings_of_runs(selection, &query->filters.ranks);
+    cpu_time_account(selection);
     processes_select(selection, &query->filters);
     choose_groups(selection);
     warn_if_empty(selection, &query->filters);

@@ -14,6 +14,13 @@ struct event_sums {
     uint64_t lost, throttled;
 };
 
+/* Seconds, over the selected runs as a whole. What is unknown is NAN. */
+struct cpu_time {
+    double used; /* the kernel's own count */
+    double sampled;
+    double usual_gap; /* a difference up to this means nothing */
+};
+
 /* A rank on a host; or, with TRC_NO_RANK, the processes of one run that have none. */
 struct selected_rank {
     int32_t number;
@@ -29,6 +36,7 @@ struct selection {
     uint32_t sort_event;
     uint64_t stacks_taken, stacks_complete; /* samples of the runs that recorded stacks */
     uint64_t lost_records;
+    struct cpu_time cpu;
     bool filtered_out; /* a filter matched nothing, and a warning says which */
 
     VECTOR(struct selected_rank) ranks; /* by number, and those without one last */

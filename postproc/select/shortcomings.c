@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "common/base/text.h"
+#include "postproc/profile/advice.h"
+
 static void sum_losses(struct selection *selection, const struct profile_run *run)
 {
     warnings_add_all(selection->warnings, &run->notes);
@@ -16,24 +19,72 @@ static void sum_losses(struct selection *selection, const struct profile_run *ru
     }
 }
 
+/* The first run with such a loss of the event, and its own description of the event. */
+static const struct profile_run *find_loser(const struct profile *profile, enum trc_loss_kind kind,
+                                            size_t event, const struct trc_event **own)
+{
+    vector_each (run, &profile->runs) {
+        vector_each (loss, &run->losses) {
+            if (loss->kind != kind || loss->event >= run->facts.event_count ||
+                run->events[loss->event] != event)
+                continue;
+            *own = &run->facts.events[loss->event];
+            return run;
+        }
+    }
+    return NULL;
+}
+
+static void append_cure(struct buffer *text, const struct profile *profile, enum trc_loss_kind kind,
+                        size_t index)
+{
+    const struct trc_event *event = NULL;
+    const struct profile_run *run = find_loser(profile, kind, index, &event);
+    if (!run)
+        return;
+    if (text_equal(run->facts.source, "ptrace")) {
+        buffer_append_text(text, ", since threads ran on where ptrace could not stop them; where "
+                                 "perf events are permitted, ");
+        advice_append_again(text, run, "--backend perf");
+        return;
+    }
+    buffer_append_text(text, kind == TRC_LOSS_SAMPLES ? ", since a buffer was full; " : "; ");
+    const char *larger = text_equal(run->facts.source, "perf.data") ? "-m" : "-T";
+    if (kind == TRC_LOSS_SAMPLES)
+        buffer_printf(text, "give a larger %s, or ", larger);
+    AUTO_FREE char *options = must_format("-F %" PRIu64, MAX_OF(event->frequency / 4, 1));
+    if (event->frequency)
+        advice_append_again(text, run, options);
+    else
+        buffer_append_text(text, "record again with a longer period");
+}
+
+static void warn_of_losses(struct selection *selection, size_t event)
+{
+    const struct event_sums *sums = &selection->events[event];
+    const char *name = selection->profile->events.items[event].name;
+    AUTO_BUFFER struct buffer cure = {0};
+    if (sums->lost) {
+        append_cure(&cure, selection->profile, TRC_LOSS_SAMPLES, event);
+        warnings_add(selection->warnings, "%" PRIu64 " samples of %s were lost%s", sums->lost, name,
+                     buffer_text(&cure));
+    }
+    if (sums->throttled) {
+        cure.size = 0;
+        append_cure(&cure, selection->profile, TRC_LOSS_THROTTLED, event);
+        warnings_add(selection->warnings, "the kernel throttled %s %" PRIu64 " times%s", name,
+                     sums->throttled, buffer_text(&cure));
+    }
+}
+
 void shortcomings_of_runs(struct selection *selection, const range_vector *ranks)
 {
     const struct profile *profile = selection->profile;
     vector_each (run, &profile->runs)
         if (run->facts.rank < 0 || ranges_hold(ranks, run->facts.rank))
             sum_losses(selection, run);
-    for (size_t i = 0; i < profile->events.count; i++) {
-        const struct event_sums *sums = &selection->events[i];
-        if (sums->lost)
-            warnings_add(selection->warnings,
-                         "%" PRIu64
-                         " samples of %s were lost; record with a larger -T or a lower -F",
-                         sums->lost, profile->events.items[i].name);
-        if (sums->throttled)
-            warnings_add(selection->warnings,
-                         "the kernel throttled %s %" PRIu64 " times; record with a lower -F",
-                         profile->events.items[i].name, sums->throttled);
-    }
+    for (size_t i = 0; i < profile->events.count; i++)
+        warn_of_losses(selection, i);
     if (selection->lost_records)
         warnings_add(selection->warnings,
                      "%" PRIu64 " records of mappings and processes were lost, so some samples "

@@ -2,8 +2,10 @@
 #include "postproc/views/overview.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "common/base/text.h"
+#include "postproc/profile/advice.h"
 #include "postproc/profile/sort.h"
 #include "postproc/render/grid.h"
 #include "postproc/render/units.h"
@@ -41,6 +43,14 @@ static double elapsed_of(const struct rendering *to)
     return MAX_OF(end - (double)to->settings->from / 1e6, 0);
 }
 
+static bool is_narrowed(const struct selection *selection)
+{
+    const struct filters *filters = &selection->query.filters;
+    return filters->commands.count || filters->pids.count || filters->threads.count ||
+           filters->labels.count || selection->query.under.count ||
+           (filters->ranks.count && selection->profile->runs.items[0].facts.rank < 0);
+}
+
 static void print_run(const struct overview *overview)
 {
     const struct selection *selection = overview->to->selection;
@@ -49,10 +59,14 @@ static void print_run(const struct overview *overview)
     double elapsed = elapsed_of(overview->to);
     AUTO_BUFFER struct buffer text = {0};
     buffer_printf(&text, "%.2f s elapsed, ", elapsed);
-    if (event->kind == EVENT_KIND_CPU && elapsed > 0) {
-        double cpu = (double)total.weight / 1e9;
-        buffer_printf(&text, "%.2f s of CPU (%.1f CPUs busy)", cpu, cpu / elapsed);
-    } else {
+    /* The kernel's count is of whole runs, so under a filter the samples must stand for it. */
+    double cpu = event->kind == EVENT_KIND_CPU ? (double)total.weight / 1e9 : NAN;
+    if (!isnan(selection->cpu.used) && !is_narrowed(selection))
+        cpu = selection->cpu.used;
+    if (!isnan(cpu) && elapsed > 0)
+        buffer_printf(&text, "%.2f s of CPU (%.1f CPUs busy)%s", cpu, cpu / elapsed,
+                      event->kind == EVENT_KIND_CPU ? "" : ", ");
+    if (event->kind != EVENT_KIND_CPU || elapsed <= 0) {
         unit_append_amount(&text, unit_of(event), total.weight);
         buffer_printf(&text, " of %s", event->name);
     }
@@ -128,6 +142,10 @@ static void print_doubts(const struct overview *overview)
     const struct event_sums *sums = &selection->events[selection->sort_event];
     uint64_t cut = selection->stacks_taken - selection->stacks_complete;
     fputc('\n', to->out);
+    struct cpu_time cpu = selection->cpu;
+    if (cpu.used - cpu.sampled > fmax(cpu.usual_gap, cpu.used * WORTH_A_MENTION / 100))
+        print_line(to, STYLE_WARM, "Only %.0f%% of the CPU time was sampled; shares are of that part.",
+                   100 * cpu.sampled / cpu.used);
     if (sums->total.samples && sums->total.samples < FEW_SAMPLES)
         print_line(to, STYLE_WARM,
                    "So few samples give only rough shares; run longer, or raise -F.");
@@ -147,10 +165,20 @@ static void print_doubts(const struct overview *overview)
 static void suggest(const struct rendering *to, const char *options, const char *word)
 {
     AUTO_BUFFER struct buffer text = {0};
-    buffer_printf(&text, "%s %s", to->settings->command_head, options);
+    advice_append_words(&text, to->settings->command_head);
+    buffer_printf(&text, " %s", options);
     if (word)
-        text_append_shell_word(&text, word);
-    print_command(to, "Next: ", "%s%s", buffer_text(&text), to->settings->command_tail);
+        advice_append_word(&text, word);
+    advice_append_words(&text, to->settings->command_tail);
+    print_command(to, "Next: ", "%s", buffer_text(&text));
+}
+
+static void suggest_stacks(const struct rendering *to)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (!advice_append_rerun(&text, &to->selection->profile->runs.items[0], "-g"))
+        buffer_append_text(&text, "record again with -g");
+    print_command(to, "Next, to see who calls the libraries: ", "%s", buffer_text(&text));
 }
 
 static void print_next(const struct overview *overview)
@@ -160,7 +188,6 @@ static void print_next(const struct overview *overview)
     const struct profile *profile = selection->profile;
     const struct own_function *own = overview->own.count ? overview->own.items : NULL;
     const struct profile_function *function = own ? &profile->functions.items[own->function] : NULL;
-    const char *command = profile->runs.items[0].facts.command;
     bool wants_stacks = !profile->has_stacks && share_of(selection, overview->foreign) > 30;
     if (!to->settings->command_head || !table_row_count(overview->functions))
         return;
@@ -171,8 +198,8 @@ static void print_next(const struct overview *overview)
         suggest(to, "--view processes", NULL);
     else if (wants_stacks && to->settings->records)
         suggest(to, "-g", NULL);
-    else if (wants_stacks && *command && profile->runs.count == 1)
-        print_command(to, "Next, to see who calls the libraries: ", "tcollect -g -- %s", command);
+    else if (wants_stacks && profile->runs.count == 1)
+        suggest_stacks(to);
     else if (function && function->name)
         suggest(to,
                 own->line.line        ? "--view source --function "

@@ -1,5 +1,6 @@
 /* The views that count by who ran, not by what: processes, threads, cpus and ranks. */
 #include "postproc/select/selection.h"
+#include "postproc/views/process_details.h"
 #include "postproc/views/summary.h"
 #include "postproc/views/view.h"
 
@@ -96,6 +97,7 @@ void owners_build_processes(const struct selection *selection, const struct view
     for (size_t row = 0; row < table_row_count(table); row++)
         set_process(selection, table, row, column, table->keys.items[row]);
     table_sort(table, selection->sort_event, TABLE_BY_SELF);
+    process_details_add(selection, table);
 }
 
 static void build_threads(const struct selection *selection, const struct view_settings *settings,
@@ -115,6 +117,7 @@ static void build_threads(const struct selection *selection, const struct view_s
         set_process(selection, table, row, column, profile->threads.items[thread].process);
     }
     table_sort(table, selection->sort_event, TABLE_BY_SELF);
+    process_details_add_to_threads(selection, table);
 }
 
 static void build_cpus(const struct selection *selection, const struct view_settings *settings,

@@ -1,6 +1,15 @@
 #include "postproc/views/view.h"
 
+#include <math.h>
+
+#include "formats/trc/fact_keys.h"
+#include "postproc/profile/advice.h"
+#include "postproc/profile/facts.h"
+
 #include "postproc/profile/short_names.h"
+
+/* CPUs busy. */
+#define IDLE_BELOW 0.01
 
 static void limit_rows(const struct selection *selection, const struct view_settings *settings,
                        enum table_order order, struct table *table)
@@ -26,8 +35,26 @@ const char *view_why_empty(const struct selection *selection)
     for (size_t i = 0; i < selection->profile->events.count; i++)
         if (selection->events[i].total.samples)
             return NULL;
-    return "The trace holds no samples: the program ended too soon or only waited. A longer run or "
-           "a higher -F gives some.";
+    const struct profile_run *run = selection->profile->runs.items;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_append_text(&text, "The trace holds no samples: ");
+    if (facts_of_run(run, FACT_CHILDREN)) {
+        buffer_append_text(&text, "the process has children that were not recorded; ");
+        advice_append_again(&text, run, "--children");
+    } else if (facts_of_run(run, FACT_OUTLIVED) || facts_of_run(run, FACT_UNFOLLOWED)) {
+        buffer_append_text(&text, "the work was not followed, as the warning says.");
+    } else if (selection->cpu.used == 0 && facts_of_run(run, FACT_PAUSED)) {
+        buffer_append_text(&text, "the recording stayed paused; tcollect --control on starts it.");
+    } else if (isnan(selection->cpu.sampled)) {
+        buffer_append_text(&text, "the event did not happen often enough. A shorter period after "
+                                  "the @ may give some.");
+    } else if (selection->cpu.used < IDLE_BELOW * profile_elapsed(selection->profile)) {
+        buffer_append_text(&text, "the program only waited. Record it while it has work to do.");
+    } else {
+        buffer_append_text(&text, "the program ended too soon or only waited. A longer run or a "
+                                  "higher -F gives some.");
+    }
+    return string_pool_intern(selection->texts, buffer_text(&text));
 }
 
 void view_warn_without_stacks(const struct selection *selection)
