@@ -160,7 +160,8 @@ struct error *drive_record(struct drive *drive, const struct drive_recording *re
     advice_append_file(&word, session.trace);
     if (error && recording->keep)
         report_warning("no snapshot was taken (%s); to add the names, run `gensyms -t %s`%s",
-                       error->message, buffer_text(&word), recording->via ? " on the target, with a copy of the trace" : "");
+                       error->message, buffer_text(&word),
+                       recording->via ? " on the target, with a copy of the trace" : "");
     else if (error)
         report_warning("no snapshot was taken (%s); -A would keep the trace for another try",
                        error->message);

@@ -210,7 +210,8 @@ static struct error *download_output(struct remote *remote, const char *command,
     TRY(output_open(path, &download->file));
     AUTO_VECTOR string_vector words = {0};
     prefix_command(&remote->prefix,
-                   arena_format(arena_of(remote), "echo " START_LABEL "$$; %sexec %s%s", buffer_text(&download->exports), command,
+                   arena_format(arena_of(remote), "echo " START_LABEL "$$; %sexec %s%s",
+                                buffer_text(&download->exports), command,
                                 remote->prefix.merges_streams ? " 2>/dev/null" : ""),
                    &words);
     int ends[2];
@@ -230,8 +231,8 @@ static struct error *download_output(struct remote *remote, const char *command,
     return error;
 }
 
-struct error *remote_collect(struct remote *remote, const string_vector *variables, const string_vector *arguments,
-                             const char *trace, int *status)
+struct error *remote_collect(struct remote *remote, const string_vector *variables,
+                             const string_vector *arguments, const char *trace, int *status)
 {
     CLEANUP(download_free) struct download download = {.kind = CONTAINER_TRC};
     for (size_t i = 0; i < variables->count; i += 2)

@@ -16,11 +16,13 @@ void remote_close(struct remote *remote);
 #define AUTO_REMOTE CLEANUP(remote_close)
 
 /*
- * Runs tcollect with these arguments, and `variables` (names and values in turn) exported. `trace` is replaced when the first bytes arrive, and keeps
- * all that do. A first Ctrl-C stops the collector cleanly; a second drops the connection.
+ * Runs tcollect with these arguments, and `variables` (names and values in turn) exported. `trace`
+ * is replaced when the first bytes arrive, and keeps all that do. A first Ctrl-C stops the
+ * collector cleanly; a second drops the connection.
  */
-struct error *remote_collect(struct remote *remote, const string_vector *variables, const string_vector *arguments,
-                             const char *trace, int *status) MUST_CHECK;
+struct error *remote_collect(struct remote *remote, const string_vector *variables,
+                             const string_vector *arguments, const char *trace, int *status)
+    MUST_CHECK;
 /* Runs gensyms over there on `trace`. `snapshot` is replaced only if that succeeds. */
 struct error *remote_snapshot(struct remote *remote, const string_vector *arguments,
                               const char *trace, const char *snapshot) MUST_CHECK;

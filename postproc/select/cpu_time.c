@@ -152,8 +152,8 @@ static void advise_on_short_threads(struct buffer *text, const struct books *boo
     } else if (!books->event->frequency) {
         buffer_printf(text, "record again with a period of %.0f after the @", 1e9 / wanted);
     } else {
-        AUTO_FREE char *options = must_format("%s-F %.0f", books->by_ptrace ? "--backend perf " : "",
-                                              ceil(wanted / 100) * 100);
+        AUTO_FREE char *options = must_format(
+            "%s-F %.0f", books->by_ptrace ? "--backend perf " : "", ceil(wanted / 100) * 100);
         buffer_append_text(text, books->by_ptrace ? "where perf events are permitted, " : "");
         advice_append_again(text, books->run, options);
     }

@@ -144,7 +144,8 @@ static void print_doubts(const struct overview *overview)
     fputc('\n', to->out);
     struct cpu_time cpu = selection->cpu;
     if (cpu.used - cpu.sampled > fmax(cpu.usual_gap, cpu.used * WORTH_A_MENTION / 100))
-        print_line(to, STYLE_WARM, "Only %.0f%% of the CPU time was sampled; shares are of that part.",
+        print_line(to, STYLE_WARM,
+                   "Only %.0f%% of the CPU time was sampled; shares are of that part.",
                    100 * cpu.sampled / cpu.used);
     if (sums->total.samples && sums->total.samples < FEW_SAMPLES)
         print_line(to, STYLE_WARM,
