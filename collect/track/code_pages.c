@@ -2,6 +2,7 @@
 
 #include "collect/output/trace_output.h"
 #include "common/base/hash.h"
+#include "common/base/report.h"
 
 enum {
     BLOCK_SIZE = CODE_PAGE_SIZE / CODE_PAGE_BLOCKS,
@@ -55,12 +56,14 @@ static struct error *visit_address(struct code_pages *pages, const struct code_v
     }
     if (!(page->stale & block))
         return NULL;
+    /* The old code may have run until just now. */
+    uint64_t doubt_until = page->saved && visit->timed ? monotonic_ns() / 1000 : 0;
     page->stale = 0;
     page->saved = true;
     memcpy(page->hashes, hashes, sizeof hashes);
+    struct trc_page version = {*visit->module, visit->time, start, {bytes, sizeof bytes}, doubt_until};
     if (!trace_output_may_attach(output, sizeof bytes, "some generated code"))
         return NULL;
-    struct trc_page version = {*visit->module, visit->time, start, {bytes, sizeof bytes}};
     return trace_output_add_page(output, &version);
 }
 

@@ -34,6 +34,7 @@ struct code_visit {
     uint32_t pid, round;
     uint64_t time; /* microseconds */
     uint64_t address, mapping_end;
+    bool timed; /* `time` is on CLOCK_MONOTONIC */
 };
 
 void code_pages_free(struct code_pages *pages);

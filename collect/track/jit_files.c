@@ -4,23 +4,19 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "collect/output/trace_output.h"
-#include "common/base/hash.h"
-#include "common/base/input_file.h"
+#include "common/base/report.h"
 #include "common/base/text.h"
 
-#define JITDUMP_MAGIC 0x4a695444u
+/* File times come from a clock that moves once a tick, or on old file systems once a second. */
+#define FILE_TIME_STEP 1e7
+#define OLD_FILE_TIME_STEP 1e9
 
 enum {
-    FILES_MAX = 16,
-    TAIL_SIZE = 256,
-    PIECE_SIZE = 256 << 10,
-    RECORD_SIZE_MAX = 64 << 20,
-    JITDUMP_RECORD_HEADER = 16,
-    JITDUMP_CODE_LOAD = 0,
-    JITDUMP_NAME_AT = 56,
+    FILES_MAX = 16
 };
 
 void jit_files_free(struct jit_files *files)
@@ -40,42 +36,51 @@ bool jit_files_is_dump(const char *path)
     return text_starts_with(name, "jit-") && text_ends_with(name, ".dump");
 }
 
-static void add(struct jit_files *files, enum trc_file_kind kind, const char *path, int fd,
-                uint64_t limit)
+bool jit_files_has(const struct jit_files *files, const char *path)
+{
+    vector_each (file, &files->files)
+        if (!strcmp(file->path, path))
+            return true;
+    return false;
+}
+
+static bool add(struct jit_files *files, enum trc_file_kind kind, const char *path, int fd)
 {
     int copy = files->files.count < FILES_MAX ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy >= 0)
-        vector_push(&files->files,
-                    (struct jit_file){kind, copy, must_strdup(path), .limit = limit});
+        vector_push(&files->files, (struct jit_copy){kind, copy, must_strdup(path)});
+    return copy >= 0;
 }
 
 /* A second link could be one that somebody made to a file of root's. */
-static bool is_trusted(const struct stat *status, const struct jit_owner *owner, const char *path,
-                       struct trace_output *output)
+static const char *fault_of(const struct stat *status, const struct jit_owner *owner)
 {
     uid_t uid = status->st_uid;
-    const char *fault = !S_ISREG(status->st_mode) ? "it is not a regular file"
-                        : uid && uid != owner->uid && uid != owner->effective_uid
-                            ? "it belongs neither to the process's owner nor to root"
-                        : status->st_nlink > 1 ? "it has another hard link"
-                                               : NULL;
-    if (fault)
-        trace_output_warn_of_file(output, "%s is ignored: %s", path, fault);
-    return !fault;
+    if (!S_ISREG(status->st_mode))
+        return "it is not a regular file";
+    if (uid && uid != owner->uid && uid != owner->effective_uid)
+        return "it belongs neither to the process's owner nor to root";
+    return status->st_nlink > 1 ? "it has another hard link" : NULL;
+}
+
+static void refuse(struct jit_files *files, const char *path, const char *fault,
+                   struct trace_output *output)
+{
+    files->refused = true;
+    trace_output_warn_of_file(output, "%s is ignored: %s", path, fault);
 }
 
 void jit_files_add_dump(struct jit_files *files, const struct jit_owner *owner, const char *path,
                         int fd, struct trace_output *output)
 {
-    vector_each (file, &files->files)
-        if (!strcmp(file->path, path))
-            return;
     struct stat status;
-    if (fstat(fd, &status) < 0)
+    if (fstat(fd, &status) == 0 && fault_of(&status, owner)) {
+        refuse(files, path, fault_of(&status, owner), output);
+    } else if (!add(files, TRC_FILE_JITDUMP, path, fd)) {
+        files->refused = true;
         trace_output_warn_of_file(output, "%s could not be opened; give it to gensyms with --jit",
                                   path);
-    else if (is_trusted(&status, owner, path, output))
-        add(files, TRC_FILE_JITDUMP, path, fd, UINT64_MAX);
+    }
 }
 
 static int open_foreign_folder(uint32_t pid)
@@ -87,6 +92,37 @@ static int open_foreign_folder(uint32_t pid)
         (!stat("/tmp", &ours) && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino))
         return -1;
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool is_older_than_image(struct timespec written, const struct jit_owner *owner, double margin)
+{
+    double image_age = (double)(monotonic_ns() - owner->began);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age = difftime(now.tv_sec, written.tv_sec) * 1e9 + (now.tv_nsec - written.tv_nsec);
+    return age > image_age + (written.tv_nsec ? margin : OLD_FILE_TIME_STEP);
+}
+
+static void take_map(struct jit_files *files, const struct jit_owner *owner, const char *path,
+                     int *fd)
+{
+    struct jit_mark found = jit_mark_of(*fd);
+    if (files->has_map) {
+        struct jit_copy *map = &files->files.items[files->map_index];
+        close(map->fd);
+        map->fd = take_fd(fd);
+        map->done = (struct jit_mark){.inode = found.inode};
+        return;
+    }
+    files->map_index = files->files.count;
+    files->has_map = add(files, TRC_FILE_PERF_MAP, path, *fd);
+    files->refused |= !files->has_map;
+    if (is_older_than_image(found.modified, owner, FILE_TIME_STEP))
+        files->leftover = found;
+    if (files->has_map)
+        vector_last(&files->files)->done = files->leftover.inode == found.inode
+                                               ? files->leftover
+                                               : (struct jit_mark){.inode = found.inode};
 }
 
 void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *owner,
@@ -101,137 +137,31 @@ void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *own
     const char *name = files->folder < 0 ? path : text_base_name(path);
     struct stat status;
     if (fstatat(files->folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        (files->has_map && status.st_ino == files->map_inode) || status.st_mtime < owner->started ||
-        !is_trusted(&status, owner, path, output))
+        (files->has_map && status.st_ino == files->files.items[files->map_index].done.inode))
         return;
-    AUTO_CLOSE int fd =
-        openat(files->folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0 && errno != ENOENT)
-        trace_output_warn_of_file(output, "%s is ignored: %s", path, strerror(errno));
-    if (fd < 0 || fstat(fd, &status) < 0 || !is_trusted(&status, owner, path, output))
+    const char *fault = fault_of(&status, owner);
+    AUTO_CLOSE int fd = fault ? -1
+                              : openat(files->folder, name,
+                                       O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (!fault && fd < 0 && errno == ENOENT)
         return;
-    files->map_inode = status.st_ino;
-    if (files->has_map) {
-        struct jit_file *map = &files->files.items[files->map_index];
-        close(map->fd);
-        map->fd = take_fd(&fd);
-        map->copied = 0;
-        return;
-    }
-    files->map_index = files->files.count;
-    add(files, TRC_FILE_PERF_MAP, path, fd, UINT64_MAX);
-    files->has_map = files->map_index < files->files.count;
+    if (!fault)
+        fault = fd < 0 || fstat(fd, &status) < 0 ? strerror(errno) : fault_of(&status, owner);
+    if (!fault)
+        take_map(files, owner, path, &fd);
+    else if (!is_older_than_image(status.st_mtim, owner, OLD_FILE_TIME_STEP))
+        refuse(files, path, fault, output);
 }
 
-void jit_files_inherit(struct jit_files *child, const struct jit_files *parent)
+struct jit_mark jit_files_hand_on_map(struct jit_files *files)
 {
-    struct stat status;
-    vector_each (file, &parent->files)
-        if (!fstat(file->fd, &status))
-            add(child, file->kind, file->path, file->fd,
-                MIN_OF(file->limit, (uint64_t)status.st_size));
-}
-
-/*
- * Zeroes the code in a stretch of a jitdump that starts at its header or at a record. Returns the
- * size of the whole records, and sets *wanted to the size of the one that follows, if it is known.
- */
-static size_t blank_code(struct buffer *piece, bool at_header, size_t *wanted)
-{
-    struct cursor in = cursor_over(buffer_bytes(piece));
-    in.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    size_t whole = 0;
-    *wanted = 0;
-    if (at_header) {
-        if (cursor_u32(&in) != JITDUMP_MAGIC)
-            return 0;
-        cursor_skip(&in, sizeof(uint32_t));
-        cursor_seek(&in, cursor_u32(&in));
-    }
-    while (!in.failure) {
-        whole = in.at;
-        uint32_t type = cursor_u32(&in), size = cursor_u32(&in);
-        if (size < JITDUMP_RECORD_HEADER)
-            break;
-        *wanted = size;
-        cursor_seek(&in, whole);
-        struct cursor record = cursor_sub(&in, size);
-        if (in.failure || type != JITDUMP_CODE_LOAD)
-            continue;
-        cursor_seek(&record, JITDUMP_NAME_AT);
-        cursor_string(&record);
-        size_t code_at = record.failure ? JITDUMP_RECORD_HEADER : record.at;
-        memset(piece->data + whole + code_at, 0, size - code_at);
-    }
-    return whole;
-}
-
-static uint64_t hash_tail(const struct jit_file *file)
-{
-    uint8_t tail[TAIL_SIZE];
-    size_t size = (size_t)MIN_OF(file->copied, sizeof tail);
-    if (error_discard(input_read_at(file->fd, file->copied - size, tail, size)))
-        return 0;
-    return hash_bytes(tail, size, 0);
-}
-
-/* In a perf map the later entry wins, so a rewritten one is appended. A jitdump starts anew. */
-static struct error *attach(struct jit_file *file, const struct identity *module,
-                            struct bytes bytes, struct trace_output *output)
-{
-    if (!file->copied && file->kind == TRC_FILE_JITDUMP)
-        file->attached = 0;
-    struct trc_file part = {*module, file->kind, file->path, file->attached, text_bytes("\n")};
-    if (!file->copied && file->attached) {
-        TRY(trace_output_add_file(output, &part));
-        part.offset++;
-    }
-    part.bytes = bytes;
-    file->attached = part.offset + bytes.size;
-    return trace_output_add_file(output, &part);
-}
-
-static struct error *save_file(struct jit_file *file, const struct identity *module, bool no_code,
-                               struct trace_output *output)
-{
-    struct stat status;
-    if (fstat(file->fd, &status) < 0)
-        return NULL;
-    uint64_t size = MIN_OF((uint64_t)status.st_size, file->limit);
-    if (file->copied && hash_tail(file) != file->tail_hash) {
-        /* What the parent wrote afresh is no longer about the child's code. */
-        if (file->limit != UINT64_MAX)
-            return NULL;
-        file->copied = 0;
-    }
-    AUTO_BUFFER struct buffer piece = {0};
-    for (size_t room = PIECE_SIZE; file->copied < size;) {
-        size_t length = (size_t)MIN_OF(size - file->copied, room), wanted;
-        piece.size = 0;
-        if (error_discard(
-                input_read_at(file->fd, file->copied, buffer_reserve(&piece, length), length)))
-            break;
-        piece.size = length;
-        if (no_code && file->kind == TRC_FILE_JITDUMP &&
-            !(piece.size = blank_code(&piece, !file->copied, &wanted))) {
-            if (wanted <= room || wanted > RECORD_SIZE_MAX)
-                break;
-            room = wanted;
-            continue;
-        }
-        if (!trace_output_may_attach(output, piece.size, file->path))
-            break;
-        TRY(attach(file, module, buffer_bytes(&piece), output));
-        file->copied += piece.size;
-        file->tail_hash = hash_tail(file);
-    }
-    return NULL;
-}
-
-struct error *jit_files_save(struct jit_files *files, const struct identity *module, bool no_code,
-                             struct trace_output *output)
-{
-    vector_each (file, &files->files)
-        TRY(save_file(file, module, no_code, output));
-    return NULL;
+    if (!files->has_map)
+        return files->leftover;
+    struct jit_copy *map = &files->files.items[files->map_index];
+    struct jit_mark written = jit_mark_of(map->fd);
+    close(map->fd);
+    free(map->path);
+    *map = files->files.items[--files->files.count];
+    files->has_map = false;
+    return written;
 }

@@ -33,6 +33,7 @@ static struct module *generated_module(struct tracker *tracker, struct process *
     }
     if (tracker->live)
         tracker_welcome(tracker, process);
+    process->has_generated = true;
     return process->generated = module;
 }
 
@@ -91,12 +92,9 @@ void tracker_map(struct tracker *tracker, struct process *process, const struct 
     struct module *module =
         mapped->module ? mapped->module : module_table_get(&tracker->modules, record);
     if (module && jit_files_is_dump(module->traced.info.path)) {
-        if (tracker->live) {
-            tracker_inspect(tracker, process);
-            jit_files_add_dump(&process->jit, &process->owner, module->traced.info.path,
-                               module_table_descriptor(&tracker->modules, module),
-                               tracker->config.output);
-        }
+        if (tracker->live)
+            jit_image_add_dump(tracker, process, module->traced.info.path,
+                               module_table_descriptor(&tracker->modules, module));
     } else if (module && module->is_elf) {
         map_file(tracker, process, module, mapped);
     } else {

@@ -247,6 +247,9 @@ static void describe_live(struct module_table *table, struct module *module)
         image.module.path = info->path;
         if (module->is_program || module_path_is_library(info->path))
             image.module.kind = info->kind;
+        /* The kernel patches the vDSO to suit the processor. */
+        if (module->memory.size)
+            image.module.identity.code_digest &= ~(uint64_t)UINT32_MAX;
         *info = image.module;
         module->elf_size = image.size;
         return;

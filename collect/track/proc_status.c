@@ -3,11 +3,14 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/input_file.h"
+#include "common/base/report.h"
 #include "common/base/text.h"
+
+#define UPTIME_STEP 0.01
 
 enum {
     PROC_FILE_MAX = 1 << 20,
@@ -71,23 +74,56 @@ bool proc_read_name(uint32_t pid, uint32_t tid, char name[TASK_NAME_SIZE])
     return true;
 }
 
-bool proc_read_start_time(uint32_t pid, time_t *started)
+uint64_t proc_read_start_time(uint32_t pid)
 {
     AUTO_BUFFER struct buffer text = {0};
+    uint64_t now = monotonic_ns();
     AUTO_FREE char *uptime = input_first_line("/proc/uptime");
     if (!uptime || !read_proc_file(pid, "stat", &text))
-        return false;
+        return 0;
     const char *name_end = strrchr(buffer_text(&text), ')');
     if (!name_end || !name_end[1])
-        return false;
+        return 0;
     struct bytes fields = text_bytes(name_end + 2);
     for (int i = 0; i < FIELDS_BEFORE_START_TIME; i++)
         text_take_word(&fields);
     uint64_t ticks;
     if (!text_parse_decimal(text_take_word(&fields), &ticks))
-        return false;
+        return 0;
     double age = strtod(uptime, NULL) - (double)ticks / (double)sysconf(_SC_CLK_TCK);
-    *started = time(NULL) - (time_t)age - 1;
+    return now - MIN_OF(now, (uint64_t)(MAX_OF(age + UPTIME_STEP, 0.0) * 1e9));
+}
+
+/* A kernel without time namespaces has no such file. */
+static bool read_clock_offset(uint32_t pid, int64_t *offset)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (!read_proc_file(pid, "timens_offsets", &text))
+        return false;
+    struct bytes line = buffer_bytes(&text);
+    text_take_word(&line);
+    char *rest;
+    long long seconds = strtoll(buffer_text(&text) + text.size - line.size, &rest, 10);
+    *offset = seconds * 1000000 + strtoll(rest, NULL, 10) / 1000;
+    return true;
+}
+
+/* That file describes the namespace of its children, which unshare() makes another. */
+static bool is_in_own_time_namespace(uint32_t pid)
+{
+    AUTO_FREE char *own = must_format("/proc/%" PRIu32 "/ns/time", pid);
+    AUTO_FREE char *children = must_format("%s_for_children", own);
+    struct stat a, b;
+    return stat(own, &a) < 0 || stat(children, &b) < 0 || a.st_ino == b.st_ino;
+}
+
+bool proc_read_clock_offset(uint32_t pid, int64_t *offset)
+{
+    int64_t theirs, ours;
+    if (!read_clock_offset(pid, &theirs) || !read_clock_offset((uint32_t)getpid(), &ours) ||
+        !is_in_own_time_namespace(pid))
+        return false;
+    *offset = theirs - ours;
     return true;
 }
 

@@ -17,8 +17,10 @@ struct proc_status {
 /* Each returns false when the process is gone. */
 bool proc_read_status(uint32_t pid, struct proc_status *status);
 bool proc_read_name(uint32_t pid, uint32_t tid, char name[TASK_NAME_SIZE]);
-/* In seconds since 1970, rounded down. */
-bool proc_read_start_time(uint32_t pid, time_t *started);
+/* How many microseconds its CLOCK_MONOTONIC is ahead of ours, in a time namespace. */
+bool proc_read_clock_offset(uint32_t pid, int64_t *offset);
 bool proc_list_threads(uint32_t pid, u32_vector *tids);
 
+/* On CLOCK_MONOTONIC, rounded down; 0 when it is unknown. */
+uint64_t proc_read_start_time(uint32_t pid);
 void proc_list_processes(u32_vector *pids);

@@ -44,7 +44,7 @@ void process_table_remove(struct process_table *table, struct process *process)
     address_space_free(&process->space);
     module_release(process->generated);
     code_pages_free(&process->pages);
-    jit_files_free(&process->jit);
+    jit_image_release(process->jit);
     free(process);
 }
 

@@ -3,7 +3,7 @@
 
 #include "collect/track/address_space.h"
 #include "collect/track/code_pages.h"
-#include "collect/track/jit_files.h"
+#include "collect/track/jit_image.h"
 #include "collect/track/proc_status.h"
 
 struct thread {
@@ -26,18 +26,19 @@ struct process {
     struct address_space space;
     const struct module *program; /* only compared, never followed */
     uint64_t trusted_at;          /* no record about it had been lost by then */
-    uint64_t searched_at;         /* when /proc was last asked about an address in no mapping */
+    uint64_t next_search;         /* when /proc may be asked about an address in no mapping */
     uint64_t unsure_exec_at;      /* of a COMM_EITHER that may still prove to be an exec, or 0 */
 
     uint64_t created; /* CLOCK_MONOTONIC, when the collector learnt of it */
+    uint64_t next_survey; /* likewise, when its libraries may be checked against all its mappings */
     bool inspected;   /* /proc has been asked for its owner, inner pid and rank */
     bool sampled;     /* so `traced` is in the trace and must not change */
     struct jit_owner owner;
 
+    bool has_generated; /* a mapping of it, which may be inherited */
     struct module *generated; /* or NULL */
-    bool ran_generated;
     struct code_pages pages;
-    struct jit_files jit;
+    struct jit_image *jit; /* or NULL */
 };
 
 struct process_table {

@@ -2,6 +2,7 @@
 
 #include "collect/events/perf_abi.h"
 #include "collect/output/trace_output.h"
+#include "collect/track/confirm.h"
 #include "collect/track/mappings.h"
 #include "collect/track/scan.h"
 
@@ -130,6 +131,10 @@ static void build_stack(struct walk *walk, const struct record *record)
                             tracker->time, sample->ip);
         add_kernel_frame(walk, sample->ip);
     } else {
+        if (tracker->live && walk->process->has_generated) {
+            tracker->hurry_until = MAX_OF(tracker->hurry_until, tracker->now + HURRY_AFTER_GENERATED);
+            tracker_confirm(tracker, walk->process, sample->ip);
+        }
         if (tracker->live && !address_space_find(&walk->process->space, sample->ip))
             tracker_search_mappings(tracker, walk->process);
         add_user_frame(walk, sample->ip);
@@ -142,25 +147,25 @@ static struct error *save_generated_code(const struct walk *walk, uint64_t time)
 {
     struct tracker *tracker = walk->tracker;
     struct process *process = walk->process;
-    if (!tracker->live || !process->generated)
+    if (!process->generated)
         return NULL;
     const struct trc_keyed_module *generated = &process->generated->traced;
-    for (size_t i = walk->first_user; i < walk->count && !process->ran_generated; i++)
-        process->ran_generated =
-            walk->frames[i].mapping && walk->frames[i].mapping->module == generated;
-
+    size_t first = walk->first_user;
+    while (first < walk->count &&
+           !(walk->frames[first].mapping && walk->frames[first].mapping->module == generated))
+        first++;
+    if (first == walk->count)
+        return NULL;
+    TRY(jit_image_sampled(tracker, process));
+    if (first || !tracker->live || tracker->config.run->flags & TRC_RUN_NO_CODE)
+        return NULL;
     const struct trc_frame *leaf = &walk->frames[0];
-    if (!leaf->mapping || leaf->mapping->module != generated)
-        return NULL;
-    tracker->hurry_until = MAX_OF(tracker->hurry_until, tracker->now + HURRY_AFTER_GENERATED);
-    if (tracker->config.run->flags & TRC_RUN_NO_CODE)
-        return NULL;
     struct code_visit visit = {&generated->info.identity,
                                process->traced.pid,
                                tracker->round,
                                time,
                                leaf->address,
-                               leaf->mapping->start + leaf->mapping->size};
+                               leaf->mapping->start + leaf->mapping->size, tracker_is_timed(tracker)};
     return code_pages_visit(&process->pages, &visit, &tracker->memory, tracker->config.output);
 }
 

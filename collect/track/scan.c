@@ -186,10 +186,9 @@ static bool replace_mappings(struct tracker *tracker, struct process *process)
 
 void tracker_search_mappings(struct tracker *tracker, struct process *process)
 {
-    if (process_has_ended(process) ||
-        (process->searched_at && tracker->time - process->searched_at < SEARCH_INTERVAL))
+    if (process_has_ended(process) || tracker->time < process->next_search)
         return;
-    process->searched_at = tracker->time;
+    process->next_search = tracker->time + SEARCH_INTERVAL;
     CLEANUP(listing_free) struct listing listing = {0};
     list_mappings(process, &listing);
     /* /proc is ahead of the records, so it may fill gaps but not overrule them. */
@@ -221,7 +220,7 @@ bool tracker_scan_process(struct tracker *tracker, uint32_t pid, uint64_t time)
     struct process *process = process_table_find(&tracker->processes, pid);
     if (!process) {
         process = tracker_add_process(tracker, pid, name);
-        proc_read_start_time(pid, &process->owner.started);
+        process->owner.began = proc_read_start_time(pid);
     }
     scan_threads(tracker, process);
     replace_mappings(tracker, process);

@@ -38,17 +38,26 @@ void tracker_free(struct tracker *tracker)
     module_table_free(&tracker->modules);
     process_memory_close(&tracker->memory);
     map_free(&tracker->saved_modules);
+    map_free(&tracker->confirmed);
     vector_free(&tracker->newcomers);
     vector_free(&tracker->last_exit);
     free(tracker->frames);
     free(tracker);
 }
 
-/* Makes way for a new image with this pid. */
-static struct error *vacate(struct tracker *tracker, uint32_t pid)
+/* Adds an image in the place of any that has its pid. */
+static struct error *add_image(struct tracker *tracker, uint32_t pid, const char *command,
+                               struct process **added)
 {
-    struct process *process = process_table_find(&tracker->processes, pid);
-    return process ? tracker_bury(tracker, process) : NULL;
+    struct process *old = process_table_find(&tracker->processes, pid);
+    struct jit_mark leftover = {0};
+    if (old) {
+        TRY(jit_image_replace(tracker, old, &leftover));
+        TRY(tracker_bury(tracker, old));
+    }
+    *added = tracker_add_process(tracker, pid, command);
+    jit_image_succeed(tracker, *added, leftover);
+    return NULL;
 }
 
 static struct error *add_fork(struct tracker *tracker, const struct record *record)
@@ -68,19 +77,17 @@ static struct error *add_fork(struct tracker *tracker, const struct record *reco
         process_start_thread(table, parent, record->tid, name);
         return NULL;
     }
-    TRY(vacate(tracker, record->pid));
-    struct process *child = tracker_add_process(tracker, record->pid, parent->command);
+    struct process *child;
+    TRY(add_image(tracker, record->pid, parent->command, &child));
     process_start_thread(table, child, record->tid, name);
     child->traced.parent_pid = parent->traced.pid;
     child->traced.rank = parent->traced.rank;
     child->program = parent->program;
+    child->has_generated = parent->has_generated;
     if (parent->trusted_at < tracker->doubted_until)
         child->trusted_at = parent->trusted_at;
     address_space_copy(&child->space, &parent->space);
-    if (tracker->live && parent->generated)
-        jit_files_look_for_map(&parent->jit, &parent->owner, tracker->config.output);
-    jit_files_inherit(&child->jit, &parent->jit);
-    return NULL;
+    return jit_image_fork(tracker, parent, child);
 }
 
 static struct error *add_exec(struct tracker *tracker, uint32_t pid, const char *name)
@@ -88,8 +95,8 @@ static struct error *add_exec(struct tracker *tracker, uint32_t pid, const char 
     AUTO_FREE char *command = must_strdup(name);
     const struct process *old = process_table_find(&tracker->processes, pid);
     struct trc_process before = old ? old->traced : (struct trc_process){.rank = TRC_NO_RANK};
-    TRY(vacate(tracker, pid));
-    struct process *process = tracker_add_process(tracker, pid, command);
+    struct process *process;
+    TRY(add_image(tracker, pid, command, &process));
     process->traced.parent_pid = before.parent_pid;
     process->traced.rank = before.rank;
     if (before.inner_pid)

@@ -1,6 +1,5 @@
 #include "collect/track/tracker_state.h"
 
-#include <time.h>
 #include <unistd.h>
 
 #include "collect/track/mpi_job.h"
@@ -8,6 +7,8 @@
 
 /* How long a new process, or one that starts to generate code, is followed closely. */
 #define NEWCOMER_FOR UINT64_C(100000000)
+/* How long a record may have waited in its ring. */
+#define RECORD_DELAY_MAX UINT64_C(1000000000)
 
 void tracker_welcome(struct tracker *tracker, const struct process *process)
 {
@@ -21,13 +22,11 @@ struct process *tracker_add_process(struct tracker *tracker, uint32_t pid, const
     process->trusted_at = tracker->time;
     if (!tracker->live)
         return process;
-    /* File times come from a coarser clock, and the record may have waited in its ring. */
-    uint64_t delay = 0;
     process->created = monotonic_ns();
-    if (tracker->config.run->clock == TRC_CLOCK_MONOTONIC)
-        delay = process->created - MIN_OF(process->created, tracker->time);
-    process->owner = (struct jit_owner){pid, pid, getuid(), geteuid(),
-                                        time(NULL) - (time_t)(delay / 1000000000) - 1};
+    uint64_t began = tracker->config.run->clock == TRC_CLOCK_MONOTONIC
+                         ? MIN_OF(process->created, tracker->time)
+                         : process->created - MIN_OF(process->created, RECORD_DELAY_MAX);
+    process->owner = (struct jit_owner){pid, pid, getuid(), geteuid(), began};
     tracker_welcome(tracker, process);
     return process;
 }

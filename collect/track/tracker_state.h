@@ -30,6 +30,7 @@ struct tracker {
     uint32_t round;
     u32_vector newcomers; /* pids that wait to be inspected or to write a perf map */
     struct map saved_modules;
+    struct map confirmed; /* (process serial, mapping key) to the round of its last check */
     struct process_memory memory;
 
     const struct unwind_arch *arch;
@@ -39,6 +40,12 @@ struct tracker {
 
 struct process *tracker_add_process(struct tracker *tracker, uint32_t pid, const char *command)
     NEVER_NULL;
+/* Whether the collector can read the run's clock, which is then CLOCK_MONOTONIC. */
+static inline bool tracker_is_timed(const struct tracker *tracker)
+{
+    return tracker->live && tracker->config.run->clock == TRC_CLOCK_MONOTONIC;
+}
+
 /* Has the process looked at soon, and keeps the records coming meanwhile. */
 void tracker_welcome(struct tracker *tracker, const struct process *process);
 /* Learns the owner, inner pid and rank, once. */

@@ -20,20 +20,9 @@ enum {
     EXITS_PER_BURIAL = 128
 };
 
-static struct error *save_jit_files(struct tracker *tracker, struct process *process)
-{
-    if (!tracker->live || !process->generated)
-        return NULL;
-    jit_files_look_for_map(&process->jit, &process->owner, tracker->config.output);
-    if (!process->ran_generated)
-        return NULL;
-    return jit_files_save(&process->jit, &process->generated->traced.info.identity,
-                          tracker->config.run->flags & TRC_RUN_NO_CODE, tracker->config.output);
-}
-
 struct error *tracker_bury(struct tracker *tracker, struct process *process)
 {
-    struct error *failure = process->ran_generated ? save_jit_files(tracker, process) : NULL;
+    struct error *failure = jit_image_close(tracker, process);
     trace_output_process_gone(tracker->config.output, process->traced.serial);
     process_table_remove(&tracker->processes, process);
     return failure;
@@ -85,9 +74,10 @@ static void follow_newcomers(struct tracker *tracker)
             continue;
         if (process->generated || tracker->now - process->created >= INSPECT_AFTER)
             tracker_inspect(tracker, process);
-        if (process->generated && !process->jit.has_map)
-            jit_files_look_for_map(&process->jit, &process->owner, tracker->config.output);
-        bool awaits_map = process->generated && !process->jit.has_map;
+        struct jit_files *files = process->generated ? &jit_image_of(tracker, process)->files : NULL;
+        if (files && !files->has_map)
+            jit_files_look_for_map(files, &process->owner, tracker->config.output);
+        bool awaits_map = files && !files->has_map;
         if (!process->inspected || (awaits_map && tracker->now - process->created < SAVE_INTERVAL))
             tracker->newcomers.items[kept++] = pid;
     }
@@ -97,7 +87,7 @@ static void follow_newcomers(struct tracker *tracker)
 static struct error *save_everything(struct tracker *tracker)
 {
     vector_each (process, &tracker->processes.all)
-        TRY(save_jit_files(tracker, *process));
+        TRY(jit_image_save(tracker, *process));
     return rescue_modules(&tracker->modules, &tracker->saved_modules);
 }
 
@@ -129,5 +119,9 @@ bool tracker_wants_haste(const struct tracker *tracker)
 
 struct error *tracker_finish(struct tracker *tracker)
 {
-    return tracker->live ? save_everything(tracker) : NULL;
+    if (!tracker->live)
+        return NULL;
+    vector_each (process, &tracker->processes.all)
+        TRY(jit_image_close(tracker, *process));
+    return rescue_modules(&tracker->modules, &tracker->saved_modules);
 }

@@ -28,21 +28,29 @@ struct identity identity_unverified(const char *host, const char *path)
     return identity_make(IDENTITY_UNVERIFIED, bytes, sizeof bytes);
 }
 
+/* A debug file knows where the code is, but not its bytes. */
+static bool code_differs(const struct identity *a, const struct identity *b)
+{
+    uint64_t difference = a->code_digest ^ b->code_digest;
+    bool both_have_bytes = (uint32_t)a->code_digest && (uint32_t)b->code_digest;
+    return a->code_digest && b->code_digest && (both_have_bytes ? difference : difference >> 32);
+}
+
 bool identity_same_code(const struct identity *a, const struct identity *b)
 {
-    return a->tag == b->tag && a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
+    return a->tag == b->tag && a->size == b->size && !memcmp(a->bytes, b->bytes, a->size) && !code_differs(a, b);
 }
 
 bool identity_equal(const struct identity *a, const struct identity *b)
 {
-    return identity_same_code(a, b) && a->load_address == b->load_address &&
+    return identity_same_code(a, b) && a->load_address == b->load_address && a->code_digest == b->code_digest &&
            a->symbols_digest == b->symbols_digest && a->symbols_count == b->symbols_count &&
            a->has_debuglink == b->has_debuglink && a->debuglink_crc == b->debuglink_crc;
 }
 
 uint64_t identity_hash(const struct identity *identity)
 {
-    uint64_t seed = identity->tag + identity->load_address + identity->symbols_digest;
+    uint64_t seed = identity->tag + identity->load_address + identity->code_digest + identity->symbols_digest;
     return hash_bytes(identity->bytes, identity->size, seed);
 }
 
@@ -90,6 +98,8 @@ void identity_describe(const struct identity *identity, struct buffer *out)
         buffer_printf(out, "%02x", identity->bytes[i]);
     if (identity->tag == IDENTITY_KERNEL)
         buffer_printf(out, " at 0x%" PRIx64, identity->load_address);
+    if (identity->code_digest)
+        buffer_printf(out, " and code %016" PRIx64, identity->code_digest);
     if (identity->symbols_digest)
         buffer_printf(out, " with symbols %016" PRIx64, identity->symbols_digest);
 }

@@ -26,6 +26,8 @@ struct identity {
     uint8_t size;
     uint8_t bytes[IDENTITY_BYTES_MAX];
     uint64_t load_address;   /* IDENTITY_KERNEL: _text, or the module's base, in that boot */
+    /* IDENTITY_BUILD_ID: of where .text is, and in the low half of its bytes. */
+    uint64_t code_digest;
     uint64_t symbols_digest; /* of .symtab's functions; for the kernel, of the start of kallsyms */
     uint64_t symbols_count;  /* how many went into the digest */
     bool has_debuglink;
@@ -40,7 +42,7 @@ struct identity identity_unverified(const char *host, const char *path);
 /* Every field is equal. */
 bool identity_equal(const struct identity *a, const struct identity *b);
 uint64_t identity_hash(const struct identity *identity);
-/* Tag and bytes are equal: the same code, perhaps stripped or loaded elsewhere. */
+/* Tag, bytes and code digest agree: the same code, perhaps stripped or loaded elsewhere. */
 bool identity_same_code(const struct identity *a, const struct identity *b);
 /* Whether names made for one are right for the other. Symmetric. */
 bool identity_matches(const struct identity *a, const struct identity *b);

@@ -9,6 +9,9 @@
 /* Names are fetched a batch at a time, in the order of the file, so that few reads are needed. */
 #define BATCH_SIZE 16384
 #define USUAL_NAME_SIZE 512
+/* The code of a large file is only sampled, since the collector has little time. */
+#define CODE_PIECE_SIZE UINT64_C(16384)
+#define CODE_PIECES 64
 
 static void clear_range(struct buffer *piece, uint64_t piece_at, size_t from, size_t size)
 {
@@ -49,6 +52,27 @@ struct error *elf_digest_content(const struct elf_file *file, const struct modul
         }
     }
     return NULL;
+}
+
+uint64_t elf_digest_code(const struct elf_file *file, const struct elf_section *text)
+{
+    uint8_t place[16];
+    store_le(place, text->address, 8);
+    store_le(place + 8, text->size, 8);
+    uint64_t where = hash_bytes(place, sizeof place, 0) << 32 | UINT64_C(1) << 32, hash = 0;
+    if (text->type == SHT_NOBITS || !elf_file_holds(file, text->offset, text->size))
+        return where;
+    AUTO_ELF_WINDOW struct elf_window window = {.file = file};
+    uint64_t stride = MAX_OF(text->size / CODE_PIECES, CODE_PIECE_SIZE);
+    for (uint64_t at = 0; at < text->size; at += stride) {
+        struct cursor in =
+            elf_window_at(&window, text->offset + at, MIN_OF(text->size - at, CODE_PIECE_SIZE));
+        struct bytes piece = cursor_bytes(&in, cursor_left(&in));
+        if (in.failure)
+            return where;
+        hash = hash_bytes(piece.data, piece.size, hash);
+    }
+    return where | (uint32_t)hash | 1;
 }
 
 struct function {

@@ -9,3 +9,5 @@ struct error *elf_digest_content(const struct elf_file *file, const struct modul
 /* Sets symbols_digest and symbols_count, unless the table is damaged. */
 void elf_digest_symbols(const struct elf_file *file, const struct elf_section *symbols,
                         const struct elf_section *names, struct identity *identity);
+/* What tells two programs apart that were given one build id. Never 0. */
+uint64_t elf_digest_code(const struct elf_file *file, const struct elf_section *text);

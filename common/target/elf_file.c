@@ -75,7 +75,7 @@ bool elf_file_section(struct elf_window *window, uint32_t index, struct elf_sect
     section->name = cursor_u32(&in);
     section->type = cursor_u32(&in);
     section->flags = cursor_uint(&in, file->word);
-    cursor_skip(&in, file->word);
+    section->address = cursor_uint(&in, file->word);
     section->offset = cursor_uint(&in, file->word);
     section->size = cursor_uint(&in, file->word);
     section->link = cursor_u32(&in);

@@ -22,7 +22,7 @@ struct elf_segment {
 
 struct elf_section {
     uint32_t name, type, link;
-    uint64_t flags, offset, size, alignment;
+    uint64_t flags, address, offset, size, alignment;
 };
 
 /* A stretch of a file that is kept in memory and moves as it is asked for other parts. */

@@ -19,6 +19,7 @@ struct survey {
     bool has_debuglink, has_interpreter, has_code, has_emptied_code;
     uint32_t debuglink_crc;
     struct elf_section symbols;
+    struct elf_section text; /* the largest that holds code */
 };
 
 static void survey_free(struct survey *survey)
@@ -95,6 +96,8 @@ static void read_sections(struct survey *survey)
     bool has_names = elf_file_section(&survey->table, file->names_section, &names);
     include_extent(survey, file->sections_at, (uint64_t)file->section_count * file->section_size);
     for (uint32_t i = 1; elf_file_section(&survey->table, i, &section); i++) {
+        if (section.flags & SHF_EXECINSTR && section.size > survey->text.size)
+            survey->text = section;
         if (section.type == SHT_NOBITS) {
             survey->has_emptied_code |= (section.flags & SHF_EXECINSTR) != 0;
             continue;
@@ -163,6 +166,8 @@ static struct error *identify(struct survey *survey)
         buffer_put_le(&bytes, hash, sizeof hash);
         *identity = identity_make(IDENTITY_CONTENT, bytes.data, bytes.size);
     }
+    if (identity->tag == IDENTITY_BUILD_ID && survey->text.size && survey->file.type != ET_REL)
+        identity->code_digest = elf_digest_code(&survey->file, &survey->text);
     identity->has_debuglink = survey->has_debuglink;
     identity->debuglink_crc = survey->debuglink_crc;
     struct elf_section names;

@@ -211,6 +211,8 @@ static struct error *on_page(void *context, const struct trc_page *page)
     dump_number(out, "time", page->time);
     dump_address(out, "address", page->address);
     dump_bytes(out, "bytes", page->bytes);
+    if (page->doubt_until)
+        dump_number(out, "doubt-until", page->doubt_until);
     dump_end_line(out);
     return NULL;
 }
@@ -223,6 +225,11 @@ static struct error *on_file(void *context, const struct trc_file *file)
     dump_string(out, "path", file->path);
     dump_number(out, "offset", file->offset);
     dump_bytes(out, "bytes", file->bytes);
+    if (file->growth.before) {
+        dump_number(out, "after", file->growth.after);
+        dump_number(out, "before", file->growth.before);
+        dump_number(out, "afresh", file->growth.afresh);
+    }
     dump_end_line(out);
     return NULL;
 }

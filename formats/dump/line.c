@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "formats/identity/encoding.h"
+
 #include "common/base/hash.h"
 
 void dump_number(FILE *out, const char *name, uint64_t value)
@@ -52,7 +54,7 @@ void dump_identity(FILE *out, const char *name, const struct identity *identity)
 {
     fprintf(out, " %s=%u:", name, identity->tag);
     print_hex(out, identity->bytes, identity->size);
-    fprintf(out, ":0x%" PRIx64 ":0x%" PRIx64 ":%" PRIu64 ":%" PRIu64, identity->load_address,
+    fprintf(out, ":0x%" PRIx64 ":0x%" PRIx64 ":%" PRIu64 ":%" PRIu64, identity_stored_number(identity),
             identity->symbols_digest, identity->symbols_count,
             identity->has_debuglink ? (uint64_t)identity->debuglink_crc + 1 : 0);
 }

@@ -4,7 +4,7 @@ void identity_encode(const struct identity *identity, struct buffer *out)
 {
     buffer_put_uvar(out, identity->tag);
     buffer_put_blob(out, identity->bytes, identity->size);
-    buffer_put_uvar(out, identity->load_address);
+    buffer_put_uvar(out, identity_stored_number(identity));
     buffer_put_uvar(out, identity->symbols_digest);
     buffer_put_uvar(out, identity->symbols_count);
     buffer_put_uvar(out, identity->has_debuglink ? (uint64_t)identity->debuglink_crc + 1 : 0);
@@ -15,7 +15,7 @@ void identity_decode(struct cursor *in, struct identity *identity)
     enum identity_tag tag = (enum identity_tag)cursor_uvar_max(in, IDENTITY_KERNEL);
     struct bytes bytes = cursor_bytes(in, cursor_uvar_max(in, IDENTITY_BYTES_MAX));
     *identity = identity_make(tag, bytes.data, bytes.size);
-    identity->load_address = cursor_uvar(in);
+    *(tag == IDENTITY_BUILD_ID ? &identity->code_digest : &identity->load_address) = cursor_uvar(in);
     identity->symbols_digest = cursor_uvar(in);
     identity->symbols_count = cursor_uvar(in);
     uint64_t debuglink = cursor_uvar_max(in, (uint64_t)UINT32_MAX + 1);

@@ -241,12 +241,14 @@ struct error *syms_set_add(struct syms_set *set, int fd, const char *name)
 /* The ranking of docs/syms-format.md. */
 static int compare_entries(const void *left, const void *right)
 {
-    const struct syms_layer *a = ((const struct syms_stack_entry *)left)->layer;
-    const struct syms_layer *b = ((const struct syms_stack_entry *)right)->layer;
+    const struct syms_stack_entry *first = left, *second = right;
+    const struct syms_layer *a = first->layer, *b = second->layer;
     int order =
         COMPARE(a->header.flags & SYMS_LAYER_UNVERIFIED, b->header.flags & SYMS_LAYER_UNVERIFIED);
     if (!order)
         order = COMPARE(b->header.source, a->header.source);
+    if (!order)
+        order = COMPARE(first->other_symbols, second->other_symbols);
     if (!order)
         order = COMPARE(b->header.created, a->header.created);
     return order ? order : COMPARE(b->digest, a->digest);
@@ -258,8 +260,10 @@ static void gather(struct syms_set *set, const struct identity *identity, bool s
     for (uint32_t i = map_get(&set->alike, alike_key(identity, sliding), sliding); i != MAP_NONE;) {
         struct syms_layer *layer = set->layers.items[i];
         const struct identity *own = &layer->header.module.identity;
+        bool other_symbols = own->tag == IDENTITY_BUILD_ID && identity->symbols_digest &&
+                             own->symbols_digest != identity->symbols_digest;
         if (identity_matches(own, identity))
-            vector_push(&stack->layers, (struct syms_stack_entry){layer, 0});
+            vector_push(&stack->layers, (struct syms_stack_entry){layer, 0, other_symbols});
         else if (sliding && identity->load_address && identity_same_code(own, identity))
             vector_push(&stack->layers, (struct syms_stack_entry){
                                             layer, own->load_address - identity->load_address});

@@ -235,16 +235,28 @@ static struct error *read_facts(struct pass *pass, struct cursor *in)
     return NULL;
 }
 
+static struct trc_page decode_page(struct cursor *in)
+{
+    struct trc_page page = {0};
+    identity_decode(in, &page.module);
+    page.time = cursor_uvar(in);
+    page.address = cursor_uvar(in);
+    page.bytes = cursor_blob(in);
+    if (page.bytes.size > UINT64_MAX - page.address)
+        cursor_fail(in, "a page passes the end of the address space");
+    return page;
+}
+
 static struct error *read_pages(struct pass *pass, struct cursor *in)
 {
-    for (size_t left = cursor_count(in, TRC_LIST_MAX); left; left--) {
-        struct trc_page page;
-        identity_decode(in, &page.module);
-        page.time = cursor_uvar(in);
-        page.address = cursor_uvar(in);
-        page.bytes = cursor_blob(in);
-        if (page.bytes.size > UINT64_MAX - page.address)
-            cursor_fail(in, "a page passes the end of the address space");
+    size_t count = cursor_count(in, TRC_LIST_MAX);
+    struct cursor doubts = *in;
+    for (size_t left = count; left && !doubts.failure; left--)
+        decode_page(&doubts);
+    for (size_t left = count; left; left--) {
+        struct trc_page page = decode_page(in);
+        uint64_t doubt = cursor_uvar(&doubts);
+        page.doubt_until = doubt ? page.time + doubt : 0;
         if (in->failure)
             break;
         TRY(pass->visitor->page(pass->visitor->context, &page));
@@ -254,12 +266,17 @@ static struct error *read_pages(struct pass *pass, struct cursor *in)
 
 static struct error *read_file(struct pass *pass, struct cursor *in)
 {
-    struct trc_file file;
+    struct trc_file file = {0};
     identity_decode(in, &file.module);
     file.kind = (enum trc_file_kind)cursor_uvar_max(in, TRC_FILE_KINDS - 1);
     file.path = cursor_string(in);
     file.offset = cursor_uvar(in);
     file.bytes = cursor_blob(in);
+    if (cursor_left(in)) {
+        file.growth.before = cursor_uvar(in);
+        file.growth.after = file.growth.before - cursor_uvar_max(in, file.growth.before);
+        file.growth.afresh = cursor_uvar(in) & 1;
+    }
     return in->failure ? NULL : pass->visitor->file(pass->visitor->context, &file);
 }
 

@@ -110,6 +110,11 @@ struct trc_process {
 #define TRC_FACT_OF_RUN 0
 /* `--tag KEY=VALUE` is the run's fact "tag.KEY". */
 #define TRC_FACT_TAG_PREFIX "tag."
+/* Facts about a process's generated code. */
+#define TRC_FACT_JIT_IMAGES "jit.images"
+#define TRC_FACT_JIT_UNTIL "jit.until"
+#define TRC_FACT_JIT_MAP "jit.map"
+#define TRC_JIT_IMAGES_MAX 32
 
 /* A later fact with the same process, tid and key replaces it. Numbers are decimal text. */
 struct trc_fact {
@@ -137,6 +142,7 @@ struct trc_page {
     struct identity module;
     uint64_t time, address;
     struct bytes bytes;
+    uint64_t doubt_until; /* until then the previous version may still have been there; or 0 */
 };
 
 enum trc_file_kind {
@@ -144,6 +150,12 @@ enum trc_file_kind {
     TRC_FILE_PERF_MAP,
     TRC_FILE_JITDUMP,
     TRC_FILE_KINDS,
+};
+
+/* When a piece of a perf map or jitdump was written. All zeros when that is unknown. */
+struct trc_growth {
+    uint64_t after, before;
+    bool afresh; /* the file was written over, and the piece is of the new contents */
 };
 
 /*
@@ -156,6 +168,7 @@ struct trc_file {
     const char *path;
     uint64_t offset;
     struct bytes bytes;
+    struct trc_growth growth;
 };
 
 struct trc_end {

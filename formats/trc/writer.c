@@ -31,7 +31,8 @@ struct trc_writer {
     struct packer packer;
     struct buffer chunk;
     struct data_encoder data;
-    struct buffer pages;
+    struct buffer pages, page_doubts;
+    bool any_doubt;
     size_t page_count;
     bool header_written;
 
@@ -65,6 +66,7 @@ void trc_writer_free(struct trc_writer *writer)
     buffer_free(&writer->chunk);
     data_encoder_free(&writer->data);
     buffer_free(&writer->pages);
+    buffer_free(&writer->page_doubts);
     arena_free(&writer->run_storage);
     string_pool_free(&writer->notes);
     fact_store_free(&writer->facts);
@@ -135,7 +137,10 @@ static struct error *flush_pages(struct trc_writer *writer)
         return NULL;
     buffer_put_uvar(&writer->packer.payload, writer->page_count);
     buffer_append(&writer->packer.payload, writer->pages.data, writer->pages.size);
-    writer->page_count = writer->pages.size = 0;
+    if (writer->any_doubt)
+        buffer_append(&writer->packer.payload, writer->page_doubts.data, writer->page_doubts.size);
+    writer->any_doubt = false;
+    writer->page_count = writer->pages.size = writer->page_doubts.size = 0;
     return emit(writer, TRC_CHUNK_PAGE, TRC_ROLE_ATTACHMENT);
 }
 
@@ -280,6 +285,8 @@ struct error *trc_writer_add_page(struct trc_writer *writer, const struct trc_pa
         buffer_put_uvar(&writer->pages, page->address + done);
         buffer_put_blob(&writer->pages, page->bytes.data + done,
                         MIN_OF(page->bytes.size - done, ATTACHMENT_PIECE));
+        buffer_put_uvar(&writer->page_doubts, page->doubt_until - MIN_OF(page->doubt_until, page->time));
+        writer->any_doubt |= page->doubt_until > page->time;
         writer->page_count++;
         if (writer->pages.size >= ATTACHMENT_PIECE)
             TRY(flush_pages(writer));
@@ -297,6 +304,11 @@ struct error *trc_writer_add_file(struct trc_writer *writer, const struct trc_fi
         buffer_put_uvar(out, file->offset + done);
         buffer_put_blob(out, file->bytes.data + done,
                         MIN_OF(file->bytes.size - done, ATTACHMENT_PIECE));
+        if (file->growth.before) {
+            buffer_put_uvar(out, file->growth.before);
+            buffer_put_uvar(out, file->growth.before - MIN_OF(file->growth.after, file->growth.before));
+            buffer_put_uvar(out, file->growth.afresh);
+        }
         TRY(emit(writer, TRC_CHUNK_FILE, TRC_ROLE_ATTACHMENT));
     }
     return NULL;
@@ -313,7 +325,7 @@ uint64_t trc_writer_pending_bound(const struct trc_writer *writer)
     return packer_bound(data) + packer_bound(CHUNK_FIELDS_MAX + facts) +
            packer_bound(CHUNK_FIELDS_MAX + writer->run.event_count * 2 * UVAR_SIZE_MAX) +
            (writer->segment_due ? packer_bound(writer->segment_head_size + CHUNK_FIELDS_MAX) : 0) +
-           (writer->page_count ? packer_bound(writer->pages.size + UVAR_SIZE_MAX) : 0);
+           (writer->page_count ? packer_bound(writer->pages.size + writer->page_doubts.size + UVAR_SIZE_MAX) : 0);
 }
 
 uint64_t trc_writer_facts_bound(const struct trc_writer *writer, uint64_t process)

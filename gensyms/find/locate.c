@@ -41,16 +41,26 @@ static void add_to_list(struct buffer *list, const char *prefix, const char *ite
     buffer_printf(list, "%s%s%s", list->size ? ", " : "", prefix, item);
 }
 
+/* Not "build-other/app" for "build", and not "build/../app". */
+static bool is_under(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    while (length && folder[length - 1] == '/')
+        length--;
+    return *folder && !strncmp(path, folder, length) && path[length] == '/' &&
+           !strstr(path + length, "/../");
+}
+
 static bool is_offered(const struct finder *finder, const char *path)
 {
     const struct search *search = finder->search;
     vector_each (folder, search->folders)
-        if (text_starts_with(path, *folder))
+        if (is_under(path, *folder))
             return true;
     vector_each (file, &search->named)
         if (strcmp(file->path, path) == 0)
             return true;
-    return search->sysroot && text_starts_with(path, search->sysroot);
+    return search->sysroot && is_under(path, search->sysroot);
 }
 
 static void note_differing(struct finder *finder, const struct elf_object *object)

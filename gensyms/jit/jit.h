@@ -6,6 +6,7 @@
 #pragma once
 
 #include "formats/syms/builder.h"
+#include "gensyms/jit/history.h"
 
 /* The largest file that callers should read for a request. */
 #define JIT_FILE_MAX ((size_t)1 << 31)
@@ -14,6 +15,13 @@ enum jit_format {
     JIT_PERF_MAP,
     JIT_JITDUMP,
     JIT_ELF,
+};
+
+/* What reading adds to, besides the builder. */
+struct jit_findings {
+    struct jit_claims claims;
+    uint64_t cut_at; /* a file lacks what its writer had buffered by then; or 0 */
+    bool has_gaps;   /* an address changed its name at a moment that is not known exactly */
 };
 
 struct jit_request {
@@ -28,11 +36,23 @@ struct jit_request {
     const uint64_t *addresses; /* in any order */
     size_t address_count;
     bool no_code;
+
+    /* The rest is for a file that came in a trace. Zeros take the file on trust. */
+    const jit_step_vector *steps;
+    const struct jit_facts *process;
+    size_t writer;                    /* the index of the file's own among the process's images */
+    uint64_t until;                   /* no name holds from then on */
+    const struct jit_claims *earlier; /* of the images that the writer was forked from */
+    const struct jit_claims *later;   /* of those forked from it, on the way to the process */
+    struct jit_findings *findings;
 };
 
 enum jit_format jit_format_of(struct bytes contents);
 /* The pid that a jitdump says wrote it, in the writer's own namespace; otherwise 0. */
 uint32_t jit_writer_pid(struct bytes contents);
+
+/* Whether it ends inside a record or a line. */
+bool jit_may_be_cut(struct bytes contents);
 
 /*
  * Fills an empty builder with one file's functions, lines, code and coverage, and sets

@@ -1,6 +1,6 @@
 #include "common/base/map.h"
 #include "gensyms/dwarf/span.h"
-#include "gensyms/jit/jitdump_file.h"
+#include "gensyms/jit/jitdump_times.h"
 #include "gensyms/jit/readers.h"
 #include "gensyms/jit/timeline.h"
 
@@ -18,22 +18,14 @@ struct code {
     const uint8_t *bytes;
 };
 
-/* A load or a move. */
-struct event {
-    uint64_t time; /* in microseconds */
-    uint64_t address, old_address;
-    size_t offset;
-    uint32_t size;
-    uint32_t code; /* for a move, the code that its index stands for, or MAP_NONE */
-    bool is_move;
-};
-
 struct dump {
     const struct jit_request *request;
     struct syms_builder *builder;
     struct jitdump_file file;
-    bool timed;
-    VECTOR(struct event) events;
+    bool timed;   /* the records' own times can be used */
+    bool stepped; /* otherwise, whether the trace has times for them */
+    bool is_cut;
+    jitdump_event_vector events;
     VECTOR(struct code) codes;
     struct map by_index; /* of the first `indexed` codes; filled only as moves need it */
     size_t indexed;
@@ -56,27 +48,6 @@ static void dump_free(struct dump *dump)
     vector_free(&dump->addresses);
     map_free(&dump->waiting_tables);
     jit_timeline_free(&dump->timeline);
-}
-
-/* Why the records' times cannot be compared with the samples', or NULL. */
-static const char *clock_problem(const struct dump *dump)
-{
-    uint64_t earliest = UINT64_MAX, latest = 0;
-    vector_each (event, &dump->events) {
-        earliest = MIN_OF(earliest, event->time);
-        latest = MAX_OF(latest, event->time);
-    }
-    if (earliest > latest)
-        return NULL;
-    if (dump->file.own_clock)
-        return "it uses the processor's own counter";
-    if (!latest)
-        return "it has no times";
-    if (!dump->request->monotonic)
-        return "the trace was not recorded on CLOCK_MONOTONIC";
-    if (dump->request->end_time && earliest > dump->request->end_time)
-        return "all its times are after the run";
-    return NULL;
 }
 
 static void note_damage(struct dump *dump, size_t offset, const char *why)
@@ -154,8 +125,8 @@ static void take_record(struct dump *dump, const struct jitdump_record *record)
         uint32_t code = is_move ? find_code(dump, record->index) : add_code(dump, record);
         if (record->size)
             vector_push(&dump->events,
-                        (struct event){record->time / 1000, record->address, record->old_address,
-                                       record->offset, record->size, code, is_move});
+                        (struct jitdump_event){.time = record->time / 1000, .address = record->address,
+ .old_address = record->old_address, .offset = record->offset, .end = dump->file.in.at, .size = record->size, .pid = record->pid, .code = code, .is_move = is_move});
     }
 }
 
@@ -164,7 +135,8 @@ static void read_records(struct dump *dump)
     size_t end = dump->file.in.at;
     for (struct jitdump_record record; jitdump_next(&dump->file, &record); end = dump->file.in.at)
         take_record(dump, &record);
-    if (dump->file.in.failure)
+    dump->is_cut = dump->file.in.failure;
+    if (dump->is_cut && !dump->request->findings)
         syms_builder_warn(dump->builder,
                           "%s: the record at byte %zu is cut or damaged, so code from there on has "
                           "no names",
@@ -175,7 +147,7 @@ static void read_records(struct dump *dump)
  * The index says what moves, since a collector that compacts may report other code at the old
  * address first. The address serves for writers that keep no indexes.
  */
-static uint32_t take_away(struct dump *dump, const struct event *move, uint64_t time)
+static uint32_t take_away(struct dump *dump, const struct jitdump_event *move, uint64_t time)
 {
     struct jit_stay *old = jit_timeline_at(&dump->timeline, move->old_address);
     const struct code *codes = dump->codes.items;
@@ -188,6 +160,20 @@ static uint32_t take_away(struct dump *dump, const struct event *move, uint64_t 
     return old->code;
 }
 
+static void place(struct dump *dump, const struct jitdump_event *event, uint32_t code,
+                  uint64_t time)
+{
+    struct jit_stay stay = {event->address, event->address + event->size, .code = code,
+                            .kind = event->is_move ? JIT_STAY_MOVED : JIT_STAY_LOADED,
+                            .name = dump->codes.items[code].name};
+    if (dump->stepped) {
+        jit_place_by_step(dump->request, &dump->timeline, stay, event->end, event->until);
+        return;
+    }
+    jit_note_claim(dump->request, stay.start, stay.end, time);
+    jit_timeline_place(&dump->timeline, stay.start, stay.end, time, code, stay.kind);
+}
+
 /* By time, since threads may write their records out of order. */
 static void replay(struct dump *dump)
 {
@@ -196,14 +182,12 @@ static void replay(struct dump *dump)
         spans_add(&order, dump->timed ? dump->events.items[i].time : 0, UINT64_MAX, i);
     spans_sort(&order);
     vector_each (turn, &order) {
-        const struct event *event = &dump->events.items[turn->rank];
+        const struct jitdump_event *event = &dump->events.items[turn->rank];
         uint32_t code = event->is_move ? take_away(dump, event, turn->start) : event->code;
         if (code == MAP_NONE)
             note_damage(dump, event->offset, "it moves code that was never loaded");
         else
-            jit_timeline_place(&dump->timeline, event->address, event->address + event->size,
-                               turn->start, code,
-                               event->is_move ? JIT_STAY_MOVED : JIT_STAY_LOADED);
+            place(dump, event, code, turn->start);
     }
     vector_free(&dump->events);
     if (dump->damaged)
@@ -297,8 +281,13 @@ struct error *jit_read_jitdump(const struct jit_request *request, struct syms_bu
     CLEANUP(dump_free) struct dump dump = {request, builder, .lines_left = request->contents.size};
     TRY(jitdump_open(request->contents, &dump.file));
     read_records(&dump);
-    const char *problem = clock_problem(&dump);
-    if (problem)
+    const char *problem = jitdump_settle_times(request, &dump.file, &dump.events);
+    dump.stepped = problem && jit_has_steps(request);
+    if (dump.is_cut && !problem)
+        jit_note_cut(request, jitdump_latest(&dump.events) + 1);
+    else if (dump.is_cut && dump.stepped)
+        jit_note_cut(request, vector_last(request->steps)->when.after);
+    if (problem && !dump.stepped)
         syms_builder_warn(
             builder,
             "%s: the jitdump's clock cannot be matched with the trace's (%s), so load "
@@ -312,7 +301,7 @@ struct error *jit_read_jitdump(const struct jit_request *request, struct syms_bu
     u64_vector_sort_unique(&dump.addresses);
     vector_reserve(&builder->functions, dump.timeline.stays.count);
     vector_each (stay, &dump.timeline.stays)
-        if (!(*stay)->fleeting)
+        if (jit_limit_stay(request, *stay))
             add_stay(&dump, *stay);
     if (!dump.tables.count)
         builder->header.lines_problem = "the jitdump has no lines";

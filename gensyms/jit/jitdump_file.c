@@ -46,7 +46,8 @@ struct error *jitdump_open(struct bytes contents, struct jitdump_file *file)
 
 static void read_placement(struct cursor *in, struct jitdump_record *record)
 {
-    cursor_skip(in, 16); /* pid, tid, and the address again */
+    record->pid = cursor_u32(in);
+    cursor_skip(in, 12); /* the tid, and the address again */
     if (record->kind == JITDUMP_MOVE)
         record->old_address = cursor_u64(in);
     record->address = cursor_u64(in);

@@ -28,6 +28,7 @@ struct jitdump_record {
     size_t offset;
     const char *damage; /* why the rest of this record cannot be used, or NULL */
     uint64_t time;      /* in nanoseconds */
+    uint32_t pid;       /* of a load or a move */
     uint64_t address, size, index;
     uint64_t old_address; /* of a move */
     const char *name;     /* of a load */

@@ -7,6 +7,7 @@
 struct perf_map {
     span_vector entries; /* a rank is the entry's place in the file */
     u32_vector names;    /* by rank */
+    u32_vector ends;     /* likewise: where the entry's line ends in the file */
     size_t bad_count;
     struct {
         size_t number;
@@ -18,6 +19,7 @@ static void perf_map_free(struct perf_map *map)
 {
     vector_free(&map->entries);
     vector_free(&map->names);
+    vector_free(&map->ends);
 }
 
 /* What a writer that was stopped leaves: the start of a line, short of its name. */
@@ -58,6 +60,8 @@ static void read_lines(struct bytes text, struct perf_map *map, struct string_po
     struct text_lines lines = text_lines_over(text);
     for (struct bytes line; text_next_line(&lines, &line);) {
         const char *why = line.data[0] == '#' ? NULL : read_line(line, map, strings);
+        if (map->ends.count < map->names.count)
+            vector_push(&map->ends, (uint32_t)(line.data + line.size - text.data));
         if (!why || (!lines.terminated && is_cut_short(line)))
             continue;
         if (map->bad_count < BAD_LINES_SHOWN) {
@@ -101,7 +105,38 @@ static void find_disputed(const struct perf_map *map, span_vector *disputed)
     }
 }
 
-static void add_functions(struct perf_map *map, struct syms_builder *builder)
+static void add_stay(const struct jit_request *request, struct jit_stay stay,
+                     struct syms_builder *builder)
+{
+    if (jit_limit_stay(request, &stay))
+        vector_push(&builder->functions,
+                    (struct syms_function_row){.start = stay.start,
+                                               .size = stay.end - stay.start,
+                                               .name = stay.name,
+                                               .flags = stay.replaced ? SYMS_FUNCTION_AMBIGUOUS : 0,
+                                               .when = stay.when});
+}
+
+static void add_functions_by_step(const struct jit_request *request, struct perf_map *map,
+                                  struct syms_builder *builder)
+{
+    struct bytes text = request->contents;
+    bool is_cut = text.size % JIT_BUFFER_UNIT == 0 && text.size && text.data[text.size - 1] != '\n';
+    if (is_cut)
+        jit_note_cut(request, vector_last(request->steps)->when.after);
+    CLEANUP(jit_timeline_free) struct jit_timeline timeline = {0};
+    vector_each (entry, &map->entries) {
+        uint32_t end = map->ends.items[entry->rank];
+        struct jit_stay stay = {entry->start, entry->end, .name = map->names.items[entry->rank]};
+        if (!is_cut || end < text.size)
+            jit_place_by_step(request, &timeline, stay, end, jit_writer_until(request));
+    }
+    vector_each (stay, &timeline.stays)
+        add_stay(request, **stay, builder);
+}
+
+static void add_functions(const struct jit_request *request, struct perf_map *map,
+                          struct syms_builder *builder)
 {
     AUTO_VECTOR span_vector disputed = {0};
     spans_sort(&map->entries);
@@ -110,12 +145,12 @@ static void add_functions(struct perf_map *map, struct syms_builder *builder)
     spans_flatten(&map->entries);
     vector_reserve(&builder->functions, map->entries.count);
     vector_each (entry, &map->entries) {
-        bool ambiguous = spans_overlap(&disputed, entry->start, entry->end);
-        vector_push(&builder->functions,
-                    (struct syms_function_row){.start = entry->start,
-                                               .size = entry->end - entry->start,
-                                               .name = map->names.items[entry->rank],
-                                               .flags = ambiguous ? SYMS_FUNCTION_AMBIGUOUS : 0});
+        struct jit_stay stay = {entry->start, entry->end, .name = map->names.items[entry->rank]};
+        stay.replaced =
+            spans_overlap(&disputed, stay.start, stay.end) ||
+            (request->earlier && spans_overlap(&request->earlier->spans, stay.start, stay.end));
+        jit_note_claim(request, stay.start, stay.end, 0);
+        add_stay(request, stay, builder);
     }
 }
 
@@ -140,7 +175,10 @@ struct error *jit_read_perf_map(const struct jit_request *request, struct syms_b
     if (map.bad_count > BAD_LINES_SHOWN)
         syms_builder_warn(builder, "%s: %zu lines in all cannot be read", request->path,
                           map.bad_count);
-    add_functions(&map, builder);
+    if (jit_has_steps(request) && !converted.size)
+        add_functions_by_step(request, &map, builder);
+    else
+        add_functions(request, &map, builder);
     builder->header.lines_problem = "a perf map has no lines";
     return NULL;
 }

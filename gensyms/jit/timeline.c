@@ -40,11 +40,10 @@ static struct jit_stay *try_insert(struct jit_timeline *timeline, struct jit_sta
 static void keep_remnant(struct jit_timeline *timeline, const struct jit_stay *old, uint64_t start,
                          uint64_t end)
 {
+    struct jit_stay remnant = {start, end, {old->when.until}, old->code, JIT_STAY_REMNANT,
+                               .name = old->name, .step = old->step};
     if (start < end)
-        try_insert(
-            timeline,
-            new_stay(timeline, (struct jit_stay){
-                                   start, end, {old->when.until}, old->code, JIT_STAY_REMNANT}));
+        try_insert(timeline, new_stay(timeline, remnant));
 }
 
 void jit_timeline_place(struct jit_timeline *timeline, uint64_t start, uint64_t end, uint64_t time,
@@ -57,6 +56,30 @@ void jit_timeline_place(struct jit_timeline *timeline, uint64_t start, uint64_t 
         keep_remnant(timeline, old, old->start, start);
         keep_remnant(timeline, old, end, old->end);
     }
+}
+
+bool jit_timeline_place_within(struct jit_timeline *timeline, struct jit_stay placed,
+                               const struct jit_window *window)
+{
+    placed.step = window->step;
+    struct jit_stay *stay = new_stay(timeline, placed);
+    bool renames = window->contested;
+    for (struct jit_stay *old; (old = try_insert(timeline, stay)) != stay;) {
+        /* Two names from one window: the first cannot be trusted with the time before it. */
+        bool brief = old->step == window->step;
+        uint64_t from = old->when.from;
+        jit_timeline_end(timeline, old, brief ? from : MAX_OF(from, window->after));
+        renames |= old->name != stay->name;
+        stay->when.from = MAX_OF(stay->when.from, old->when.until);
+        keep_remnant(timeline, old, old->start, stay->start);
+        keep_remnant(timeline, old, stay->end, old->end);
+    }
+    stay->replaced = renames && window->guessed;
+    if (renames)
+        stay->when.from = MAX_OF(stay->when.from, window->guessed ? window->after : window->before);
+    if (window->may_be_foreign && (renames || window->needs_certainty))
+        stay->when.from = JIT_NEVER;
+    return renames && !window->guessed;
 }
 
 struct jit_stay *jit_timeline_at(struct jit_timeline *timeline, uint64_t address)

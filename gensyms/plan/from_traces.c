@@ -3,6 +3,7 @@
 #include "common/base/input_file.h"
 #include "common/base/parallel.h"
 #include "common/base/report.h"
+#include "common/base/text.h"
 #include "formats/trc/reader.h"
 #include "gensyms/jit/jit.h"
 
@@ -19,8 +20,11 @@ struct trace {
     string_vector warnings;
 
     struct origin *origin;
+    uint8_t run_id[RUN_ID_SIZE];
+    VECTOR(struct wanted_module *) generated; /* by the trace's index of the process */
     VECTOR(struct wanted_module *) modules; /* by the trace's index */
-    size_t locations_seen, processes_seen, attached_bytes;
+    size_t locations_seen, attached_bytes;
+    bool ran_generated;
 };
 
 static struct error *on_segment(void *context, const struct trc_segment *segment)
@@ -28,7 +32,8 @@ static struct error *on_segment(void *context, const struct trc_segment *segment
     struct trace *trace = context;
     struct arena *arena = &trace->plan.arena;
     const struct trc_run *run = segment->run;
-    trace->processes_seen = 0;
+    trace->generated.count = 0;
+    memcpy(trace->run_id, run->id, RUN_ID_SIZE);
     if (segment->reset)
         trace->modules.count = trace->locations_seen = 0;
     if (!segment->starts_run && trace->origin)
@@ -54,6 +59,7 @@ static void add_modules(struct trace *trace, const struct trc_batch *batch)
             plan_add(&trace->plan, &batch->tables->modules.items[trace->modules.count]);
         if (!module->origin)
             module->origin = trace->origin;
+        trace->ran_generated |= module->info.kind == MODULE_GENERATED;
         module->no_code |= (batch->run->flags & TRC_RUN_NO_CODE) != 0;
         vector_push(&trace->modules, module);
     }
@@ -61,12 +67,18 @@ static void add_modules(struct trace *trace, const struct trc_batch *batch)
 
 static void add_processes(struct trace *trace, const struct trc_batch *batch)
 {
-    for (; trace->processes_seen < batch->tables->processes.count; trace->processes_seen++) {
-        const struct trc_process *process = &batch->tables->processes.items[trace->processes_seen];
+    while (trace->generated.count < batch->tables->processes.count) {
+        const struct trc_process *process = &batch->tables->processes.items[trace->generated.count];
         struct identity identity = identity_generated(batch->run->id, process->serial);
         struct wanted_module *generated = plan_module(&trace->plan, &identity);
         generated->pid = process->pid;
         generated->inner_pid = process->inner_pid;
+        generated->jit.parent_pid = process->parent_pid;
+        vector_push(&trace->generated, generated);
+    }
+    for (size_t i = 0; trace->ran_generated && i < batch->count; i++) {
+        uint32_t process = batch->tables->threads.items[batch->thread[i]].process;
+        trace->generated.items[process]->jit.last_sample = batch->time[i];
     }
 }
 
@@ -96,6 +108,15 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
     if (batch->count)
         trace->origin->end_time = MAX_OF(trace->origin->end_time, batch->time[batch->count - 1]);
     return NULL;
+}
+
+static void on_fact(void *context, const struct trc_fact *fact)
+{
+    struct trace *trace = context;
+    if (!text_starts_with(fact->key, "jit."))
+        return;
+    struct identity identity = identity_generated(trace->run_id, fact->process);
+    jit_facts_take(&plan_module(&trace->plan, &identity)->jit, fact);
 }
 
 static void on_end(void *context, const struct trc_end *end)
@@ -141,6 +162,7 @@ static struct error *on_file(void *context, const struct trc_file *file)
     }
     trace->attached_bytes += file->bytes.size;
     buffer_append(&attachment->contents, file->bytes.data, file->bytes.size);
+    jit_steps_add(&attachment->steps, attachment->contents.size, file->growth);
     return NULL;
 }
 
@@ -157,7 +179,8 @@ static struct error *read_trace(struct trc_reader *reader, struct trace *trace)
                                   .batch = on_batch,
                                   .file = on_file,
                                   .end = on_end,
-                                  .warning = on_warning};
+                                  .warning = on_warning,
+ .fact = on_fact};
     return trc_read(reader, fd, trace->path, &visitor);
 }
 
@@ -186,6 +209,7 @@ static struct error *finish_trace(struct plan *plan, struct trace *trace)
     plan_free(&trace->plan);
     vector_free(&trace->warnings);
     vector_free(&trace->modules);
+    vector_free(&trace->generated);
     return trace->error;
 }
 

@@ -8,8 +8,11 @@
 
 static void module_free(struct wanted_module *module)
 {
-    vector_each (attachment, &module->attachments)
+    vector_each (attachment, &module->attachments) {
         buffer_free(&attachment->contents);
+        vector_free(&attachment->steps);
+    }
+    vector_free(&module->jit.images);
     vector_free(&module->attachments);
     vector_free(&module->other_paths);
     vector_free(&module->offsets);
@@ -20,6 +23,8 @@ void plan_free(struct plan *plan)
 {
     vector_each (module, &plan->modules)
         module_free(*module);
+    if (plan->forebears)
+        plan_free(plan->forebears);
     vector_free(&plan->modules);
     map_free(&plan->by_identity);
     arena_free(&plan->arena);
@@ -44,6 +49,25 @@ static struct wanted_module *intern(struct plan *plan, const struct identity *id
 struct wanted_module *plan_module(struct plan *plan, const struct identity *identity)
 {
     return intern(plan, identity, identity_hash(identity));
+}
+
+static const struct wanted_module *find(const struct plan *plan, const struct identity *identity)
+{
+    for (uint64_t collisions = 0;; collisions++) {
+        uint32_t index = map_get(&plan->by_identity, identity_hash(identity), collisions);
+        if (index == MAP_NONE)
+            return NULL;
+        if (identity_equal(&plan->modules.items[index]->info.identity, identity))
+            return plan->modules.items[index];
+    }
+}
+
+const struct wanted_module *plan_relative(const struct plan *plan,
+                                          const struct wanted_module *module, uint64_t serial)
+{
+    struct identity identity = identity_generated(module->info.identity.bytes, serial);
+    const struct wanted_module *found = find(plan, &identity);
+    return found || !plan->forebears ? found : find(plan->forebears, &identity);
 }
 
 void plan_add_path(struct plan *plan, struct wanted_module *module, const char *path)
@@ -102,6 +126,10 @@ static void absorb_module(struct plan *plan, struct wanted_module *from)
         to->pid = from->pid;
         to->inner_pid = from->inner_pid;
     }
+    if (!to->jit.images.count) {
+        to->jit = from->jit;
+        from->jit = (struct jit_facts){0};
+    }
     /* Ranks sample much the same places, so repeats are dropped before the list would grow. */
     if (to->offsets.count + from->offsets.count > to->offsets.capacity) {
         u64_vector_sort_unique(&to->offsets);
@@ -116,15 +144,23 @@ static void absorb_module(struct plan *plan, struct wanted_module *from)
             continue;
         attachment->path = arena_string(&plan->arena, attachment->path);
         vector_push(&to->attachments, *attachment);
-        attachment->contents = (struct buffer){0};
+        *attachment = (struct attachment){0};
     }
 }
 
 void plan_absorb(struct plan *plan, struct plan *part)
 {
-    vector_each (module, &part->modules)
-        if ((*module)->info.path)
-            absorb_module(plan, *module);
+    vector_each (at, &part->modules) {
+        struct wanted_module *module = *at;
+        if (module->info.path) {
+            absorb_module(plan, module);
+        } else if (module->info.identity.tag == IDENTITY_GENERATED && module->attachments.count) {
+            if (!plan->forebears)
+                plan->forebears = arena_alloc(&plan->arena, 1, sizeof *plan);
+            module->info.path = "";
+            absorb_module(plan->forebears, module);
+        }
+    }
     plan->incomplete |= part->incomplete;
 }
 

@@ -5,6 +5,7 @@
 #include "common/base/vector.h"
 #include "formats/syms/syms.h"
 #include "formats/trc/trc.h"
+#include "gensyms/jit/history.h"
 
 #define VDSO_PATH "[vdso]"
 
@@ -21,6 +22,7 @@ struct attachment {
     enum trc_file_kind kind;
     const char *path;
     struct buffer contents;
+    jit_step_vector steps;
     bool broken; /* a piece was lost, so later ones are not added */
 };
 
@@ -34,6 +36,7 @@ struct wanted_module {
     VECTOR(struct syms_load) loads;
     VECTOR(struct attachment) attachments;
     uint32_t pid, inner_pid; /* of generated code, or 0 */
+    struct jit_facts jit;
     /* Another boot of this kernel build, whose vmlinux layer will serve this one too; or NULL. */
     struct wanted_module *served_by;
     bool has_file_layer; /* set once its layers are made */
@@ -43,6 +46,7 @@ struct wanted_module {
 struct plan {
     VECTOR(struct wanted_module *) modules;
     struct map by_identity;
+    struct plan *forebears; /* unsampled processes whose files a child needs; or NULL */
     bool incomplete; /* some trace could not be read whole, so it may name more */
     struct arena arena;
 };
@@ -52,6 +56,9 @@ void plan_free(struct plan *plan);
 struct wanted_module *plan_module(struct plan *plan, const struct identity *identity);
 /* The same, after noting what `info` says. A module without an identity goes by its path. */
 struct wanted_module *plan_add(struct plan *plan, const struct module_info *info);
+/* What is attached to the generated code of another process of the module's run; or NULL. */
+const struct wanted_module *plan_relative(const struct plan *plan,
+                                          const struct wanted_module *module, uint64_t serial);
 void plan_add_path(struct plan *plan, struct wanted_module *module, const char *path);
 /* Moves the modules that `part` has paths for into `plan`. */
 void plan_absorb(struct plan *plan, struct plan *part);

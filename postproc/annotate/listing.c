@@ -1,6 +1,7 @@
 #include "postproc/annotate/listing.h"
 
 #include "postproc/code/discover.h"
+#include "postproc/profile/pages.h"
 
 /* Listings are found by the blocks of addresses that they touch. */
 enum {
@@ -99,6 +100,17 @@ static bool is_generated(const struct profile *profile, const struct profile_loc
     return profile->modules.items[location->module].info.kind == MODULE_GENERATED;
 }
 
+/* Such a sample would split the instructions of the version that it was not taken in. */
+static bool is_in_doubt(const struct profile *profile, const struct profile_location *location)
+{
+    uint64_t address = profile_code_address(location);
+    struct syms_code announced;
+    return is_generated(profile, location) &&
+           pages_in_doubt(profile, location->module, address, location->time) &&
+           !syms_find_code(&profile->modules.items[location->module].syms, address, location->time,
+                           &announced);
+}
+
 static struct code_source source_at(struct builder *builder,
                                     const struct profile_location *location)
 {
@@ -142,6 +154,8 @@ static struct listing_place find_place(struct builder *builder, uint32_t index)
     const struct profile *profile = builder->profile;
     const struct profile_location *location = &profile->locations.items[index];
     uint64_t address = profile_code_address(location);
+    if (is_in_doubt(profile, location))
+        return (struct listing_place){PROFILE_NONE, PROFILE_NONE};
     u32_vector near = list_at(builder, &builder->block_lists,
                               address_space(profile, location->module), address >> BLOCK_BITS);
     for (size_t i = 0; location->has_address && i < near.count; i++) {
@@ -259,6 +273,7 @@ static void index_locations(struct builder *builder)
     vector_resize(&builder->by_symbol, profile->symbols.count);
     vector_resize(&builder->by_holder, profile->functions.count);
     vector_each (index, aggregate_rows(builder->listings->by_location)) {
+        builder->tried[*index] = is_in_doubt(profile, &profile->locations.items[*index]);
         vector_push(&builder->by_symbol.items[profile->locations.items[*index].symbol], *index);
         vector_push(&builder->by_holder.items[location_holder(profile, *index)], *index);
     }
@@ -330,7 +345,7 @@ static void place_locations(struct builder *builder)
             if (location->module != PROFILE_NO_MAPPING && !undecodable &&
                 map_intern(&warned, location->module, 0, *index) == *index)
                 warnings_add(builder->warnings, "%s: some samples have no machine code to show: %s",
-                             module->name, why_no_code(profile, module));
+                             module->name, is_in_doubt(profile, location) ? "they were taken while it was being rewritten" : why_no_code(profile, module));
         }
     }
 }

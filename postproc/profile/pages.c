@@ -72,6 +72,29 @@ const struct trc_page *profile_find_page(const struct profile *profile, uint32_t
     return NULL;
 }
 
+static struct bytes digested(const struct trc_page *page, uint64_t address)
+{
+    size_t at = (size_t)(address - page->address);
+    return (struct bytes){page->bytes.data + at, MIN_OF(page->bytes.size - at, DIGEST_BYTES)};
+}
+
+static bool is_filler(struct bytes code)
+{
+    return !memcmp(code.data, code.data + 1, code.size - 1);
+}
+
+bool pages_in_doubt(const struct profile *profile, uint32_t module, uint64_t address, uint64_t time)
+{
+    const struct trc_page *page = profile_find_page(profile, module, address, time);
+    if (!page || time >= page->doubt_until || !page->time)
+        return false;
+    const struct trc_page *before = profile_find_page(profile, module, address, page->time - 1);
+    if (!before)
+        return false;
+    struct bytes old = digested(before, address), new = digested(page, address);
+    return !is_filler(old) && memcmp(old.data, new.data, MIN_OF(old.size, new.size)) != 0;
+}
+
 uint64_t pages_digest(const struct profile *profile, uint32_t module, uint64_t address,
                       uint64_t time, uint64_t *until)
 {
@@ -83,6 +106,9 @@ uint64_t pages_digest(const struct profile *profile, uint32_t module, uint64_t a
     const struct trc_page *page = profile_find_page(profile, module, address, time);
     if (!page)
         return 0;
-    size_t at = (size_t)(address - page->address);
-    return hash_bytes(page->bytes.data + at, MIN_OF(page->bytes.size - at, DIGEST_BYTES), 0);
+    bool in_doubt = pages_in_doubt(profile, module, address, time);
+    if (in_doubt)
+        *until = MIN_OF(*until, page->doubt_until);
+    struct bytes code = digested(page, address);
+    return hash_bytes(code.data, code.size, in_doubt);
 }

@@ -165,6 +165,21 @@ class Segment:
         return more
 
 
+def pages(r):
+    for module, time, address, data in [(r.identity(), r.uvar(), r.uvar(), r.blob())
+                                        for _ in range(r.uvar())]:
+        doubt = r.uvar() if r.left() else 0
+        print(f"page module={module} time={time} address={address:#x} bytes={summary(data)}"
+              + (f" doubt-until={time + doubt}" if doubt else ""))
+
+
+def growth(r):
+    if not r.left():
+        return ""
+    before = r.uvar()
+    return f" after={before - r.uvar(before)} before={before} afresh={r.uvar() & 1}"
+
+
 def dump(data):
     segment, more = None, False
     for name, _, r in chunks(data, b"TRC ", ("SEGM", "SEG2", "DATA", "END", "PAGE", "FILE")):
@@ -182,12 +197,10 @@ def dump(data):
                 print(f"fact process={r.uvar()} tid={r.uvar(2**32 - 1)} key={r.quoted()}"
                       f" value={r.quoted()}")
         elif name == "PAGE":
-            for _ in range(r.uvar()):
-                print(f"page module={r.identity()} time={r.uvar()} address={r.uvar():#x}"
-                      f" bytes={summary(r.blob())}")
+            pages(r)
         elif name == "FILE":
             print(f"file module={r.identity()} kind={r.uvar(2)} path={r.quoted()}"
-                  f" offset={r.uvar()} bytes={summary(r.blob())}")
+                  f" offset={r.uvar()} bytes={summary(r.blob())}{growth(r)}")
     check(not more, "a run of the merged trace is missing")
 
 
