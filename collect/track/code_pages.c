@@ -61,7 +61,8 @@ static struct error *visit_address(struct code_pages *pages, const struct code_v
     page->stale = 0;
     page->saved = true;
     memcpy(page->hashes, hashes, sizeof hashes);
-    struct trc_page version = {*visit->module, visit->time, start, {bytes, sizeof bytes}, doubt_until};
+    struct trc_page version = {
+        *visit->module, visit->time, start, {bytes, sizeof bytes}, doubt_until};
     if (!trace_output_may_attach(output, sizeof bytes, "some generated code"))
         return NULL;
     return trace_output_add_page(output, &version);

@@ -21,7 +21,7 @@ struct range {
 struct survey {
     const struct process *process;
     const struct mapping *library;
-    VECTOR(struct range) kept;  /* the parts of the library's range that still hold it */
+    VECTOR(struct range) kept;   /* the parts of the library's range that still hold it */
     uint64_t generated_in_place; /* bytes */
     bool listed, overlaid;
 };
@@ -95,8 +95,7 @@ static void forget_what_is_gone(struct tracker *tracker, struct process *process
             address_space_unmap(&process->space, &tracker->mapping_keys, at, kept->start);
             /* What is there now may be searched for once the records have caught up with /proc. */
             if (at < kept->start)
-                process->next_search =
-                    tracker_is_timed(tracker) ? now : tracker->time;
+                process->next_search = tracker_is_timed(tracker) ? now : tracker->time;
             at = kept->end;
         }
     }

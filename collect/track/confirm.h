@@ -6,5 +6,6 @@
 
 #include "collect/track/tracker_state.h"
 
-/* Forgets the parts of the library at `address` that may have held other code when it was sampled. */
+/* Forgets the parts of the library at `address` that may have held other code when it was sampled.
+ */
 void tracker_confirm(struct tracker *tracker, struct process *process, uint64_t address);

@@ -94,7 +94,8 @@ static int open_foreign_folder(uint32_t pid)
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-static bool is_older_than_image(struct timespec written, const struct jit_owner *owner, double margin)
+static bool is_older_than_image(struct timespec written, const struct jit_owner *owner,
+                                double margin)
 {
     double image_age = (double)(monotonic_ns() - owner->began);
     struct timespec now;

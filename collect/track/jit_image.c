@@ -44,7 +44,8 @@ static void identify(struct tracker *tracker, struct process *process)
     if (tracker->live)
         tracker_inspect(tracker, process);
     image->inner_pid = process->traced.inner_pid;
-    if (!tracker_is_timed(tracker) || !proc_read_clock_offset(process->traced.pid, &image->clock_offset))
+    if (!tracker_is_timed(tracker) ||
+        !proc_read_clock_offset(process->traced.pid, &image->clock_offset))
         image->clock_offset = image->parent ? image->parent->clock_offset : 0;
 }
 
@@ -82,9 +83,9 @@ static struct error *copy_files(struct tracker *tracker, struct jit_image *image
     bool whole = true;
     if (image->parent)
         TRY(copy_files(tracker, image->parent));
-    struct jit_look look = {tracker->config.output, identity_generated(run->id, image->serial),
-                            image->saved_at,        now,
-                            tracker_is_timed(tracker),      run->flags & TRC_RUN_NO_CODE};
+    struct jit_look look = {tracker->config.output,    identity_generated(run->id, image->serial),
+                            image->saved_at,           now,
+                            tracker_is_timed(tracker), run->flags & TRC_RUN_NO_CODE};
     vector_each (file, &image->files.files)
         if (!image->stopped)
             TRY(jit_copy_update(file, &look, &whole));
@@ -130,8 +131,9 @@ struct error *jit_image_save(struct tracker *tracker, struct process *process)
 struct error *jit_image_sampled(struct tracker *tracker, struct process *process)
 {
     struct jit_image *image = jit_image_of(tracker, process);
-    bool covered = image->stopped || !tracker_is_timed(tracker) ? image->saved_round == tracker->round
-                                                        : tracker->time / 1000 < image->saved_at;
+    bool covered = image->stopped || !tracker_is_timed(tracker)
+                       ? image->saved_round == tracker->round
+                       : tracker->time / 1000 < image->saved_at;
     if (image->needed)
         return covered ? NULL : jit_image_save(tracker, process);
     image->needed = true;

@@ -29,13 +29,13 @@ struct process {
     uint64_t next_search;         /* when /proc may be asked about an address in no mapping */
     uint64_t unsure_exec_at;      /* of a COMM_EITHER that may still prove to be an exec, or 0 */
 
-    uint64_t created; /* CLOCK_MONOTONIC, when the collector learnt of it */
+    uint64_t created;     /* CLOCK_MONOTONIC, when the collector learnt of it */
     uint64_t next_survey; /* likewise, when its libraries may be checked against all its mappings */
-    bool inspected;   /* /proc has been asked for its owner, inner pid and rank */
-    bool sampled;     /* so `traced` is in the trace and must not change */
+    bool inspected;       /* /proc has been asked for its owner, inner pid and rank */
+    bool sampled;         /* so `traced` is in the trace and must not change */
     struct jit_owner owner;
 
-    bool has_generated; /* a mapping of it, which may be inherited */
+    bool has_generated;       /* a mapping of it, which may be inherited */
     struct module *generated; /* or NULL */
     struct code_pages pages;
     struct jit_image *jit; /* or NULL */

@@ -132,7 +132,8 @@ static void build_stack(struct walk *walk, const struct record *record)
         add_kernel_frame(walk, sample->ip);
     } else {
         if (tracker->live && walk->process->has_generated) {
-            tracker->hurry_until = MAX_OF(tracker->hurry_until, tracker->now + HURRY_AFTER_GENERATED);
+            tracker->hurry_until =
+                MAX_OF(tracker->hurry_until, tracker->now + HURRY_AFTER_GENERATED);
             tracker_confirm(tracker, walk->process, sample->ip);
         }
         if (tracker->live && !address_space_find(&walk->process->space, sample->ip))
@@ -165,7 +166,8 @@ static struct error *save_generated_code(const struct walk *walk, uint64_t time)
                                tracker->round,
                                time,
                                leaf->address,
-                               leaf->mapping->start + leaf->mapping->size, tracker_is_timed(tracker)};
+                               leaf->mapping->start + leaf->mapping->size,
+                               tracker_is_timed(tracker)};
     return code_pages_visit(&process->pages, &visit, &tracker->memory, tracker->config.output);
 }
 

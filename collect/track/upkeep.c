@@ -74,7 +74,8 @@ static void follow_newcomers(struct tracker *tracker)
             continue;
         if (process->generated || tracker->now - process->created >= INSPECT_AFTER)
             tracker_inspect(tracker, process);
-        struct jit_files *files = process->generated ? &jit_image_of(tracker, process)->files : NULL;
+        struct jit_files *files =
+            process->generated ? &jit_image_of(tracker, process)->files : NULL;
         if (files && !files->has_map)
             jit_files_look_for_map(files, &process->owner, tracker->config.output);
         bool awaits_map = files && !files->has_map;

@@ -38,19 +38,22 @@ static bool code_differs(const struct identity *a, const struct identity *b)
 
 bool identity_same_code(const struct identity *a, const struct identity *b)
 {
-    return a->tag == b->tag && a->size == b->size && !memcmp(a->bytes, b->bytes, a->size) && !code_differs(a, b);
+    return a->tag == b->tag && a->size == b->size && !memcmp(a->bytes, b->bytes, a->size) &&
+           !code_differs(a, b);
 }
 
 bool identity_equal(const struct identity *a, const struct identity *b)
 {
-    return identity_same_code(a, b) && a->load_address == b->load_address && a->code_digest == b->code_digest &&
-           a->symbols_digest == b->symbols_digest && a->symbols_count == b->symbols_count &&
-           a->has_debuglink == b->has_debuglink && a->debuglink_crc == b->debuglink_crc;
+    return identity_same_code(a, b) && a->load_address == b->load_address &&
+           a->code_digest == b->code_digest && a->symbols_digest == b->symbols_digest &&
+           a->symbols_count == b->symbols_count && a->has_debuglink == b->has_debuglink &&
+           a->debuglink_crc == b->debuglink_crc;
 }
 
 uint64_t identity_hash(const struct identity *identity)
 {
-    uint64_t seed = identity->tag + identity->load_address + identity->code_digest + identity->symbols_digest;
+    uint64_t seed =
+        identity->tag + identity->load_address + identity->code_digest + identity->symbols_digest;
     return hash_bytes(identity->bytes, identity->size, seed);
 }
 

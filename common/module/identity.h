@@ -25,7 +25,7 @@ struct identity {
     enum identity_tag tag;
     uint8_t size;
     uint8_t bytes[IDENTITY_BYTES_MAX];
-    uint64_t load_address;   /* IDENTITY_KERNEL: _text, or the module's base, in that boot */
+    uint64_t load_address; /* IDENTITY_KERNEL: _text, or the module's base, in that boot */
     /* IDENTITY_BUILD_ID: of where .text is, and in the low half of its bytes. */
     uint64_t code_digest;
     uint64_t symbols_digest; /* of .symtab's functions; for the kernel, of the start of kallsyms */

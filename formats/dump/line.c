@@ -54,8 +54,8 @@ void dump_identity(FILE *out, const char *name, const struct identity *identity)
 {
     fprintf(out, " %s=%u:", name, identity->tag);
     print_hex(out, identity->bytes, identity->size);
-    fprintf(out, ":0x%" PRIx64 ":0x%" PRIx64 ":%" PRIu64 ":%" PRIu64, identity_stored_number(identity),
-            identity->symbols_digest, identity->symbols_count,
+    fprintf(out, ":0x%" PRIx64 ":0x%" PRIx64 ":%" PRIu64 ":%" PRIu64,
+            identity_stored_number(identity), identity->symbols_digest, identity->symbols_count,
             identity->has_debuglink ? (uint64_t)identity->debuglink_crc + 1 : 0);
 }
 

@@ -15,7 +15,8 @@ void identity_decode(struct cursor *in, struct identity *identity)
     enum identity_tag tag = (enum identity_tag)cursor_uvar_max(in, IDENTITY_KERNEL);
     struct bytes bytes = cursor_bytes(in, cursor_uvar_max(in, IDENTITY_BYTES_MAX));
     *identity = identity_make(tag, bytes.data, bytes.size);
-    *(tag == IDENTITY_BUILD_ID ? &identity->code_digest : &identity->load_address) = cursor_uvar(in);
+    *(tag == IDENTITY_BUILD_ID ? &identity->code_digest : &identity->load_address) =
+        cursor_uvar(in);
     identity->symbols_digest = cursor_uvar(in);
     identity->symbols_count = cursor_uvar(in);
     uint64_t debuglink = cursor_uvar_max(in, (uint64_t)UINT32_MAX + 1);

@@ -50,7 +50,7 @@ struct error *syms_layer_copy_without_code(struct syms_layer *layer, struct buff
 
 struct syms_stack_entry {
     struct syms_layer *layer;
-    uint64_t shift; /* added to an address to get the layer's: a kernel's slide, undone */
+    uint64_t shift;     /* added to an address to get the layer's: a kernel's slide, undone */
     bool other_symbols; /* its file has the module's code and another symbol table */
 };
 

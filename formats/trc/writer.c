@@ -285,7 +285,8 @@ struct error *trc_writer_add_page(struct trc_writer *writer, const struct trc_pa
         buffer_put_uvar(&writer->pages, page->address + done);
         buffer_put_blob(&writer->pages, page->bytes.data + done,
                         MIN_OF(page->bytes.size - done, ATTACHMENT_PIECE));
-        buffer_put_uvar(&writer->page_doubts, page->doubt_until - MIN_OF(page->doubt_until, page->time));
+        buffer_put_uvar(&writer->page_doubts,
+                        page->doubt_until - MIN_OF(page->doubt_until, page->time));
         writer->any_doubt |= page->doubt_until > page->time;
         writer->page_count++;
         if (writer->pages.size >= ATTACHMENT_PIECE)
@@ -306,7 +307,8 @@ struct error *trc_writer_add_file(struct trc_writer *writer, const struct trc_fi
                         MIN_OF(file->bytes.size - done, ATTACHMENT_PIECE));
         if (file->growth.before) {
             buffer_put_uvar(out, file->growth.before);
-            buffer_put_uvar(out, file->growth.before - MIN_OF(file->growth.after, file->growth.before));
+            buffer_put_uvar(out,
+                            file->growth.before - MIN_OF(file->growth.after, file->growth.before));
             buffer_put_uvar(out, file->growth.afresh);
         }
         TRY(emit(writer, TRC_CHUNK_FILE, TRC_ROLE_ATTACHMENT));
@@ -325,7 +327,9 @@ uint64_t trc_writer_pending_bound(const struct trc_writer *writer)
     return packer_bound(data) + packer_bound(CHUNK_FIELDS_MAX + facts) +
            packer_bound(CHUNK_FIELDS_MAX + writer->run.event_count * 2 * UVAR_SIZE_MAX) +
            (writer->segment_due ? packer_bound(writer->segment_head_size + CHUNK_FIELDS_MAX) : 0) +
-           (writer->page_count ? packer_bound(writer->pages.size + writer->page_doubts.size + UVAR_SIZE_MAX) : 0);
+           (writer->page_count
+                ? packer_bound(writer->pages.size + writer->page_doubts.size + UVAR_SIZE_MAX)
+                : 0);
 }
 
 uint64_t trc_writer_facts_bound(const struct trc_writer *writer, uint64_t process)

@@ -69,7 +69,8 @@ void jit_claims_add(struct jit_claims *claims, uint64_t start, uint64_t end, uin
     vector_push(&claims->times, time);
 }
 
-/* The highest rank wins an overlap, so the ranks are dealt again from the latest to the earliest. */
+/* The highest rank wins an overlap, so the ranks are dealt again from the latest to the earliest.
+ */
 void jit_claims_settle(struct jit_claims *claims)
 {
     AUTO_VECTOR u64_vector times = claims->times;

@@ -124,9 +124,15 @@ static void take_record(struct dump *dump, const struct jitdump_record *record)
         bool is_move = record->kind == JITDUMP_MOVE;
         uint32_t code = is_move ? find_code(dump, record->index) : add_code(dump, record);
         if (record->size)
-            vector_push(&dump->events,
-                        (struct jitdump_event){.time = record->time / 1000, .address = record->address,
- .old_address = record->old_address, .offset = record->offset, .end = dump->file.in.at, .size = record->size, .pid = record->pid, .code = code, .is_move = is_move});
+            vector_push(&dump->events, (struct jitdump_event){.time = record->time / 1000,
+                                                              .address = record->address,
+                                                              .old_address = record->old_address,
+                                                              .offset = record->offset,
+                                                              .end = dump->file.in.at,
+                                                              .size = record->size,
+                                                              .pid = record->pid,
+                                                              .code = code,
+                                                              .is_move = is_move});
     }
 }
 

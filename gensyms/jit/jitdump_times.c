@@ -17,7 +17,8 @@ uint64_t jitdump_latest(const jitdump_event_vector *events)
 static bool is_ahead(const struct jit_request *request, const jitdump_event_vector *events)
 {
     for (size_t i = 0; jit_has_steps(request) && i < events->count; i++)
-        if (events->items[i].time > jit_steps_find(request->steps, events->items[i].end)->when.before)
+        if (events->items[i].time >
+            jit_steps_find(request->steps, events->items[i].end)->when.before)
             return true;
     return false;
 }
@@ -73,8 +74,8 @@ const char *jitdump_settle_times(const struct jit_request *request, const struct
         event->time -= event->time ? (uint64_t)writer.clock_offset : 0;
     const char *problem = clock_problem(request, file, events, began);
 
-    bool has_pids = writer.serial && request->steps && events->count &&
-                    events->items[0].pid == file->pid;
+    bool has_pids =
+        writer.serial && request->steps && events->count && events->items[0].pid == file->pid;
     size_t kept = 0;
     vector_each (event, events) {
         event->until = has_pids ? end_of_author(request, file, event->pid, until) : until;

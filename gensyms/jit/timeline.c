@@ -40,8 +40,13 @@ static struct jit_stay *try_insert(struct jit_timeline *timeline, struct jit_sta
 static void keep_remnant(struct jit_timeline *timeline, const struct jit_stay *old, uint64_t start,
                          uint64_t end)
 {
-    struct jit_stay remnant = {start, end, {old->when.until}, old->code, JIT_STAY_REMNANT,
-                               .name = old->name, .step = old->step};
+    struct jit_stay remnant = {start,
+                               end,
+                               {old->when.until},
+                               old->code,
+                               JIT_STAY_REMNANT,
+                               .name = old->name,
+                               .step = old->step};
     if (start < end)
         try_insert(timeline, new_stay(timeline, remnant));
 }

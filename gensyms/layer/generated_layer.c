@@ -199,26 +199,33 @@ static void try_left_map(struct job *job)
                      error->message);
 }
 
+/* Returns whether a perf map is among them. */
+static bool list_attachments(struct job *job, const struct wanted_module *module, size_t writer)
+{
+    bool has_map = false;
+    vector_each (file, &module->attachments) {
+        uint64_t last = file->steps.count ? vector_last(&file->steps)->when.before : 1;
+        if (file->kind != TRC_FILE_MODULE)
+            vector_push(&job->sources,
+                        (struct source){file->path, buffer_bytes(&file->contents), &file->steps,
+                                        writer, file->broken ? last : 0});
+        has_map |= file->kind == TRC_FILE_PERF_MAP;
+    }
+    return has_map;
+}
+
 static void list_sources(struct job *job)
 {
     const struct jit_facts *facts = &job->module->jit;
-    bool has_map = false;
     vector_resize(&job->generations, MAX_OF(facts->images.count, (size_t)1));
-    for (size_t i = 0; i < job->generations.count; i++) {
-        const struct wanted_module *writer =
-            i ? plan_relative(job->plan, job->module, facts->images.items[i].serial) : job->module;
-        for (size_t k = 0; writer && k < writer->attachments.count; k++) {
-            const struct attachment *file = &writer->attachments.items[k];
-            uint64_t last = file->steps.count ? vector_last(&file->steps)->when.before : 1;
-            if (file->kind != TRC_FILE_MODULE)
-                vector_push(&job->sources,
-                            (struct source){file->path, buffer_bytes(&file->contents), &file->steps,
-                                            i, file->broken ? last : 0});
-            has_map |= !i && file->kind == TRC_FILE_PERF_MAP;
-        }
-    }
-    if (!has_map)
+    if (!list_attachments(job, job->module, 0))
         try_left_map(job);
+    for (size_t i = 1; i < facts->images.count; i++) {
+        const struct wanted_module *ancestor =
+            plan_relative(job->plan, job->module, facts->images.items[i].serial);
+        if (ancestor)
+            list_attachments(job, ancestor, i);
+    }
 }
 
 /* What an image's files lack may have replaced its own names and those that it inherited. */

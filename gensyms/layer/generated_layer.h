@@ -17,5 +17,6 @@ struct error *given_maps_read(const struct options *options, const struct plan *
                               given_map_vector *maps) MUST_CHECK;
 void given_maps_free(given_map_vector *maps);
 
-void generated_layers_make(const struct layer_context *context, const struct plan *plan, const given_map_vector *maps,
-                           const struct wanted_module *module, struct outcome *outcome);
+void generated_layers_make(const struct layer_context *context, const struct plan *plan,
+                           const given_map_vector *maps, const struct wanted_module *module,
+                           struct outcome *outcome);

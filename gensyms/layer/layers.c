@@ -55,7 +55,8 @@ static void run_job(void *context, size_t job, unsigned worker)
     uint32_t index = (uint32_t)work->order.items[job - 1];
     const struct wanted_module *module = work->plan->modules.items[index];
     if (module->info.kind == MODULE_GENERATED)
-        generated_layers_make(work->context, work->plan, &work->maps, module, &work->outcomes.items[index]);
+        generated_layers_make(work->context, work->plan, &work->maps, module,
+                              &work->outcomes.items[index]);
     else if (!module->served_by)
         file_layer_make(work->context, module, &work->outcomes.items[index]);
     progress_step(&work->progress);

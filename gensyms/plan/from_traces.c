@@ -22,7 +22,7 @@ struct trace {
     struct origin *origin;
     uint8_t run_id[RUN_ID_SIZE];
     VECTOR(struct wanted_module *) generated; /* by the trace's index of the process */
-    VECTOR(struct wanted_module *) modules; /* by the trace's index */
+    VECTOR(struct wanted_module *) modules;   /* by the trace's index */
     size_t locations_seen, attached_bytes;
     bool ran_generated;
 };
@@ -180,7 +180,7 @@ static struct error *read_trace(struct trc_reader *reader, struct trace *trace)
                                   .file = on_file,
                                   .end = on_end,
                                   .warning = on_warning,
- .fact = on_fact};
+                                  .fact = on_fact};
     return trc_read(reader, fd, trace->path, &visitor);
 }
 

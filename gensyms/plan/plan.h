@@ -47,7 +47,7 @@ struct plan {
     VECTOR(struct wanted_module *) modules;
     struct map by_identity;
     struct plan *forebears; /* unsampled processes whose files a child needs; or NULL */
-    bool incomplete; /* some trace could not be read whole, so it may name more */
+    bool incomplete;        /* some trace could not be read whole, so it may name more */
     struct arena arena;
 };
 

@@ -134,39 +134,55 @@ static const struct trc_page *page_of(const struct profile *profile,
 }
 
 /* Whether the generated code at a location is the one that was listed at its address. */
-static bool is_same_version(struct builder *builder, struct listing *listing, uint32_t index)
+static bool is_same_version(struct builder *builder, struct listing *listing, uint32_t index,
+                            uint64_t time)
 {
     const struct profile *profile = builder->profile;
     const struct profile_location *location = &profile->locations.items[index];
     if (!listing->routine.guessed && location_holder(profile, index) != listing->function)
         return false;
-    uint32_t *same = map_at(&listing->verified, location->symbol,
-                            (uintptr_t)page_of(profile, location, location->time));
+    uint32_t *same =
+        map_at(&listing->verified, location->symbol, (uintptr_t)page_of(profile, location, time));
     if (*same == MAP_NONE) {
         struct code_source source = source_at(builder, location);
+        source.time = time;
         *same = routine_matches(&listing->routine, &source);
     }
     return *same;
 }
 
-static struct listing_place find_place(struct builder *builder, uint32_t index)
+static struct listing_place find_place_at(struct builder *builder, uint32_t index, uint64_t time,
+                                          bool at_start)
 {
     const struct profile *profile = builder->profile;
     const struct profile_location *location = &profile->locations.items[index];
     uint64_t address = profile_code_address(location);
-    if (is_in_doubt(profile, location))
-        return (struct listing_place){PROFILE_NONE, PROFILE_NONE};
     u32_vector near = list_at(builder, &builder->block_lists,
                               address_space(profile, location->module), address >> BLOCK_BITS);
     for (size_t i = 0; location->has_address && i < near.count; i++) {
         struct listing *listing = builder->listings->all.items[near.items[i]];
         uint32_t instruction = routine_find(&listing->routine, address);
         if (instruction != ROUTINE_NONE &&
+            (!at_start || listing->routine.instructions.items[instruction].address == address) &&
             (!listing->routine.guessed || profile->symbols.items[location->symbol].guessed) &&
-            (!is_generated(profile, location) || is_same_version(builder, listing, index)))
+            (!is_generated(profile, location) || is_same_version(builder, listing, index, time)))
             return (struct listing_place){near.items[i], instruction};
     }
     return (struct listing_place){PROFILE_NONE, PROFILE_NONE};
+}
+
+/* A sample in doubt goes to the version that has an instruction at its address. */
+static struct listing_place find_place(struct builder *builder, uint32_t index)
+{
+    const struct profile *profile = builder->profile;
+    const struct profile_location *location = &profile->locations.items[index];
+    bool in_doubt = is_in_doubt(profile, location);
+    bool at_start = in_doubt && !location->is_return;
+    struct listing_place place = find_place_at(builder, index, location->time, at_start);
+    if (!in_doubt || place.listing != PROFILE_NONE)
+        return place;
+    return find_place_at(builder, index, page_of(profile, location, location->time)->time - 1,
+                         at_start);
 }
 
 /* The sampled addresses of the location's symbol that saw the same code and are still unlisted. */
@@ -345,7 +361,10 @@ static void place_locations(struct builder *builder)
             if (location->module != PROFILE_NO_MAPPING && !undecodable &&
                 map_intern(&warned, location->module, 0, *index) == *index)
                 warnings_add(builder->warnings, "%s: some samples have no machine code to show: %s",
-                             module->name, is_in_doubt(profile, location) ? "they were taken while it was being rewritten" : why_no_code(profile, module));
+                             module->name,
+                             is_in_doubt(profile, location)
+                                 ? "they were taken while it was being rewritten"
+                                 : why_no_code(profile, module));
         }
     }
 }

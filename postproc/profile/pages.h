@@ -13,4 +13,5 @@ void pages_add(struct profile *profile, const struct trc_page *page);
 uint64_t pages_digest(const struct profile *profile, uint32_t module, uint64_t address,
                       uint64_t time, uint64_t *until);
 /* Whether the code at `address` was being rewritten, so that either version may have run. */
-bool pages_in_doubt(const struct profile *profile, uint32_t module, uint64_t address, uint64_t time);
+bool pages_in_doubt(const struct profile *profile, uint32_t module, uint64_t address,
+                    uint64_t time);

@@ -113,9 +113,10 @@ set_machine() {
     need_x86_64
     compile anonymous anonymous_loop.c
     record run -- ./anonymous again
-    hot=$(query '[.rows[] | select(.module == "[generated]") | .text | split(" ")[0]] | join(" ")' run.trc --view asm)
-    contains "$hot" "xor mov imul dec"
-    contains "$hot" "shl rol dec"
+    hot=$(query '[.rows[] | select(.module == "[generated]") | .text | split(" ")[0] | sub("jne"; "jnz")] | join(" ")' run.trc --view asm)
+    contains "$hot" "xor mov imul dec jnz dec jnz ret"
+    contains "$hot" "shl rol dec jnz ret"
+    equal "$(query '[.rows[] | select(.module == "[generated]") | .depth] | sort | join(" ")' run.trc --view loops)" "1 1 2"
 }
 
 @test "a jitdump's bytes and lines are enough, without the trace's pages" {
