@@ -104,8 +104,22 @@ static void write_view(const struct options *options, const struct rendering *to
                 options->view->traits & VIEW_ONE_SCREEN);
 }
 
+/* What --fail-above found, to be said after the report. */
+struct verdict {
+    string_vector regressions;
+    struct error *refusal;
+    struct arena arena;
+};
+
+static void verdict_free(struct verdict *verdict)
+{
+    vector_free(&verdict->regressions);
+    error_free(verdict->refusal);
+    arena_free(&verdict->arena);
+}
+
 static struct error *write_comparison(const struct options *options, const struct rendering *to,
-                                      struct arena *arena, string_vector *regressions)
+                                      struct verdict *verdict)
 {
     const struct selection *selection = to->selection;
     struct query any_event = options->query;
@@ -120,7 +134,8 @@ static struct error *write_comparison(const struct options *options, const struc
     AUTO_COMPARISON struct comparison comparison = {0};
     TRY(comparison_open(selection, base, &comparison));
     if (options->has_fail_above)
-        compare_gate(&comparison, to->settings, options->fail_above, arena, regressions);
+        verdict->refusal = compare_gate(&comparison, to->settings, options->fail_above,
+                                        &verdict->arena, &verdict->regressions);
     if (options->format->export_comparison)
         return options->format->export_comparison(selection, &comparison, to->settings, to->out);
     AUTO_TABLE struct table table = table_for(selection->profile);
@@ -159,11 +174,10 @@ static struct error *write_report(const struct options *options,
         .explains_unnamed = options->view->traits & VIEW_EXPLAINS_UNNAMED,
         .is_kept = !destination->file.stream,
     };
-    AUTO_ARENA struct arena arena = {0};
-    AUTO_VECTOR string_vector regressions = {0};
+    CLEANUP(verdict_free) struct verdict verdict = {0};
     struct error *error = NULL;
     if (options->base_inputs.count)
-        error = write_comparison(options, &to, &arena, &regressions);
+        error = write_comparison(options, &to, &verdict);
     else if (format->export)
         error = format->export(selection, to.settings, to.out);
     else
@@ -173,10 +187,10 @@ static struct error *write_report(const struct options *options,
     selection_collect_warnings(selection);
     print_warnings(&warnings.texts.strings);
     note_what_the_foot_says(selection, options);
-    vector_each (regression, &regressions)
+    vector_each (regression, &verdict.regressions)
         report_note("%s", *regression);
-    *gate_tripped = regressions.count > 0;
-    return error;
+    *gate_tripped = verdict.regressions.count > 0;
+    return error ? error : TAKE(verdict.refusal);
 }
 
 struct error *report_run(const struct options *options, bool *gate_tripped)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/leftovers.h"
 #include "common/base/text.h"
 
 enum {
@@ -76,7 +77,7 @@ struct error *output_open(const char *path, struct output_file *file)
             return error_errno(ENOENT, "cannot write %s", path);
         AUTO_FREE char *temporary =
             must_format("%.*s.%.100s.XXXXXX", (int)(name - path), path, name);
-        file->fd = mkostemp(temporary, O_CLOEXEC);
+        file->fd = leftovers_create(temporary);
         file->stream = false;
         if (file->fd >= 0)
             file->temporary = TAKE(temporary);
@@ -135,6 +136,7 @@ struct error *output_publish(struct output_file *file, enum output_replace how)
             rename(old, file->path);
         return error_errno(errnum, "cannot write %s", file->path);
     }
+    leftovers_forget(file->temporary);
     free(TAKE(file->temporary));
     return NULL;
 }
@@ -144,8 +146,10 @@ void output_close(struct output_file *file)
     if (!file->path)
         return;
     memory_close_at(&file->fd);
-    if (file->temporary)
+    if (file->temporary) {
         unlink(file->temporary);
+        leftovers_forget(file->temporary);
+    }
     free(TAKE(file->temporary));
     free(TAKE(file->path));
 }

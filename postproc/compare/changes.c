@@ -151,8 +151,8 @@ struct subject changes_function(const struct comparison *comparison, uint32_t pa
     const struct profile_function *function =
         &profile->functions.items[match->index[match_side(match)]];
     const char *module = profile->modules.items[function->module].name;
-    const char *label =
-        function->name ? function->name : arena_format(arena, "[unnamed code in %s]", module);
-    return (struct subject){function->name, label, module, function->path,
-                            function->symbol == PROFILE_NONE};
+    const char *joint = comparison->matching.joint_names.items[pair];
+    const char *name = joint ? joint : function->name;
+    const char *label = name ? name : arena_format(arena, "[unnamed code in %s]", module);
+    return (struct subject){name, label, module, function->path, function->symbol == PROFILE_NONE};
 }

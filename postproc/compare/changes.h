@@ -36,6 +36,12 @@ static inline double changes_percent(const struct changes *changes, double weigh
     return 100 * weight / changes->total.means[SIDE_BASE];
 }
 
+/* The least growth of the total that would have been significant, likewise. */
+static inline double changes_detectable(const struct changes *changes)
+{
+    return changes_percent(changes, change_detectable(&changes->experiment, &changes->total));
+}
+
 /* What to call a pair of functions. The strings are the profiles' or the arena's. */
 struct subject {
     const char *name, *label, *module, *path;

@@ -1,6 +1,9 @@
 #include "postproc/compare/compare.h"
 
 #include "postproc/compare/changes.h"
+#include "postproc/compare/flaws.h"
+
+#define FLAWS_SHOWN 3
 
 /* The nth run of each rank belongs to the nth job; a run with no rank is a repetition by itself. */
 static void find_repetitions(const struct selection *selection, struct repetitions *repetitions)
@@ -80,6 +83,10 @@ struct error *comparison_open(const struct selection *selection, const struct se
                      "%zu runs say little about the spread between runs, so few changes will be "
                      "significant; give three or more on each side",
                      repetitions);
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_VECTOR string_vector flaws = {0};
+    flaws_of_endings(comparison, &arena, &flaws);
+    warnings_add_all(selection->warnings, &flaws);
     matching_build((const struct profile *[SIDES]){selection->profile, base->profile},
                    &comparison->matching);
     return NULL;
@@ -107,11 +114,34 @@ static const char *describe_growth(const struct changes *changes, const struct c
         changes_percent(changes, change->delta), percent);
 }
 
-void compare_gate(const struct comparison *comparison, const struct view_settings *settings,
-                  double percent, struct arena *arena, string_vector *reasons)
+static struct error *refuse_flaws(const struct comparison *comparison, double percent,
+                                  struct arena *arena)
 {
+    AUTO_VECTOR string_vector flaws = {0};
+    flaws_of_endings(comparison, arena, &flaws);
+    flaws_of_input(comparison, percent, arena, &flaws);
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < MIN_OF(flaws.count, FLAWS_SHOWN); i++)
+        buffer_printf(&text, "%s%s", i ? "; and " : "", flaws.items[i]);
+    if (flaws.count > FLAWS_SHOWN)
+        buffer_printf(&text, "; and %zu more", flaws.count - FLAWS_SHOWN);
+    return flaws.count ? error_new("--fail-above cannot judge these runs: %s", buffer_text(&text))
+                       : NULL;
+}
+
+struct error *compare_gate(const struct comparison *comparison,
+                           const struct view_settings *settings, double percent,
+                           struct arena *arena, string_vector *reasons)
+{
+    TRY(refuse_flaws(comparison, percent, arena));
     AUTO_CHANGES struct changes changes = changes_of(comparison, settings, COMPARE_FUNCTIONS,
                                                      comparison->selections[SIDE_NEW]->sort_event);
+    double detectable = changes_detectable(&changes);
+    if (percent > 0 && detectable > percent)
+        warnings_add(comparison->selections[SIDE_NEW]->warnings,
+                     "these runs could not detect growth of the total below %.2f%%, which is more "
+                     "than --fail-above %g allows; give longer or more runs",
+                     detectable, percent);
     if (change_exceeds(&changes.total, &changes.total, percent))
         vector_push(reasons,
                     describe_growth(&changes, &changes.total, "the total", percent, arena));
@@ -125,4 +155,5 @@ void compare_gate(const struct comparison *comparison, const struct view_setting
                                : subject.label;
         vector_push(reasons, describe_growth(&changes, change, what, percent, arena));
     }
+    return NULL;
 }

@@ -37,6 +37,10 @@ typedef struct error *comparison_exporter(const struct selection *selection,
                                           const struct comparison *comparison,
                                           const struct view_settings *settings, FILE *out);
 
-/* Appends a line for the total and for each function that grew by more than `percent`. */
-void compare_gate(const struct comparison *comparison, const struct view_settings *settings,
-                  double percent, struct arena *arena, string_vector *reasons);
+/*
+ * Appends a line for the total and for each function that grew by more than `percent`. Fails where
+ * a verdict would mean nothing: input is incomplete, or a command crashed or ended in another way.
+ */
+struct error *compare_gate(const struct comparison *comparison,
+                           const struct view_settings *settings, double percent,
+                           struct arena *arena, string_vector *reasons) MUST_CHECK;

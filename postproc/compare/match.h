@@ -22,6 +22,9 @@ struct matches {
 /* Several entries may share a pair: all of a module's unnamed code does. */
 struct matching {
     struct matches modules, functions;
+    /* For each pair of functions, the name to show if it holds several of one side; or NULL. */
+    string_vector joint_names;
+    struct string_pool names;
 };
 
 void matching_build(const struct profile *const profiles[SIDES], struct matching *matching);

@@ -4,6 +4,7 @@
 
 /* The total's part of the significance level. The rows share the rest. */
 #define TOTAL_SHARE 0.25
+#define BISECTIONS 24
 
 /* The continued fraction of DLMF 8.17.22, by Lentz's method. It needs about sqrt(a + b) terms. */
 static double beta_fraction(double x, double a, double b)
@@ -100,6 +101,31 @@ void changes_judge(const struct experiment *experiment, struct change *total, st
         double weight = all > 0 ? (size_of(&rows[i]) / all + 1 / tested) / 2 : 0;
         judge(experiment, &rows[i], SIGNIFICANCE_LEVEL * (1 - TOTAL_SHARE) * weight);
     }
+}
+
+/* As if each new repetition had been the base's mean plus `growth`, with the spread that it has. */
+static bool would_detect(const struct experiment *experiment, struct change total, double growth)
+{
+    struct measure *measure = &total.measures[SIDE_NEW];
+    double count = (double)experiment->repetitions[SIDE_NEW];
+    double spread = measure->sum_of_squares - measure->sum * total.means[SIDE_NEW];
+    double mean = total.means[SIDE_BASE] + growth;
+    *measure = (struct measure){count * mean, spread + count * mean * mean};
+    judge(experiment, &total, SIGNIFICANCE_LEVEL * TOTAL_SHARE);
+    return total.significant;
+}
+
+double change_detectable(const struct experiment *experiment, const struct change *total)
+{
+    double low = 0, high = total->means[SIDE_BASE];
+    for (int doublings = 0; !would_detect(experiment, *total, high); high *= 2)
+        if (++doublings == BISECTIONS)
+            return INFINITY;
+    for (int i = 0; i < BISECTIONS; i++) {
+        double middle = (low + high) / 2;
+        *(would_detect(experiment, *total, middle) ? &high : &low) = middle;
+    }
+    return high;
 }
 
 bool change_exceeds(const struct change *change, const struct change *total, double percent)

@@ -33,6 +33,8 @@ struct change {
 /* Judges the total and the rows together, so that the level holds for all of them at once. */
 void changes_judge(const struct experiment *experiment, struct change *total, struct change *rows,
                    size_t count);
+/* The least growth of a judged total that would have been significant, for one repetition. */
+double change_detectable(const struct experiment *experiment, const struct change *total);
 /* It grew significantly, and by more than `percent` of the base's total. */
 bool change_exceeds(const struct change *change, const struct change *total, double percent);
 

@@ -150,6 +150,13 @@ static void note_total(const struct changes *changes, struct table *table)
                changes_value(changes, total->means[SIDE_BASE]),
                changes_percent(changes, total->delta),
                total->significant ? "significant" : "within noise");
+    double detectable = changes_detectable(changes);
+    if (isfinite(detectable))
+        table_note(table,
+                   "The smallest change of the total that these runs could detect is %.2f%%.",
+                   detectable);
+    else
+        table_note(table, "These runs are too few to detect any change of the total.");
     if (runs[SIDE_NEW] + runs[SIDE_BASE] > 2)
         table_note(table,
                    "Values are means of %zu new and %zu base runs, and * marks a change beyond the "

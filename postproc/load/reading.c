@@ -226,14 +226,15 @@ struct error *read_traces(struct interner *interner, const struct inputs *inputs
     AUTO(ingest) struct ingest *ingest = ingest_new(interner, &reading.syms, request);
     reading.ingest = ingest;
     list_jobs(&reading);
+    size_t earlier = warnings->texts.strings.count;
     progress_start(&reading.progress, "reading traces", reading.jobs.count);
     run_jobs(&reading);
     progress_finish(&reading.progress);
     vector_free(&reading.jobs);
 
     const string_vector *texts = &warnings->texts.strings;
-    vector_each (text, texts)
-        vector_push(&profile->damage, profile_keep_text(profile, *text));
+    for (size_t i = earlier; i < texts->count; i++)
+        vector_push(&profile->damage, profile_keep_text(profile, texts->items[i]));
     if (reading.only_error || profile->runs.count)
         return reading.only_error;
     return error_new("%s: nothing could be read%s%s",

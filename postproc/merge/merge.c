@@ -2,7 +2,10 @@
 
 #include <errno.h>
 
+#include "common/base/text.h"
+#include "formats/trc/fact_keys.h"
 #include "formats/trc/writer.h"
+#include "postproc/profile/ranges.h"
 #include "postproc/select/selection.h"
 
 /* Each module is one mapping that covers every offset, so that ranks share their locations. */
@@ -17,6 +20,7 @@ struct merge {
     struct merged_module *modules;
     VECTOR(struct trc_frame) frames;
     size_t next_group, next_sample;
+    bool narrowed;
     uint32_t run_events[PROFILE_EVENTS_MAX]; /* the current run's index for each of the profile's */
 };
 
@@ -138,12 +142,29 @@ static struct error *write_attachments(struct merge *merge)
     return NULL;
 }
 
-/* Those of the run go at its head. */
-static struct error *write_facts(struct merge *merge, const struct profile_run *run)
+/* Whether a filter drops samples of the runs that are kept. */
+static bool is_narrowed(const struct selection *selection)
 {
-    vector_each (fact, &run->stated) {
-        TRY(trc_writer_add_fact(merge->writer, fact));
-    }
+    const struct profile *profile = selection->profile;
+    uint64_t recorded = 0, kept = 0;
+    vector_each (run, &profile->runs)
+        if (run->facts.rank < 0 || ranges_hold(&selection->query.filters.ranks, run->facts.rank))
+            recorded += run->samples;
+    for (size_t i = 0; i < profile->events.count; i++)
+        kept += selection->events[i].total.samples;
+    return kept < recorded;
+}
+
+/* Those of the run go at its head. The kernel's counts hold only beside all the samples. */
+static struct error *write_facts(struct merge *merge, const struct profile_run *run, bool first)
+{
+    const string_vector *damage = &merge->selection->profile->damage;
+    vector_each (fact, &run->stated)
+        if (!merge->narrowed || !text_starts_with(fact->key, FACT_CPU))
+            TRY(trc_writer_add_fact(merge->writer, fact));
+    if (damage->count && (first || !run->finished))
+        TRY(trc_writer_add_fact(
+            merge->writer, &(struct trc_fact){.key = FACT_INCOMPLETE, .value = damage->items[0]}));
     return trc_writer_flush(merge->writer);
 }
 
@@ -154,7 +175,7 @@ static struct error *write_run(struct merge *merge, uint32_t index, bool first, 
     struct trc_run facts = run->facts;
     facts.flags |= TRC_RUN_MERGED;
     TRY(trc_writer_begin_run(merge->writer, &facts));
-    TRY(write_facts(merge, run));
+    TRY(write_facts(merge, run, first));
     if (first)
         TRY(write_attachments(merge));
     vector_each (note, &run->notes)
@@ -208,7 +229,10 @@ struct error *merge_write(const struct selection *selection, const struct view_s
     AUTO(trc_writer)
     struct trc_writer *writer =
         trc_writer_new((struct trc_sink){write_chunk, out}, (struct trc_writer_limits){0});
-    struct merge merge = {.selection = selection, .writer = writer, .modules = modules};
+    struct merge merge = {.selection = selection,
+                          .writer = writer,
+                          .modules = modules,
+                          .narrowed = is_narrowed(selection)};
     struct error *error = NULL;
     for (size_t i = 0; !error && i < runs.count; i++)
         error = write_run(&merge, runs.items[i], !i, i + 1 < runs.count);

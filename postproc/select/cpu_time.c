@@ -17,7 +17,7 @@
 /* A thread has a counter on each CPU, and each keeps up to a period when it ends. */
 #define CPUS_VISITED 4
 #define SAMPLES_FOR_A_THREAD 20
-#define RATE_ADVISED_MAX 40000
+#define RATE_ADVISED_MAX 10000
 
 /* In the order in which they may claim the gap. */
 enum cause {

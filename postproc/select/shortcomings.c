@@ -48,7 +48,9 @@ static void append_cure(struct buffer *text, const struct profile *profile, enum
         advice_append_again(text, run, "--backend perf");
         return;
     }
-    buffer_append_text(text, kind == TRC_LOSS_SAMPLES ? ", since a buffer was full; " : "; ");
+    buffer_append_text(text, kind == TRC_LOSS_SAMPLES
+                                 ? ", to a full buffer or a rate too high for the kernel; "
+                                 : "; ");
     const char *larger = text_equal(run->facts.source, "perf.data") ? "-m" : "-T";
     if (kind == TRC_LOSS_SAMPLES)
         buffer_printf(text, "give a larger %s, or ", larger);

@@ -12,6 +12,7 @@
  *   thread|PID|TID|COMMAND|NAME             of the samples that follow
  *   at|MILLISECONDS|CPU                     likewise
  *   samples|COUNT|EVENT|MODULE:ADDRESS...   innermost first; "cut" last; a bare ADDRESS is unmapped
+ *   fact|KEY|VALUE                          of the run
  *   lost|KIND|COUNT                         KIND is the number of a trc_loss_kind
  */
 #include <stdio.h>
@@ -191,6 +192,9 @@ static struct error *obey(struct sketch *sketch)
     } else if (!strcmp(verb, "at")) {
         sketch->end.time = moment(sketch, 1);
         sketch->cpu = (uint32_t)number(sketch, 2);
+    } else if (!strcmp(verb, "fact")) {
+        return trc_writer_add_fact(sketch->writer, &(struct trc_fact){.key = sketch->fields[1],
+                                                                      .value = sketch->fields[2]});
     } else if (!strcmp(verb, "lost")) {
         trc_writer_add_loss(sketch->writer, &(struct trc_loss){sketch->end.time, number(sketch, 1),
                                                                0, number(sketch, 2)});

@@ -106,7 +106,7 @@ TEST(the_rows_of_every_view_add_up_to_the_samples)
             AUTO(selection) struct selection *selection = ask(&job, profile, options.query);
             assert_int_equal(selection->events[0].total.samples, job.samples);
             for (const struct view *const *view = all_views; *view; view++)
-                if (!(*view)->pages)
+                if (!(*view)->pages && !((*view)->traits & VIEW_ONE_SCREEN))
                     check_sum(selection, &options, *view);
         }
     }
@@ -285,7 +285,7 @@ TEST(a_trace_that_is_read_in_parts_gives_what_one_reading_does)
         lseek(job.files[0].fd, 0, SEEK_SET);
         assert_ok(trc_read(reader, job.files[0].fd, "trace", &visitor));
         assert_int_equal(selection->events[0].total.samples, whole.samples);
-        assert_int_equal(profile->damage.count, 1 + whole.warnings); /* and there is no snapshot */
+        assert_int_equal(profile->damage.count, whole.warnings);
         assert_int_equal(profile->runs.count, 1);
         assert_int_equal(whole.samples<shape.samples, damaged> 0);
         trace.data[trace.size * damaged / 4] ^= damaged != 0;
