@@ -23,6 +23,7 @@ bool registers_read(pid_t tid, struct thread_registers *registers)
     for (const struct unwind_arch *arch = unwind_arch_of_elf(MACHINE_NATIVE, 64); arch;
          arch = arch->compat) {
         registers->set = &arch->ptrace;
+        registers->machine = arch->machine;
         if (registers->size >= (size_t)arch->ptrace.word * arch->ptrace.word_count)
             return true;
     }

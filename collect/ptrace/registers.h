@@ -8,6 +8,7 @@
 
 struct thread_registers {
     const struct register_set *set;
+    uint16_t machine;
     size_t size;
     union {
         uint64_t wide[64];

@@ -2,37 +2,18 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
 
-#include "collect/ptrace/ptrace_abi.h"
 #include "collect/ptrace/task.h"
+#include "common/base/report.h"
 
-/* The result that makes the kernel restart a call, or give EINTR if a handler runs. */
-#define RESTART_UNLESS_HANDLED 514
-#define NOTE_S390_SYSTEM_CALL 0x307
-#define NOTE_ARM64_SYSTEM_CALL 0x404
-#define MEMORY_DEVICES 1 /* the major number of /dev/zero and /dev/urandom */
-
-enum {
-    PPC_CONDITIONS = 38,
-    PPC_TRAP = 40,
-    PPC_SC = 0xc00,
-    PPC_SCV = 0x3000
-};
-#define PPC_FAILED 0x10000000
-enum {
-    ARM_STATUS = 16,
-    ARM_THUMB = 0x20
-};
-
-/* The system call that a thread is returning from. */
-struct call {
-    uint64_t number, first_argument;
-    int64_t result;
-};
+/* The kernel's own results for a call that is to be restarted. */
+#define RESTART_FIRST 512
+#define RESTART_LAST 516
+#define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))
+/* The signals that do not end a program by default. */
+#define SURVIVED                                                                                   \
+    (BIT_OF(SIGCHLD) | BIT_OF(SIGURG) | BIT_OF(SIGWINCH) | BIT_OF(SIGCONT) | BIT_OF(SIGSTOP) |     \
+     BIT_OF(SIGTSTP) | BIT_OF(SIGTTIN) | BIT_OF(SIGTTOU))
 
 void repair_free(struct repair *repair)
 {
@@ -40,234 +21,144 @@ void repair_free(struct repair *repair)
     *repair = (struct repair){0};
 }
 
-/* PowerPC's older instruction reports failure in a flag, with a positive error number. */
-static bool flags_errors(const struct thread_registers *registers)
+static bool are_equal(const struct thread_registers *a, const struct thread_registers *b)
 {
-    return registers->set->evidence == CALL_BY_TRAP &&
-           (registers_get(registers, PPC_TRAP) & 0xfff0) != PPC_SCV;
+    const struct register_set *set = a->set;
+    bool equal = set == b->set && call_result(a) == call_result(b) &&
+                 registers_get(a, set->pc) == registers_get(b, set->pc) &&
+                 registers_get(a, set->sp) == registers_get(b, set->sp);
+    for (size_t i = 1; equal && i < CALL_ARGUMENTS; i++)
+        equal = registers_get(a, set->arguments[i]) == registers_get(b, set->arguments[i]);
+    return equal;
 }
 
-static int64_t result_of(const struct thread_registers *registers)
-{
-    int64_t result = registers_get_signed(registers, registers->set->result);
-    bool failed =
-        flags_errors(registers) && (registers_get(registers, PPC_CONDITIONS) & PPC_FAILED);
-    return failed ? -result : result;
-}
-
-static unsigned arm_call_size(const struct thread_registers *registers)
-{
-    return registers->set->word == 4 && (registers_get(registers, ARM_STATUS) & ARM_THUMB) ? 2 : 4;
-}
-
-static bool arm_follows_call(pid_t tid, const struct thread_registers *registers)
-{
-    unsigned size = arm_call_size(registers);
-    const char *svc = size == 2                   ? "\0\xdf"
-                      : registers->set->word == 4 ? "\0\0\0\xef"
-                                                  : "\1\0\0\xd4";
-    char code[4];
-    AUTO_CLOSE int memory = task_open(tid, 0, "mem");
-    off_t at = (off_t)(registers_get(registers, registers->set->pc) - size);
-    return pread(memory, code, size, at) == (ssize_t)size && memcmp(code, svc, size) == 0;
-}
-
-/* Since Linux 5.3, the arguments are told at a stop that describes itself as a seccomp event. */
-static bool ask_as_seccomp_stop(pid_t tid, uint64_t *value)
-{
-    struct {
-        uint8_t kind, padding[3];
-        uint32_t architecture;
-        uint64_t pc, sp, number, arguments[6];
-    } call = {0};
-    siginfo_t real,
-        disguised = {.si_signo = SIGTRAP, .si_code = SIGTRAP | TRACE_EVENT_SECCOMP << 8};
-    if (trace(TRACE_GET_SIGNAL, tid, 0, (uintptr_t)&real) != 0 ||
-        trace(TRACE_SET_SIGNAL, tid, 0, (uintptr_t)&disguised) != 0)
-        return false;
-    trace(TRACE_GET_CALL, tid, sizeof call, (uintptr_t)&call);
-    trace(TRACE_SET_SIGNAL, tid, 0, (uintptr_t)&real);
-    *value = call.arguments[0];
-    return call.kind == TRACE_CALL_AT_SECCOMP;
-}
-
-/* Before that, /proc shows them for a thread in a call, so the thread is put back in one. */
-static bool ask_proc(pid_t tid, uint64_t *value)
-{
-    uint32_t number = 0, was;
-    char text[256], *rest;
-    AUTO_CLOSE int fd = task_open(tid, 0, "syscall");
-    if (!registers_exchange_word(tid, false, NOTE_ARM64_SYSTEM_CALL, &was) ||
-        !registers_exchange_word(tid, true, NOTE_ARM64_SYSTEM_CALL, &number))
-        return false;
-    bool read = task_read_text(fd, text, sizeof text) && strtol(text, &rest, 10) == 0;
-    registers_exchange_word(tid, true, NOTE_ARM64_SYSTEM_CALL, &was);
-    *value = read ? strtoull(rest, NULL, 16) : 0;
-    return read;
-}
-
-/* On arm64 the result has replaced the first argument, and no register set has the kernel's copy.
- */
-static bool first_argument_of(const struct repair *repair, pid_t tid,
-                              const struct thread_registers *registers, uint64_t *value)
-{
-    const struct register_set *set = registers->set;
-    if (set->arguments[0] != REGISTER_ABSENT) {
-        *value = registers_get(registers, set->arguments[0]);
-        return true;
-    }
-    if (!ask_as_seccomp_stop(tid, value) && !ask_proc(tid, value))
-        return false;
-    if (*value != registers_get(registers, set->result))
-        return true;
-    /* Some kernels overwrite their copy when a tracer writes the registers. */
-    *value = repair->first_argument;
-    return repair->broken && memcmp(repair->broken->wide, registers->wide, registers->size) == 0;
-}
-
-static bool call_number_of(pid_t tid, const struct thread_registers *registers, uint64_t *number)
-{
-    const struct register_set *set = registers->set;
-    if (set->evidence == CALL_BY_REGISTER_SET) {
-        uint32_t code = 0;
-        registers_exchange_word(tid, false, NOTE_S390_SYSTEM_CALL, &code);
-        *number = code & 0xffff;
-        return code != 0;
-    }
-    *number = registers_get(registers, set->call_number);
-    if (set->evidence == CALL_BY_TRAP) {
-        uint64_t trap = registers_get(registers, PPC_TRAP);
-        return trap == PPC_SC || trap == PPC_SCV;
-    }
-    return registers_get_signed(registers, set->call_number) >= 0;
-}
-
-static bool is_short_transfer(const struct thread_registers *registers, const struct call *call)
-{
-    const struct register_set *set = registers->set;
-    return (call->number == set->write || call->number == set->sendto ||
-            call->number == set->read) &&
-           call->result > 0 && (uint64_t)call->result < registers_get(registers, set->arguments[2]);
-}
-
-/* Any other read may be short by nature, and asking for more could block. */
-static bool reads_in_full(pid_t tid, uint64_t fd)
-{
-    char path[64];
-    struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, (int)fd);
-    if (stat(path, &status) != 0 || !S_ISCHR(status.st_mode) ||
-        major(status.st_rdev) != MEMORY_DEVICES)
-        return false;
-    unsigned device = minor(status.st_rdev);
-    return device == 5 || device == 8 || device == 9; /* zero, random, urandom */
-}
-
-static bool find_broken_call(struct repair *repair, pid_t tid,
-                             const struct thread_registers *registers, struct call *call)
-{
-    const struct register_set *set = registers->set;
-    call->result = result_of(registers);
-    if (!call_number_of(tid, registers, &call->number) || call->number == set->close ||
-        (call->result != -EINTR && !is_short_transfer(registers, call)) ||
-        (set->evidence == CALL_BY_INSTRUCTION && !arm_follows_call(tid, registers)) ||
-        !first_argument_of(repair, tid, registers, &call->first_argument))
-        return false;
-    if (set->evidence == CALL_BY_INSTRUCTION) {
-        /* After sigreturn or an interrupt, the kernel's copy of the argument is not the call's. */
-        bool after_handler = repair->handled_sp == registers_get(registers, set->sp) &&
-                             repair->handled_argument != call->first_argument;
-        if (after_handler)
-            repair->handled_sp = 0;
-        if (after_handler || call->first_argument == UINT32_MAX)
-            return false;
-    }
-    return call->result < 0 || call->number != set->read ||
-           reads_in_full(tid, call->first_argument);
-}
-
-static void arrange_restart(struct thread_registers *registers, const struct call *call)
-{
-    const struct register_set *set = registers->set;
-    if (set->evidence == CALL_BY_INSTRUCTION) {
-        registers_put(registers, set->pc,
-                      registers_get(registers, set->pc) - arm_call_size(registers));
-        registers_put(registers, set->result, call->first_argument);
-    } else if (flags_errors(registers)) {
-        registers_put(registers, PPC_CONDITIONS,
-                      registers_get(registers, PPC_CONDITIONS) | PPC_FAILED);
-        registers_put(registers, set->result, RESTART_UNLESS_HANDLED);
-    } else {
-        registers_put(registers, set->result, (uint64_t)-RESTART_UNLESS_HANDLED);
-    }
-}
-
-static void restart(struct repair *repair, pid_t tid, const struct thread_registers *broken,
-                    const struct call *call)
-{
-    struct thread_registers registers = *broken;
-    const uint8_t *arguments = registers.set->arguments;
-    uint64_t done = (uint64_t)MAX_OF(call->result, 0);
-    registers_put(&registers, arguments[1], registers_get(broken, arguments[1]) + done);
-    registers_put(&registers, arguments[2], registers_get(broken, arguments[2]) - done);
-    arrange_restart(&registers, call);
-    if (!registers_write(tid, &registers))
-        return;
-    free(repair->broken);
-    repair->broken = must_copy(broken, sizeof *broken);
-    repair->first_argument = call->first_argument;
-    repair->phase = done ? REPAIR_TO_REENTER : REPAIR_RESTARTED;
-}
-
-static bool has_handler(pid_t tid, int signal)
+/* Whether the signal runs a handler or ends the program, and so would cut a call anyway. */
+static bool is_felt(const struct repair_stop *stop)
 {
     struct task_status status;
-    return task_read_status(tid, &status) && (status.caught_signals >> (signal - 1) & 1);
+    return stop->signal && task_read_status(stop->tid, &status) &&
+           (BIT_OF(stop->signal) & (status.caught_signals | ~(status.ignored_signals | SURVIVED)));
 }
 
-/* Whether a thread that was sent back to its call by hand has yet to make it. */
-static bool is_rewound(const struct repair *repair, const struct thread_registers *registers)
+/* On ARM a call's end looks the same after sigreturn or an interrupt, but for its first argument.
+ */
+static bool is_fresh(struct repair *repair, const struct thread_registers *registers,
+                     uint64_t first)
+{
+    if (registers->set->evidence != CALL_BY_INSTRUCTION)
+        return true;
+    bool after_handler = repair->handled_sp == registers_get(registers, registers->set->sp) &&
+                         repair->handled_argument != first;
+    if (after_handler)
+        repair->handled_sp = 0;
+    return !after_handler && first != UINT32_MAX;
+}
+
+static void set_deadline(struct repair *repair, const struct repair_stop *stop,
+                         const struct cut_call *cut)
+{
+    struct call_timeout timeout = remainder_timeout(cut);
+    if (!timeout.length)
+        return;
+    enum call_kind kind = cut->call.kind;
+    bool in_transfer =
+        kind == CALL_READ || kind == CALL_WRITE || kind == CALL_READV || kind == CALL_WRITEV;
+    uint64_t began = sleep_watch_start(stop->sleep, stop->pid, stop->tid, in_transfer);
+    uint64_t now = monotonic_ns();
+    /* A sleep that began longer ago than that has timed out, so this is another call. */
+    repair->deadline = (began + timeout.length > now && began ? began : now) + timeout.length;
+    repair->timeout_result = timeout.result;
+}
+
+static bool resume_call(struct repair *repair, const struct cut_call *cut,
+                        const struct detour_plan *plan)
+{
+    repair->first_step = plan->step_count > 1 ? plan->steps[0].expected : 0;
+    if (plan->step_count)
+        return detour_start(cut->tid, cut->memory, repair->broken, &cut->call, plan);
+    struct thread_registers restarting = *repair->broken;
+    call_arrange_restart(&restarting, repair->first_argument);
+    return registers_write(cut->tid, &restarting);
+}
+
+static bool repair_call(struct repair *repair, const struct repair_stop *stop,
+                        const struct thread_registers *registers, struct cut_call *cut, bool again)
+{
+    AUTO_CLOSE int memory = cut->memory = task_open_memory(stop->tid);
+    uint64_t first = repair->first_argument;
+    if (!call_follows_instruction(registers, memory) ||
+        (!again && (!call_first_argument(stop->tid, registers, &first) ||
+                    !is_fresh(repair, registers, first))) ||
+        !call_complete(&cut->call, first, registers, memory))
+        return true;
+    struct detour_plan plan = {0};
+    /* A broken pipe ends a transfer whether or not its signal is ignored. */
+    if (cut->call.result > 0 &&
+        (stop->signal == SIGPIPE || stop->signal == SIGXFSZ || !remainder_of_transfer(cut, &plan)))
+        return true;
+    free(repair->broken);
+    repair->broken = must_copy(registers, sizeof *registers);
+    repair->first_argument = first;
+    if (!again)
+        repair->deadline = 0;
+    if (!repair->deadline)
+        set_deadline(repair, stop, cut);
+    if (!resume_call(repair, cut, &plan))
+        return !plan.step_count;
+    repair->phase = REPAIR_TO_ENTER;
+    return true;
+}
+
+bool repair_at_stop(struct repair *repair, const struct repair_stop *stop,
+                    struct thread_registers *registers)
 {
     const struct register_set *set = registers->set;
-    if (repair->phase != REPAIR_RESTARTED || set->evidence != CALL_BY_INSTRUCTION)
-        return false;
-    struct thread_registers undone = *registers;
-    registers_put(&undone, set->pc, registers_get(registers, set->pc) + arm_call_size(registers));
-    registers_put(&undone, set->result, (uint64_t)-EINTR);
-    return memcmp(undone.wide, repair->broken->wide, (size_t)set->word * (set->pc + 1)) == 0;
-}
-
-void repair_at_stop(struct repair *repair, pid_t tid, const struct thread_registers *registers,
-                    int signal)
-{
-    struct thread_registers current = *registers;
-    if (repair->phase == REPAIR_TO_REENTER || is_rewound(repair, registers)) {
-        current = *repair->broken;
-        registers_write(tid, &current);
+    if (repair->phase == REPAIR_TO_ENTER) {
+        *registers = *repair->broken;
+        if (!is_felt(stop))
+            return true;
+        registers_write(stop->tid, registers);
     }
+    bool again = repair->phase == REPAIR_RETURNED && are_equal(registers, repair->broken);
     repair->phase = REPAIR_IDLE;
-    struct call call;
-    bool is_broken = find_broken_call(repair, tid, &current, &call);
-    bool remembers = current.set->evidence == CALL_BY_INSTRUCTION;
-    if (signal && (is_broken || remembers) && has_handler(tid, signal)) {
-        if (remembers && first_argument_of(repair, tid, &current, &repair->handled_argument))
-            repair->handled_sp = registers_get(&current, current.set->sp);
-    } else if (is_broken) {
-        restart(repair, tid, &current, &call);
+    struct cut_call cut = {.pid = stop->pid, .tid = stop->tid, .word = set->word};
+    bool is_cut = call_read(stop->tid, registers, &cut.call) && cut.call.kind != CALL_CLOSE &&
+                  (cut.call.result == -EINTR || remainder_is_possible(&cut.call));
+    bool remembers = set->evidence == CALL_BY_INSTRUCTION;
+    if ((is_cut || remembers) && is_felt(stop)) {
+        if (remembers && call_first_argument(stop->tid, registers, &repair->handled_argument))
+            repair->handled_sp = registers_get(registers, set->sp);
+        return true;
     }
+    return !is_cut || repair_call(repair, stop, registers, &cut, again);
 }
 
-void repair_at_system_call(struct repair *repair, pid_t tid)
+static void end_call(struct repair *repair, pid_t tid, struct thread_registers *registers)
 {
-    struct thread_registers registers;
-    if (repair->phase == REPAIR_TO_REENTER) {
-        repair->phase = REPAIR_IN_CALL;
-    } else if (repair->phase == REPAIR_IN_CALL && registers_read(tid, &registers)) {
-        /* An error is for the next call to report, as when the kernel meets one half way. */
-        int64_t more = result_of(&registers);
-        registers_put(repair->broken, registers.set->result,
-                      (uint64_t)(result_of(repair->broken) + MAX_OF(more, 0)));
-        registers_write(tid, repair->broken);
-        repair->phase = REPAIR_IDLE;
+    int64_t done = MAX_OF(call_result(repair->broken), 0), more = call_result(registers);
+    bool is_cut = more == -EINTR || (more <= -RESTART_FIRST && more >= -RESTART_LAST);
+    bool timed_out = is_cut && monotonic_ns() >= repair_due_at(repair);
+    bool goes_on = repair->first_step && (uint64_t)more == repair->first_step;
+    /* An error half way is not reported, as when the kernel meets one. */
+    call_set_result(repair->broken, done        ? done + MAX_OF(more, 0)
+                                    : timed_out ? repair->timeout_result
+                                                : more);
+    repair->first_step = 0;
+    if (!is_cut)
+        repair->deadline = 0;
+    repair->phase = goes_on ? REPAIR_TO_ENTER : timed_out ? REPAIR_IDLE : REPAIR_RETURNED;
+    if (goes_on || !(done || timed_out))
+        return;
+    *registers = *repair->broken;
+    registers_write(tid, registers);
+}
+
+void repair_at_system_call(struct repair *repair, pid_t tid, struct thread_registers *registers)
+{
+    if (repair->phase == REPAIR_IN_CALL) {
+        end_call(repair, tid, registers);
+    } else if (repair->phase == REPAIR_TO_ENTER) {
+        bool needs_ending = repair->deadline || call_result(repair->broken) > 0;
+        repair->phase = needs_ending ? REPAIR_IN_CALL : REPAIR_IDLE;
     }
 }

@@ -8,17 +8,13 @@
 /* A thread that was idle at this many looks is looked at less and less often. */
 #define PATIENCE 32
 #define IDLE_LOOKS_PER_TICK 4
-/* Reading the mappings of processes may take one part in this many of the time. */
-#define SCAN_SHARE 10
-#define SCAN_GAP_MAX_NS 20000000
-/* Unused time is saved up to this much, since mappings come in bursts, as when a program starts. */
-#define SCAN_CREDIT_NS 400000000
 
-void sampler_init(struct sampler *sampler, struct session *session, uint64_t period,
+void sampler_init(struct sampler *sampler, struct handover *handover, uint64_t period,
                   size_t stack_size)
 {
-    *sampler = (struct sampler){.session = session,
+    *sampler = (struct sampler){.handover = handover,
                                 .period = period,
+                                .paused = true,
                                 .stack = stack_size ? must_malloc(stack_size) : NULL,
                                 .stack_size = stack_size,
                                 .memory_fd = -1,
@@ -36,13 +32,13 @@ void sampler_free(struct sampler *sampler)
 {
     close_process(sampler);
     tracee_table_free(&sampler->tracees);
-    map_free(&sampler->faults_at_scan);
+    map_watch_free(&sampler->maps);
     free(sampler->stack);
 }
 
 void sampler_forget_process(struct sampler *sampler, pid_t pid)
 {
-    map_remove(&sampler->faults_at_scan, (uint64_t)pid, 0);
+    map_watch_forget(&sampler->maps, pid);
     if (sampler->open_pid == pid)
         close_process(sampler);
 }
@@ -69,50 +65,58 @@ static void look_later(struct sampler *sampler, struct tracee *tracee)
         tracee_close_files(&sampler->tracees, tracee);
 }
 
-static struct error *look_at(struct sampler *sampler, struct tracee *tracee)
+/* A thread that has not had a turn since it was found asleep has nothing to account for. */
+static bool is_running(struct sampler *sampler, struct tracee *tracee, struct task_stat *stat)
+{
+    struct task_schedule schedule = {0};
+    if (tracee->sleep.since) {
+        schedule = tracee_schedule(&sampler->tracees, tracee);
+        if (sleep_watch_goes_on(&tracee->sleep, tracee->pid, tracee->tid, schedule))
+            return false;
+    }
+    if (!tracee_read_stat(&sampler->tracees, tracee, stat))
+        return false;
+    if (stat->state == 'R')
+        return true;
+    /* The schedule must be from before the state, or the thread may be awake with it. */
+    sleep_watch_begin(&tracee->sleep, schedule);
+    return false;
+}
+
+static void look_at(struct sampler *sampler, struct tracee *tracee)
 {
     struct task_stat stat;
-    if (!tracee_read_stat(&sampler->tracees, tracee, &stat) || stat.state != 'R') {
+    if (!is_running(sampler, tracee, &stat)) {
         look_later(sampler, tracee);
-        return NULL;
+        return;
     }
     /* At once, so that the thread has the least time to fall asleep in a system call. */
     tracee->interrupted = trace(TRACE_INTERRUPT, tracee->tid, 0, 0) == 0;
     tracee->idle_looks = 0;
     tracee->cpu = stat.cpu;
     if (strcmp(stat.name, tracee->name) == 0)
-        return NULL;
+        return;
     memcpy(tracee->name, stat.name, sizeof tracee->name);
     struct record record = sampler_record(tracee, RECORD_COMM);
     record.comm = (struct record_comm){tracee->name, COMM_RENAME};
-    return session_add(sampler->session, &record);
+    handover_record(sampler->handover, &record);
 }
 
-struct error *sampler_tick(struct sampler *sampler)
+void sampler_tick(struct sampler *sampler)
 {
     sampler->ticks++;
     vector_each (item, &sampler->tracees.all) {
         struct tracee *tracee = *item;
         if (tracee->next_look <= sampler->ticks && !tracee->interrupted && !tracee->exiting &&
             !repair_follows_calls(&tracee->repair))
-            TRY(look_at(sampler, tracee));
+            look_at(sampler, tracee);
     }
-    return NULL;
 }
 
-static uint64_t take_periods(struct sampler *sampler, struct tracee *tracee)
+static uint64_t periods_owed(struct sampler *sampler, struct tracee *tracee)
 {
-    uint64_t now = tracee_cpu_time(&sampler->tracees, tracee);
-    uint64_t periods = now > tracee->accounted ? (now - tracee->accounted) / sampler->period : 0;
-    tracee->accounted += periods * sampler->period;
-    return periods;
-}
-
-static struct error *lose(struct sampler *sampler, const struct tracee *tracee, uint64_t count)
-{
-    struct record record = sampler_record(tracee, RECORD_LOSS);
-    record.loss = (struct record_loss){TRC_LOSS_SAMPLES, count};
-    return count ? session_add(sampler->session, &record) : NULL;
+    uint64_t now = sampler->paused ? 0 : tracee_cpu_time(&sampler->tracees, tracee);
+    return now > tracee->accounted ? (now - tracee->accounted) / sampler->period : 0;
 }
 
 static void open_process(struct sampler *sampler, const struct tracee *tracee)
@@ -126,62 +130,62 @@ static void open_process(struct sampler *sampler, const struct tracee *tracee)
         sampler->memory_fd = task_open(tracee->pid, tracee->tid, "mem");
 }
 
-/* Nothing reports a new mapping, but running its code takes a page fault first. */
-static void refresh_mappings(struct sampler *sampler, pid_t pid)
+/*
+ * A sample is taken only with the mappings of its own moment. Where those cost too much to read,
+ * this is false, and a later sample stands for the time.
+ */
+static bool refresh_mappings(struct sampler *sampler, const struct record *sample, uint64_t periods)
 {
-    struct task_stat stat;
-    uint32_t *seen = map_at(&sampler->faults_at_scan, (uint64_t)pid, 0);
-    uint64_t start = monotonic_ns();
-    if (*seen != MAP_NONE && start < sampler->next_scan)
-        return;
-    if (!task_read_stat(sampler->stat_fd, &stat) || *seen == (stat.faults & INT32_MAX))
-        return;
-    *seen = stat.faults & INT32_MAX;
-    tracker_scan_mappings(session_tracker(sampler->session), (uint32_t)pid, start);
-    uint64_t cost = SCAN_SHARE * (monotonic_ns() - start);
-    uint64_t earliest = start - MIN_OF(start, SCAN_CREDIT_NS);
-    sampler->next_scan = MAX_OF(sampler->next_scan, earliest) + MIN_OF(cost, SCAN_GAP_MAX_NS);
+    pid_t pid = (pid_t)sample->pid, tid = (pid_t)sample->tid;
+    struct task_stat stat = {0};
+    task_read_stat(sampler->stat_fd, &stat);
+    enum map_state state = map_watch_check(&sampler->maps, pid, tid, &stat, sample->sample.ip);
+    if (state == MAPS_TOO_COSTLY && periods * sampler->period < STANDS_FOR_MAX_NS / 2)
+        return false;
+    if (state != MAPS_CURRENT)
+        handover_mappings(sampler->handover, sample,
+                          map_watch_read(&sampler->maps, pid, tid, &stat));
+    return true;
 }
 
-struct error *sampler_sample(struct sampler *sampler, struct tracee *tracee,
-                             const struct thread_registers *registers)
+void sampler_sample(struct sampler *sampler, struct tracee *tracee,
+                    const struct thread_registers *registers, bool all_here)
 {
-    uint64_t periods = sampler->paused ? 0 : take_periods(sampler, tracee);
-    if (periods == 0)
-        return NULL;
-    open_process(sampler, tracee);
-    refresh_mappings(sampler, tracee->pid);
-    struct record record = sampler_record(tracee, RECORD_SAMPLE);
-    record.sample.ip = registers_get(registers, registers->set->pc);
-    record.sample.period = sampler->period;
-    uint64_t values[RECORD_REGISTERS_MAX];
-    if (sampler->stack) {
-        ssize_t got = pread(sampler->memory_fd, sampler->stack, sampler->stack_size,
-                            (off_t)registers_get(registers, registers->set->sp));
-        record.sample.user = registers_for_unwinding(tracee->tid, registers, values);
-        record.sample.user.stack = (struct bytes){sampler->stack, (size_t)MAX_OF(got, 0)};
+    uint64_t periods = periods_owed(sampler, tracee), kept = 0;
+    if (periods && handover_has_room(sampler->handover)) {
+        struct record record = sampler_record(tracee, RECORD_SAMPLE);
+        record.sample.ip = registers_get(registers, registers->set->pc);
+        record.sample.period = sampler->period;
+        open_process(sampler, tracee);
+        if (!refresh_mappings(sampler, &record, periods))
+            return;
+        uint64_t values[RECORD_REGISTERS_MAX];
+        if (sampler->stack) {
+            ssize_t got = pread(sampler->memory_fd, sampler->stack, sampler->stack_size,
+                                (off_t)registers_get(registers, registers->set->sp));
+            record.sample.user = registers_for_unwinding(tracee->tid, registers, values);
+            record.sample.user.stack = (struct bytes){sampler->stack, (size_t)MAX_OF(got, 0)};
+        }
+        kept = all_here ? periods : MIN_OF(periods, 2 + STANDS_FOR_MAX_NS / sampler->period);
+        handover_sample(sampler->handover, &record, kept);
     }
-    uint64_t kept = MIN_OF(periods, 2 + STANDS_FOR_MAX_NS / sampler->period);
-    for (uint64_t i = 0; i < kept; i++)
-        TRY(session_add(sampler->session, &record));
-    return lose(sampler, tracee, periods - kept);
+    tracee->accounted += periods * sampler->period;
+    handover_loss(sampler->handover, periods - kept);
 }
 
-struct error *sampler_settle(struct sampler *sampler, struct tracee *tracee)
+void sampler_settle(struct sampler *sampler, struct tracee *tracee)
 {
-    uint64_t periods = sampler->paused ? 0 : take_periods(sampler, tracee);
+    uint64_t periods = periods_owed(sampler, tracee);
+    tracee->accounted += periods * sampler->period;
     /* A thread is up to one tick and one remainder ahead of its samples at the best of times. */
-    return lose(sampler, tracee, periods > 2 ? periods : 0);
+    handover_loss(sampler->handover, periods > 2 ? periods : 0);
 }
 
-struct error *sampler_set_paused(struct sampler *sampler, bool paused)
+void sampler_set_paused(struct sampler *sampler, bool paused)
 {
-    if (paused == sampler->paused)
-        return NULL;
     vector_each (tracee, &sampler->tracees.all) {
-        TRY(sampler_settle(sampler, *tracee));
+        sampler_settle(sampler, *tracee);
         (*tracee)->accounted = tracee_cpu_time(&sampler->tracees, *tracee);
     }
     sampler->paused = paused;
-    return NULL;
 }

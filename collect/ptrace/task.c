@@ -11,6 +11,7 @@ enum {
     FIELD_MAJOR_FAULTS = 12,
     FIELD_USER_TIME = 14,
     FIELD_SYSTEM_TIME = 15,
+    FIELD_SIZE = 23,
     FIELD_CPU = 39,
 };
 
@@ -22,6 +23,13 @@ int task_open(pid_t pid, pid_t tid, const char *name)
     else
         snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+int task_open_memory(pid_t tid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/mem", tid);
+    return open(path, O_RDWR | O_CLOEXEC);
 }
 
 bool task_read_text(int fd, char *text, size_t size)
@@ -46,6 +54,8 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
             stat->faults += strtoull(at, NULL, 10);
         else if (field == FIELD_USER_TIME || field == FIELD_SYSTEM_TIME)
             stat->cpu_time += strtoull(at, NULL, 10) * tick;
+        else if (field == FIELD_SIZE)
+            stat->size = strtoull(at, NULL, 10);
         else if (field == FIELD_CPU)
             stat->cpu = (uint32_t)strtoul(at, NULL, 10);
     }
@@ -58,16 +68,15 @@ bool task_read_stat(int fd, struct task_stat *stat)
     return task_read_text(fd, text, sizeof text) && task_parse_stat(text, stat);
 }
 
-bool task_read_cpu_time(int fd, uint64_t *cpu_time)
+struct task_schedule task_read_schedule(int fd)
 {
     char text[96];
-    if (!task_read_text(fd, text, sizeof text))
-        return false;
-    *cpu_time = strtoull(text, NULL, 10);
-    return strcmp(text, "0 0 0\n") != 0;
+    task_read_text(fd, text, sizeof text);
+    const char *last = strrchr(text, ' ');
+    return (struct task_schedule){strtoull(text, NULL, 10), last ? strtoull(last, NULL, 10) : 0};
 }
 
-static uint64_t status_field(const char *text, const char *label, int base)
+uint64_t task_field(const char *text, const char *label, int base)
 {
     const char *at = strstr(text, label);
     return at ? strtoull(at + strlen(label), NULL, base) : 0;
@@ -80,10 +89,27 @@ bool task_read_status(pid_t tid, struct task_status *status)
     if (!task_read_text(fd, text, sizeof text))
         return false;
     *status = (struct task_status){
-        .pid = (pid_t)status_field(text, "\nTgid:", 10),
-        .parent = (pid_t)status_field(text, "\nPPid:", 10),
-        .tracer = (pid_t)status_field(text, "\nTracerPid:", 10),
-        .caught_signals = status_field(text, "\nSigCgt:", 16),
+        .pid = (pid_t)task_field(text, "\nTgid:", 10),
+        .parent = (pid_t)task_field(text, "\nPPid:", 10),
+        .tracer = (pid_t)task_field(text, "\nTracerPid:", 10),
+        .caught_signals = task_field(text, "\nSigCgt:", 16),
+        .ignored_signals = task_field(text, "\nSigIgn:", 16),
+        .sleeps = task_field(text, "\nvoluntary_ctxt_switches:", 10),
     };
+    return true;
+}
+
+bool task_read_activity(pid_t pid, pid_t tid, struct task_activity *activity)
+{
+    char text[512];
+    struct task_status status;
+    if (!task_read_status(tid, &status))
+        return false;
+    AUTO_CLOSE int io = task_open(pid, tid, "io");
+    AUTO_CLOSE int schedule = task_open(pid, tid, "schedstat");
+    task_read_text(io, text, sizeof text);
+    *activity =
+        (struct task_activity){task_read_schedule(schedule).turns, status.sleeps,
+                               task_field(text, "syscr:", 10) + task_field(text, "syscw:", 10)};
     return true;
 }

@@ -75,15 +75,20 @@ bool tracee_read_stat(struct tracee_table *table, struct tracee *tracee, struct 
     return read;
 }
 
-uint64_t tracee_cpu_time(struct tracee_table *table, struct tracee *tracee)
+struct task_schedule tracee_schedule(struct tracee_table *table, struct tracee *tracee)
 {
-    uint64_t cpu_time;
-    struct task_stat stat;
     if (tracee->schedstat_fd < 0)
         tracee->schedstat_fd = task_open(tracee->pid, tracee->tid, "schedstat");
-    bool exact = task_read_cpu_time(tracee->schedstat_fd, &cpu_time);
+    struct task_schedule schedule = task_read_schedule(tracee->schedstat_fd);
     release_file(table, tracee, &tracee->schedstat_fd);
-    if (exact)
-        return cpu_time;
+    return schedule;
+}
+
+uint64_t tracee_cpu_time(struct tracee_table *table, struct tracee *tracee)
+{
+    struct task_stat stat;
+    struct task_schedule schedule = tracee_schedule(table, tracee);
+    if (schedule.turns)
+        return schedule.cpu_time;
     return tracee_read_stat(table, tracee, &stat) ? stat.cpu_time : 0;
 }

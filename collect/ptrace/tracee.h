@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/ptrace/repair.h"
-#include "collect/ptrace/task.h"
+#include "collect/ptrace/sleep_watch.h"
 #include "common/base/map.h"
 #include "common/base/vector.h"
 
@@ -17,6 +17,7 @@ struct tracee {
     bool exiting;
     bool keeps_files;
     int stat_fd, schedstat_fd; /* or -1 */
+    struct sleep_watch sleep;
     struct repair repair;
 };
 
@@ -33,6 +34,7 @@ void tracee_remove(struct tracee_table *table, struct tracee *tracee);
 
 /* A few busy threads keep their files in /proc open between these calls. */
 bool tracee_read_stat(struct tracee_table *table, struct tracee *tracee, struct task_stat *stat);
+struct task_schedule tracee_schedule(struct tracee_table *table, struct tracee *tracee);
 /* Nanoseconds. Exact only while the thread is stopped. */
 uint64_t tracee_cpu_time(struct tracee_table *table, struct tracee *tracee);
 void tracee_close_files(struct tracee_table *table, struct tracee *tracee);

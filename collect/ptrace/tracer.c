@@ -71,8 +71,9 @@ static struct error *attach_listed(struct sampler *sampler, pid_t pid)
     return error;
 }
 
-struct error *tracer_attach(struct sampler *sampler, pid_t pid)
+struct error *tracer_attach(struct tracer *tracer, pid_t pid)
 {
+    struct sampler *sampler = &tracer->sampler;
     struct task_status status;
     if (!task_read_status(pid, &status))
         return error_new("cannot trace process %d: /proc has no such process", pid);
@@ -86,15 +87,16 @@ struct error *tracer_attach(struct sampler *sampler, pid_t pid)
 }
 
 /* A new thread's first stop may come before its parent's report, so only the former is used. */
-static struct error *welcome(struct sampler *sampler, pid_t tid, struct tracee **tracee)
+static struct tracee *welcome(struct sampler *sampler, pid_t tid)
 {
     struct task_status status = {.pid = tid};
     task_read_status(tid, &status);
-    *tracee = tracee_add(&sampler->tracees, status.pid, tid);
-    struct record record = sampler_record(*tracee, RECORD_FORK);
+    struct tracee *tracee = tracee_add(&sampler->tracees, status.pid, tid);
+    struct record record = sampler_record(tracee, RECORD_FORK);
     uint32_t parent = (uint32_t)(status.pid == tid ? status.parent : status.pid);
     record.fork = (struct record_fork){parent, parent};
-    return session_add(sampler->session, &record);
+    handover_record(sampler->handover, &record);
+    return tracee;
 }
 
 static void warn_if_privileged(struct sampler *sampler, const struct tracee *tracee)
@@ -103,12 +105,12 @@ static void warn_if_privileged(struct sampler *sampler, const struct tracee *tra
     struct stat status;
     snprintf(path, sizeof path, "/proc/%d/exe", tracee->pid);
     if (geteuid() != 0 && stat(path, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID)))
-        session_warn(sampler->session,
-                     "%s is set-user-ID or set-group-ID, and runs without that under ptrace",
-                     tracee->name);
+        handover_warning(sampler->handover,
+                         "%s is set-user-ID or set-group-ID, and runs without that under ptrace",
+                         tracee->name);
 }
 
-static struct error *handle_exec(struct sampler *sampler, struct tracee *tracee)
+static void handle_exec(struct sampler *sampler, struct tracee *tracee)
 {
     /* Whichever thread called exec has taken over the leader's number. */
     unsigned long former_tid = 0;
@@ -130,117 +132,154 @@ static struct error *handle_exec(struct sampler *sampler, struct tracee *tracee)
     warn_if_privileged(sampler, tracee);
     struct record record = sampler_record(tracee, RECORD_COMM);
     record.comm = (struct record_comm){tracee->name, COMM_EXEC};
-    return session_add(sampler->session, &record);
+    handover_record(sampler->handover, &record);
 }
 
-static struct error *handle_exit(struct sampler *sampler, struct tracee *tracee)
+static void handle_exit(struct sampler *sampler, struct tracee *tracee)
 {
     if (tracee->exiting)
-        return NULL;
+        return;
     tracee->exiting = true;
-    TRY(sampler_settle(sampler, tracee));
+    sampler_settle(sampler, tracee);
     struct record record = sampler_record(tracee, RECORD_EXIT);
-    return session_add(sampler->session, &record);
+    handover_record(sampler->handover, &record);
 }
 
-static struct error *handle_end(struct sampler *sampler, pid_t tid, int status)
+static void handle_end(struct tracer *tracer, pid_t tid, int status)
 {
+    struct sampler *sampler = &tracer->sampler;
     struct tracee *tracee = tracee_find(&sampler->tracees, tid);
-    session_process_ended(sampler->session, tid, status);
-    if (!tracee)
-        return NULL;
-    struct error *error = handle_exit(sampler, tracee);
-    sampler_forget_process(sampler, tid);
-    tracee_remove(&sampler->tracees, tracee);
-    return error;
+    if (tracee) {
+        handle_exit(sampler, tracee);
+        sampler_forget_process(sampler, tid);
+        tracee_remove(&sampler->tracees, tracee);
+    }
+    handover_process_ended(sampler->handover, tid, status);
 }
 
 /* A stop on the way back to user mode: one that was asked for, a signal, or job control. */
-static struct error *handle_return(struct sampler *sampler, struct tracee *tracee, bool asked_for,
-                                   int signal)
+static void handle_return(struct tracer *tracer, struct tracee *tracee, bool asked_for, int signal)
 {
     struct thread_registers registers;
+    struct repair_stop stop = {tracee->pid, tracee->tid, signal, &tracee->sleep};
     if (!registers_read(tracee->tid, &registers))
-        return NULL;
-    repair_at_stop(&tracee->repair, tracee->tid, &registers, signal);
-    return asked_for ? sampler_sample(sampler, tracee, &registers) : NULL;
+        return;
+    if (!repair_at_stop(&tracee->repair, &stop, &registers) && !tracer->told_of_short_count) {
+        tracer->told_of_short_count = true;
+        handover_warning(tracer->sampler.handover,
+                         "a stop made a system call of process %d return a short count, since "
+                         "ptrace cannot write to its memory; perf events stop nothing",
+                         tracee->pid);
+    }
+    if (asked_for)
+        sampler_sample(&tracer->sampler, tracee, &registers, false);
 }
 
-static struct error *handle_system_call(struct sampler *sampler, struct tracee *tracee)
+static void handle_system_call(struct tracer *tracer, struct tracee *tracee, bool asked_for)
 {
     struct thread_registers registers;
-    repair_at_system_call(&tracee->repair, tracee->tid);
-    if (repair_follows_calls(&tracee->repair) || !registers_read(tracee->tid, &registers))
-        return NULL;
-    return sampler_sample(sampler, tracee, &registers);
+    bool ends = tracee->repair.phase == REPAIR_IN_CALL;
+    if (!registers_read(tracee->tid, &registers))
+        return;
+    repair_at_system_call(&tracee->repair, tracee->tid, &registers);
+    tracer->due_at = MIN_OF(tracer->due_at, repair_due_at(&tracee->repair));
+    if (!ends || repair_follows_calls(&tracee->repair))
+        return;
+    sampler_sample(&tracer->sampler, tracee, &registers, true);
+    tracee->idle_looks = 0;
+    tracee->next_look = 0;
+    /* The interrupt was for a timeout that did not come, and may have cut the call once more. */
+    if (asked_for && tracee->repair.phase == REPAIR_RETURNED)
+        tracee->interrupted = trace(TRACE_INTERRUPT, tracee->tid, 0, 0) == 0;
 }
 
-static struct error *handle_stop(struct sampler *sampler, struct tracee *tracee, int status)
+static void handle_stop(struct tracer *tracer, struct tracee *tracee, int status)
 {
     int event = status >> 16, signal = WSTOPSIG(status), delivered = 0;
     /* Any stop answers the request, or at worst is followed by one that does. */
     bool asked_for = tracee->interrupted, stays_stopped = false;
-    struct error *error = NULL;
     tracee->interrupted = false;
     if (event == TRACE_EVENT_EXEC) {
-        error = handle_exec(sampler, tracee);
+        handle_exec(&tracer->sampler, tracee);
     } else if (event == TRACE_EVENT_EXIT) {
-        error = handle_exit(sampler, tracee);
+        handle_exit(&tracer->sampler, tracee);
+        /* Its counts, files and generated code can be read only while it is there. */
+        handover_await(tracer->sampler.handover);
     } else if (event == TRACE_EVENT_STOP) {
         stays_stopped = signal != SIGTRAP;
-        error = handle_return(sampler, tracee, asked_for, 0);
+        handle_return(tracer, tracee, asked_for, 0);
     } else if (signal == (SIGTRAP | TRACE_CALL_MARK)) {
-        error = handle_system_call(sampler, tracee);
+        handle_system_call(tracer, tracee, asked_for);
     } else if (event == TRACE_EVENT_NONE) {
         delivered = signal;
-        error = handle_return(sampler, tracee, asked_for, signal);
+        handle_return(tracer, tracee, asked_for, signal);
     }
+    tracee->sleep = (struct sleep_watch){0};
     enum trace_request resume = stays_stopped                           ? TRACE_LISTEN
                                 : repair_follows_calls(&tracee->repair) ? TRACE_TO_SYSTEM_CALL
                                                                         : TRACE_CONTINUE;
     trace(resume, tracee->tid, 0, (uintptr_t)delivered);
-    return error;
 }
 
-static struct error *first_of(struct error *first, struct error *second)
+/*
+ * Waiting for a stop takes its signal away from the thread until the tracer gives it back, so a
+ * tracer that was killed in between would lose it. Such a stop is only looked at.
+ */
+static pid_t next_change(int *status)
 {
-    if (first)
-        error_free(second);
-    return first ? first : second;
-}
-
-struct error *tracer_handle_stops(struct sampler *sampler)
-{
-    int status;
-    pid_t tid;
-    /* Each stop that is left waiting has sent a SIGCHLD, or is found at the next tick. */
-    for (int n = 0; n < STOPS_PER_TURN && (tid = waitpid(-1, &status, __WALL | WNOHANG)) > 0; n++) {
-        if (!WIFSTOPPED(status)) {
-            TRY(handle_end(sampler, tid, status));
-            continue;
-        }
-        struct tracee *tracee = tracee_find(&sampler->tracees, tid);
-        struct error *error = tracee ? NULL : welcome(sampler, tid, &tracee);
-        TRY(first_of(error, handle_stop(sampler, tracee, status)));
+    for (;;) {
+        siginfo_t change = {0};
+        if (waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
+            return errno == EINVAL ? waitpid(-1, status, __WALL | WNOHANG) : 0; /* before 4.7 */
+        if (!change.si_pid)
+            return 0;
+        *status = W_STOPCODE(change.si_status);
+        if ((change.si_code == CLD_TRAPPED && change.si_status < NSIG) ||
+            waitpid(change.si_pid, status, __WALL | WNOHANG) > 0)
+            return change.si_pid;
     }
-    return NULL;
 }
 
-struct error *tracer_wind_down(struct sampler *sampler)
+static void interrupt_overdue(struct tracer *tracer)
 {
-    struct error *error = NULL;
-    for (uint64_t deadline = monotonic_ns() + WIND_DOWN_NS;; usleep(200)) {
-        bool waiting = false;
-        error = first_of(error, tracer_handle_stops(sampler));
-        vector_each (item, &sampler->tracees.all) {
-            struct tracee *tracee = *item;
-            /* A transfer that is still blocked ends short, but with its own registers back. */
-            bool late = monotonic_ns() > deadline - WIND_DOWN_NS / 2;
-            if (late && repair_follows_calls(&tracee->repair))
-                trace(TRACE_INTERRUPT, tracee->tid, 0, 0);
-            waiting |= tracee->interrupted || repair_follows_calls(&tracee->repair);
+    uint64_t now = monotonic_ns();
+    if (now < tracer->due_at)
+        return;
+    tracer->due_at = UINT64_MAX;
+    vector_each (item, &tracer->sampler.tracees.all) {
+        struct tracee *tracee = *item;
+        uint64_t due_at = repair_due_at(&tracee->repair);
+        if (due_at > now)
+            tracer->due_at = MIN_OF(tracer->due_at, due_at);
+        else if (!tracee->interrupted)
+            tracee->interrupted = trace(TRACE_INTERRUPT, tracee->tid, 0, 0) == 0;
+    }
+}
+
+bool tracer_handle_stops(struct tracer *tracer)
+{
+    bool more = true;
+    for (int n = 0, status; more && n < STOPS_PER_TURN; n++) {
+        pid_t tid = next_change(&status);
+        more = tid > 0;
+        if (more && WIFSTOPPED(status)) {
+            struct tracee *tracee = tracee_find(&tracer->sampler.tracees, tid);
+            handle_stop(tracer, tracee ? tracee : welcome(&tracer->sampler, tid), status);
+        } else if (more) {
+            handle_end(tracer, tid, status);
         }
+    }
+    interrupt_overdue(tracer);
+    return more;
+}
+
+void tracer_wind_down(struct tracer *tracer)
+{
+    for (uint64_t deadline = monotonic_ns() + WIND_DOWN_NS;; usleep(200)) {
+        bool waiting = tracer_handle_stops(tracer);
+        vector_each (tracee, &tracer->sampler.tracees.all)
+            waiting |= (*tracee)->interrupted && !(*tracee)->exiting;
         if (!waiting || monotonic_ns() > deadline)
-            return error;
+            return;
     }
 }

@@ -370,6 +370,7 @@ void session_stop(struct session *session)
 void session_leave_reaping(struct session *session)
 {
     session->source_reaps = true;
+    signals_watch_children(&session->signals, false);
 }
 
 void session_process_ended(struct session *session, pid_t pid, int wait_status)
@@ -420,6 +421,7 @@ static struct error *close_trace(struct session *session, struct error *failure)
 static void await_command(struct session *session)
 {
     session->source_reaps = false;
+    signals_watch_children(&session->signals, true);
     command_abandon(&session->command);
     command_poll(&session->command);
     while (command_is_running(&session->command)) {

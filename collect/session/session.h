@@ -77,6 +77,7 @@ void session_stop(struct session *session);
 /*
  * For a source that calls waitpid() itself: after session_leave_reaping(), session_wait() does not,
  * and the source reports each wait status. If the command's never comes, session_close() waits.
+ * SIGCHLD stays blocked, for the source to take.
  */
 void session_leave_reaping(struct session *session);
 void session_process_ended(struct session *session, pid_t pid, int wait_status);

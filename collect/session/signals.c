@@ -21,6 +21,7 @@ struct error *signals_take_over(struct signals *signals)
      */
     if (!is_ignored(SIGHUP))
         sigaddset(&set, SIGHUP);
+    signals->taken = set;
     signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signals->fd < 0)
         return error_errno(errno, "cannot watch for signals");
@@ -31,6 +32,14 @@ struct error *signals_take_over(struct signals *signals)
     /* Where SIGCHLD is ignored, a child leaves no status behind. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &signals->original_child_action);
     return NULL;
+}
+
+void signals_watch_children(const struct signals *signals, bool watch)
+{
+    sigset_t set = signals->taken;
+    if (!watch)
+        sigdelset(&set, SIGCHLD);
+    signalfd(signals->fd, &set, 0);
 }
 
 void signals_restore(const struct signals *signals)

@@ -11,7 +11,7 @@
 
 struct signals {
     int fd;
-    sigset_t original_mask;
+    sigset_t taken, original_mask;
     struct sigaction original_child_action;
 };
 
@@ -22,6 +22,8 @@ struct received_signal {
 };
 
 struct error *signals_take_over(struct signals *signals) MUST_CHECK;
+/* Whether SIGCHLD comes through the descriptor. Otherwise it is left for another thread to take. */
+void signals_watch_children(const struct signals *signals, bool watch);
 /* For a child that is about to exec. */
 void signals_restore(const struct signals *signals);
 /* False when none is waiting. */

@@ -9,6 +9,9 @@ void counters_close(struct counters *counters)
 {
     vector_each (counter, &counters->all)
         close(counter->fd);
+    vector_each (fd, &counters->bell_fds)
+        close(*fd);
+    vector_free(&counters->bell_fds);
     vector_free(&counters->all);
     map_free(&counters->by_id);
 }
@@ -45,6 +48,21 @@ static struct error *explain_target(const struct counters *counters, int errnum,
                        (long)target);
 }
 
+static struct error *attach_bell(struct counters *counters, pid_t target,
+                                 const struct cpu_ring *bell)
+{
+    const struct perf_system *system = counters->system;
+    struct perf_attr attr = perf_plan_tracking_attr(counters->plan);
+    attr.disabled = 0;
+    int fd = system->open(system->context, &attr, target, (int)bell->cpu);
+    if (fd < 0)
+        return explain_target(counters, -fd, target);
+    vector_push(&counters->bell_fds, fd);
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, bell->fd) < 0)
+        return error_errno(errno, "cannot connect an event to its buffer");
+    return NULL;
+}
+
 static struct error *attach_on_cpu(struct counters *counters, pid_t target, size_t index,
                                    struct counter_start start)
 {
@@ -57,6 +75,8 @@ static struct error *attach_on_cpu(struct counters *counters, pid_t target, size
         return explain_target(counters, -fd, target);
     TRY(keep(counters, (struct counter){fd, COUNTER_TRACKING, target,
                                         ring_set_get(counters->rings, index, true)}));
+    if (counters->rings->bells.count)
+        TRY(attach_bell(counters, target, &counters->rings->bells.items[index]));
 
     for (uint32_t i = 0; i < counters->events->count; i++) {
         struct event *event = &counters->events->items[i];

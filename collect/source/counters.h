@@ -24,6 +24,7 @@ struct counters {
     struct ring_set *rings;
 
     VECTOR(struct counter) all;
+    VECTOR(int) bell_fds; /* tracking events that write to the bells, and are always on */
     struct map by_id;
     struct perf_layout layouts[TRC_EVENTS_MAX];
 };

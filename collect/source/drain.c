@@ -1,16 +1,21 @@
 #include "collect/source/drain.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "collect/session/namespaces.h"
+#include "collect/track/module_table.h"
 #include "common/base/report.h"
 
 /* A record is published this soon after it is stamped. */
 #define SETTLING_TIME UINT64_C(500000)
+#define FLOOD_WINDOW UINT64_C(10000000)
 
 enum {
+    FLOOD_RECORDS = 16,
+    SKIPPED_UNREMARKED = 100,
     RECORDS_BETWEEN_LOOKS = 128,
     SAMPLED_BY_MAX = 1 << 16,
     /* A tracking record with a long path. */
@@ -47,14 +52,34 @@ static bool is_nearly_full(const struct ring *ring, size_t record_size)
     return ring->head - ring->tail + record_size >= ring->size;
 }
 
+static void watch_for_flood(struct drain *drain, const struct record *record)
+{
+    if (record->type != RECORD_MMAP || !module_table_is_anonymous(record->mmap.path))
+        return;
+    if (record->time > drain->flood_start + FLOOD_WINDOW) {
+        drain->flood_start = record->time;
+        drain->flood_count = 0;
+    }
+    if (++drain->flood_count == FLOOD_RECORDS)
+        drain->flooded_until = monotonic_ns() + 2 * FLOOD_WINDOW;
+}
+
+bool drain_is_flooded(const struct drain *drain)
+{
+    return drain->flooded_until != 0;
+}
+
+/* A damaged record is queued too, and counted as lost when its turn comes. */
 static void queue_record(struct drain *drain, struct bytes bytes, uint64_t *time)
 {
     struct record record;
-    if (error_discard(perf_decode(&drain->decoder, &drain->tracking_layout, bytes, &record)))
-        return;
-    *time = record.time;
-    order_push(&drain->queue, record.time, bytes,
-               tracker_open_early(session_tracker(drain->session), &record));
+    struct module *module = NULL;
+    if (!error_discard(perf_decode(&drain->decoder, &drain->tracking_layout, bytes, &record))) {
+        *time = record.time;
+        module = tracker_open_early(session_tracker(drain->session), &record);
+        watch_for_flood(drain, &record);
+    }
+    order_push(&drain->queue, *time, bytes, module);
 }
 
 static void queue_records(struct drain *drain, struct ring *ring, uint64_t *time)
@@ -67,6 +92,10 @@ static void queue_records(struct drain *drain, struct ring *ring, uint64_t *time
 
 void drain_tracking(struct drain *drain)
 {
+    if (drain->flooded_until && monotonic_ns() > drain->flooded_until)
+        drain->flooded_until = 0;
+    if (!drain->flooded_until)
+        ring_set_arm_bells(drain->counters->rings);
     vector_each (source, &drain->counters->rings->rings) {
         if (!source->tracking)
             continue;
@@ -80,7 +109,7 @@ void drain_tracking(struct drain *drain)
             queue_records(drain, &source->ring, &time);
         drain->newest = MAX_OF(drain->newest, time);
         /* The kernel reports a gap when it ends, but the samples inside it need to know. */
-        if (full)
+        if (full || source->ring.discarded)
             order_push(&drain->queue, time, (struct bytes){(const uint8_t *)"", 0}, NULL);
         source->overflowed |= full;
     }
@@ -106,7 +135,23 @@ static struct error *read_losses(struct drain *drain)
             values.lost <= counter->lost)
             continue;
         TRY(add_loss(drain, drain->newest, counter->event, values.lost - counter->lost));
+        if (counter->event != COUNTER_TRACKING)
+            drain->lost_by_counters += values.lost - counter->lost;
         counter->lost = values.lost;
+    }
+    return NULL;
+}
+
+static struct error *count_discarded(struct drain *drain)
+{
+    const struct ring_set *set = drain->counters->rings;
+    vector_each (source, &set->rings) {
+        uint64_t count = source->ring.discarded;
+        source->ring.discarded = 0;
+        if (count)
+            TRY(add_loss(drain, drain->newest, source->tracking ? COUNTER_TRACKING : 0, count));
+        if (count && !set->sizes.tracking)
+            TRY(add_loss(drain, drain->newest, COUNTER_TRACKING, 0));
     }
     return NULL;
 }
@@ -134,8 +179,12 @@ static struct error *add_lost_record(struct drain *drain, struct cpu_ring *sourc
     if (counter)
         source = counter->ring;
     bool tracking = !source || source->tracking;
-    if (source)
+    if (!tracking)
+        drain->lost_by_rings += record->loss.count;
+    if (source) {
         source->overflowed = has(drain, PERF_HAS_LOST_COUNT);
+        source->unreported = false;
+    }
     if (!tracking && !drain->counters->rings->sizes.tracking)
         TRY(add_loss(drain, record->time, COUNTER_TRACKING, 0));
     if (has(drain, PERF_HAS_LOST_COUNT)) {
@@ -162,11 +211,18 @@ static struct error *add_record(struct drain *drain, struct cpu_ring *source, st
         return add_loss(drain, drain->newest, sampling ? counter->event : COUNTER_TRACKING, 1);
     if (type_of(bytes) == PERF_RECORD_LOST)
         return add_lost_record(drain, source, counter, &record);
-    if (!counter ||
-        (record.type == RECORD_SAMPLE && drain->may_repeat && is_repeat(drain, counter, &record))) {
+    if (!counter) {
         module_release(module);
-        return NULL;
+        /* Only provoke_record() has a reason to write with an unknown id. */
+        if (record.type == RECORD_NONE ||
+            (record.type == RECORD_COMM && record.pid == (uint32_t)getpid()))
+            return NULL;
+        return add_loss(drain, drain->newest, record.type == RECORD_SAMPLE ? 0 : COUNTER_TRACKING,
+                        1);
     }
+    if (record.type == RECORD_SAMPLE && drain->may_repeat && is_repeat(drain, counter, &record))
+        return NULL;
+    drain->samples += record.type == RECORD_SAMPLE;
     record.event = sampling ? counter->event : 0;
     if (record.type == RECORD_MMAP)
         record.mmap.module = module;
@@ -214,7 +270,9 @@ static void start_turns(struct drain *drain)
         if (source->tracking)
             continue;
         ring_refresh(&source->ring);
-        source->overflowed |= is_nearly_full(&source->ring, record_size);
+        bool full = is_nearly_full(&source->ring, record_size);
+        source->overflowed |= full;
+        source->unreported |= full;
         if (peek_turn(drain, &turn))
             vector_push(&drain->turns, turn);
     }
@@ -239,6 +297,7 @@ static struct error *drain_until(struct drain *drain, uint64_t until)
             drain_tracking(drain);
     }
     TRY(add_queued(drain, until));
+    TRY(count_discarded(drain));
     return drain->losses_due ? read_losses(drain) : NULL;
 }
 
@@ -289,14 +348,35 @@ static bool provoke_record(const struct drain *drain, const struct cpu_ring *sou
     return true;
 }
 
+/* Recent kernels also count the ticks that came while they were still taking the last sample. */
+static void warn_of_skipped_ticks(struct drain *drain)
+{
+    uint64_t lost = drain->lost_by_counters, skipped = lost - MIN_OF(lost, drain->lost_by_rings);
+    if (skipped > SKIPPED_UNREMARKED && skipped * 100 > drain->samples + lost)
+        session_warn(drain->session,
+                     "the kernel skipped %" PRIu64 " samples, since it could not take them at this "
+                     "rate; they count as lost, and a lower -F helps where a larger -T does not",
+                     skipped);
+}
+
+static struct error *read_last_losses(struct drain *drain)
+{
+    bool some_unreported = false;
+    vector_each (source, &drain->counters->rings->rings) {
+        some_unreported |= source->unreported && !source->tracking;
+        source->overflowed = true;
+    }
+    TRY(read_losses(drain));
+    if (!some_unreported)
+        warn_of_skipped_ticks(drain);
+    return NULL;
+}
+
 struct error *drain_all(struct drain *drain)
 {
     TRY(drain_until(drain, UINT64_MAX));
-    if (has(drain, PERF_HAS_LOST_COUNT)) {
-        vector_each (source, &drain->counters->rings->rings)
-            source->overflowed = true;
-        return read_losses(drain);
-    }
+    if (has(drain, PERF_HAS_LOST_COUNT))
+        return read_last_losses(drain);
     /* Before Linux 6.0 a loss is reported only in front of the ring's next record. */
     vector_each (source, &drain->counters->rings->rings)
         if (source->overflowed && !provoke_record(drain, source))

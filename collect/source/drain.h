@@ -24,6 +24,10 @@ struct drain {
     struct buffer scratch;
     uint64_t newest; /* the latest time seen in any ring */
     bool losses_due; /* the counters' own counts of losses should be read */
+    uint64_t flood_start, flooded_until;
+    uint32_t flood_count; /* mappings of anonymous code since `flood_start` */
+    uint64_t samples;
+    uint64_t lost_by_counters, lost_by_rings; /* samples, as each kind of count has them */
 
     /* With -p, a thread that was born during attaching may have two sets of counters. */
     bool may_repeat;
@@ -43,3 +47,5 @@ struct error *drain_all(struct drain *drain) MUST_CHECK;
 bool drain_read_clock(struct drain *drain, uint64_t *time);
 /* Whether records were left behind for being too new. */
 bool drain_has_tracking_backlog(const struct drain *drain);
+/* Whether generated code is being mapped so often that the bells are left silent. */
+bool drain_is_flooded(const struct drain *drain);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collect/source/drain.h"
+#include "collect/source/stack_copy.h"
 #include "collect/track/proc_status.h"
 #include "collect/unwind/arch.h"
 #include "common/base/report.h"
@@ -75,6 +76,19 @@ static uint64_t share_of_locked_pages(const struct perf_source *source, size_t p
     return MAX_OF(share, 1);
 }
 
+static bool has_descriptors_for_bells(const struct perf_source *source)
+{
+    uint64_t targets = 2;
+    vector_each (pid, &source->options->pids) {
+        AUTO_VECTOR u32_vector tids = {0};
+        proc_list_threads(*pid, &tids);
+        targets += tids.count;
+    }
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           targets * source->cpus.count * (source->events.count + 2) < limit.rlim_cur / 2;
+}
+
 static struct ring_demand demand_of(const struct perf_source *source)
 {
     const struct perf_plan *plan = &source->plan;
@@ -85,6 +99,7 @@ static struct ring_demand demand_of(const struct perf_source *source)
         .record_size = PLAIN_SAMPLE_SIZE + (plan->stacks ? CHAIN_SIZE : 0) +
                        (plan->stacks == TRC_STACKS_CFI ? REGISTERS_SIZE + plan->stack_size : 0),
         .locked_pages = share_of_locked_pages(source, source->run.page_size),
+        .bells = has_descriptors_for_bells(source),
     };
     vector_each (event, &source->events) {
         if (!event->is_time) {
@@ -171,6 +186,8 @@ static struct error *open_everything(struct perf_source *source, bool *refused)
     source->demand = demand_of(source);
     TRY(ring_set_open(&source->rings, source->system, &source->plan, &source->cpus,
                       &source->demand));
+    if (!options->stack_size_given)
+        source->plan.stack_size = stack_copy_fitting(&source->events, source->rings.sizes.samples);
     struct error *failure = attach(source);
     int cause = failure ? failure->errnum : 0;
     *refused = cause == EMFILE || (options->whole_machine && (cause == EACCES || cause == EPERM));
@@ -210,9 +227,10 @@ static void warn_of_compromises(struct perf_source *source)
                          ? "this kernel cannot copy stacks, which needs Linux 3.7 or later"
                          : "unwinding is unavailable on this architecture");
     /* Smaller rings are worth a warning only where they are likely to cost samples. */
-    const struct ring_demand *demand = &source->demand;
-    uint64_t needed = demand->asked ? demand->asked : demand->bytes_a_second / 50;
-    if (source->rings.sizes.samples < needed) {
+    struct ring_demand unlimited = source->demand;
+    unlimited.locked_pages = 0;
+    uint64_t needed = unlimited.asked ? unlimited.asked : unlimited.bytes_a_second / 50;
+    if (source->rings.sizes.samples < MIN_OF(needed, ring_sizes_wanted(&unlimited).samples)) {
         AUTO_BUFFER struct buffer size = {0};
         text_append_size(&size, source->rings.sizes.samples);
         session_warn(session,
@@ -294,7 +312,7 @@ static void set_sampling(struct perf_source *source, bool on)
 
 static uint64_t next_tick(const struct perf_source *source)
 {
-    if (drain_has_tracking_backlog(&source->drain))
+    if (drain_has_tracking_backlog(&source->drain) || drain_is_flooded(&source->drain))
         return BACKLOG_TICK;
     /* Before Linux 3.2 a ring's owner is not woken by the other events that write to it. */
     bool wakes = source->rings.sizes.tracking && has(source, PERF_HAS_CHAIN_FILTER);
@@ -307,6 +325,8 @@ static struct error *record(struct perf_source *source)
     AUTO_VECTOR VECTOR(struct pollfd) fds = {0};
     vector_each (ring, &source->rings.rings)
         vector_push(&fds, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+    vector_each (bell, &source->rings.bells)
+        vector_push(&fds, (struct pollfd){.fd = bell->fd, .events = POLLIN});
     if (follows_command(source->options)) {
         source->sampling = !source->options->paused;
     } else {

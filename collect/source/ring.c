@@ -25,9 +25,12 @@ struct bytes ring_peek(struct ring *ring, struct buffer *scratch)
     /* Records are multiples of 8 bytes, so a header never wraps. */
     memcpy(&size, ring->data + at + PERF_HEADER_SIZE - sizeof size, sizeof size);
     if (size < PERF_HEADER_SIZE || size % PERF_HEADER_SIZE || size > ring->head - ring->tail) {
-        ring_consume(ring, (struct bytes){.size = (size_t)(ring->head - ring->tail)});
+        size_t rest = (size_t)(ring->head - ring->tail);
+        ring->discarded += ring->last_size ? MAX_OF(rest / ring->last_size, 1) : 1;
+        ring_consume(ring, (struct bytes){.size = rest});
         return (struct bytes){0};
     }
+    ring->last_size = size;
     size_t first = ring->size - at;
     if (size <= first)
         return (struct bytes){ring->data + at, size};

@@ -18,7 +18,7 @@ enum {
     TRACKING_FLOOR = 32 * KIB,
     TRACKING_BUDGET = 1 * MIB,
     TRACKING_MAX = 256 * KIB,
-    WATERMARK_MAX = 512 * KIB,
+    WATERMARK_MAX = 2 * MIB,
 };
 
 static size_t power_of_two_from(size_t page_size, uint64_t bytes)
@@ -39,10 +39,21 @@ static size_t smallest_for_samples(const struct ring_demand *demand)
     return power_of_two_from(demand->page_size, 2 * demand->record_size);
 }
 
+enum ring_kind {
+    RING_SAMPLES,
+    RING_TRACKING,
+    RING_BELL,
+};
+
+static bool has_bells(struct ring_sizes sizes, const struct ring_demand *demand)
+{
+    return demand->bells && sizes.tracking >= TRACKING_FLOOR;
+}
+
 static uint64_t pages_of(struct ring_sizes sizes, const struct ring_demand *demand)
 {
-    uint64_t headers = sizes.tracking ? 2 : 1;
-    return demand->cpu_count * ((sizes.samples + sizes.tracking) / demand->page_size + headers);
+    uint64_t others = (sizes.tracking ? 2 : 1) + (has_bells(sizes, demand) ? 2 : 0);
+    return demand->cpu_count * ((sizes.samples + sizes.tracking) / demand->page_size + others);
 }
 
 bool ring_sizes_shrink(struct ring_sizes *sizes, const struct ring_demand *demand)
@@ -82,22 +93,32 @@ struct ring_sizes ring_sizes_wanted(const struct ring_demand *demand)
     return sizes;
 }
 
+static void close_ring(const struct ring_set *set, const struct cpu_ring *ring)
+{
+    munmap(ring->ring.page, set->page_size + ring->ring.size);
+    close(ring->fd);
+}
+
 void ring_set_close(struct ring_set *set)
 {
-    vector_each (ring, &set->rings) {
-        munmap(ring->ring.page, set->page_size + ring->ring.size);
-        close(ring->fd);
-    }
+    vector_each (ring, &set->rings)
+        close_ring(set, ring);
+    vector_each (bell, &set->bells)
+        close_ring(set, bell);
     vector_free(&set->rings);
+    vector_free(&set->bells);
 }
 
 /* Sets *too_large when the event opened and its ring was refused. */
 static struct error *add_ring(struct ring_set *set, const struct perf_system *system,
-                              const struct perf_plan *plan, uint32_t cpu, bool tracking,
+                              const struct perf_plan *plan, uint32_t cpu, enum ring_kind kind,
                               bool *too_large)
 {
-    size_t size = tracking ? set->sizes.tracking : set->sizes.samples;
-    uint32_t watermark = tracking ? 1 : (uint32_t)MIN_OF(size / 4, WATERMARK_MAX);
+    size_t size = kind == RING_BELL       ? set->page_size
+                  : kind == RING_TRACKING ? set->sizes.tracking
+                                          : set->sizes.samples;
+    bool wakes_at_once = kind == RING_BELL || (kind == RING_TRACKING && !set->bells.count);
+    uint32_t watermark = wakes_at_once ? 1 : (uint32_t)MIN_OF(size / 4, WATERMARK_MAX);
     struct perf_attr attr = perf_plan_ring_attr(plan, watermark);
     AUTO_CLOSE int fd = system->open(system->context, &attr, 0, (int)cpu);
     if (fd < 0)
@@ -108,18 +129,21 @@ static struct error *add_ring(struct ring_set *set, const struct perf_system *sy
         return error_errno(errno, "cannot map even the smallest sample buffers; raise ulimit -l or "
                                   "kernel.perf_event_mlock_kb");
     struct ring ring = {(struct perf_ring_page *)memory, memory + set->page_size, size};
-    vector_push(&set->rings, (struct cpu_ring){ring, take_fd(&fd), cpu, tracking});
+    vector_push(kind == RING_BELL ? &set->bells : &set->rings,
+                (struct cpu_ring){ring, take_fd(&fd), cpu, kind != RING_SAMPLES});
     return NULL;
 }
 
 static struct error *add_rings(struct ring_set *set, const struct perf_system *system,
-                               const struct perf_plan *plan, const u32_vector *cpus,
+                               const struct perf_plan *plan, const u32_vector *cpus, bool bells,
                                bool *too_large)
 {
     vector_each (cpu, cpus) {
-        TRY(add_ring(set, system, plan, *cpu, false, too_large));
+        if (bells)
+            TRY(add_ring(set, system, plan, *cpu, RING_BELL, too_large));
+        TRY(add_ring(set, system, plan, *cpu, RING_SAMPLES, too_large));
         if (set->sizes.tracking)
-            TRY(add_ring(set, system, plan, *cpu, true, too_large));
+            TRY(add_ring(set, system, plan, *cpu, RING_TRACKING, too_large));
     }
     return NULL;
 }
@@ -132,7 +156,8 @@ struct error *ring_set_open(struct ring_set *set, const struct perf_system *syst
     set->sizes = ring_sizes_wanted(demand);
     for (;;) {
         bool too_large = false;
-        struct error *failure = add_rings(set, system, plan, cpus, &too_large);
+        struct error *failure =
+            add_rings(set, system, plan, cpus, has_bells(set->sizes, demand), &too_large);
         if (!failure)
             return NULL;
         ring_set_close(set);
@@ -145,4 +170,13 @@ struct error *ring_set_open(struct ring_set *set, const struct perf_system *syst
 struct cpu_ring *ring_set_get(struct ring_set *set, size_t index, bool tracking)
 {
     return &set->rings.items[set->sizes.tracking ? 2 * index + tracking : index];
+}
+
+void ring_set_arm_bells(struct ring_set *set)
+{
+    vector_each (bell, &set->bells) {
+        struct ring *ring = &bell->ring;
+        ring_refresh(ring);
+        ring_consume(ring, (struct bytes){.size = (size_t)(ring->head - ring->tail)});
+    }
 }

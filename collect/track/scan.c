@@ -158,7 +158,7 @@ static void apply(struct tracker *tracker, struct process *process,
 }
 
 /* A process whose first thread has exited shows its mappings only through the others. */
-static bool list_mappings(const struct process *process, struct listing *listing)
+static void list_mappings(const struct process *process, struct listing *listing)
 {
     bool read = !error_discard(proc_maps_read(process->traced.pid, list_mapping, listing));
     vector_each (thread, &process->threads) {
@@ -167,21 +167,18 @@ static bool list_mappings(const struct process *process, struct listing *listing
         if (!thread->ended && thread->tid != process->traced.pid)
             error_discard(proc_maps_read(thread->tid, list_mapping, listing));
     }
-    return read;
 }
 
-static bool replace_mappings(struct tracker *tracker, struct process *process)
+static void replace_mappings(struct tracker *tracker, struct process *process,
+                             const struct listing *listing)
 {
-    CLEANUP(listing_free) struct listing listing = {0};
-    bool read = list_mappings(process, &listing);
     uint64_t done = 0;
-    vector_each (listed, &listing.mappings) {
+    vector_each (listed, &listing->mappings) {
         address_space_unmap(&process->space, &tracker->mapping_keys, done, listed->code.start);
         apply(tracker, process, listed);
         done = listed->code.end;
     }
     address_space_unmap(&process->space, &tracker->mapping_keys, done, UINT64_MAX);
-    return read;
 }
 
 void tracker_search_mappings(struct tracker *tracker, struct process *process)
@@ -223,18 +220,19 @@ bool tracker_scan_process(struct tracker *tracker, uint32_t pid, uint64_t time)
         process->owner.began = proc_read_start_time(pid);
     }
     scan_threads(tracker, process);
-    replace_mappings(tracker, process);
+    CLEANUP(listing_free) struct listing listing = {0};
+    list_mappings(process, &listing);
+    replace_mappings(tracker, process, &listing);
     process->trusted_at = MAX_OF(tracker->time, tracker->doubted_until);
     return true;
 }
 
-bool tracker_scan_mappings(struct tracker *tracker, uint32_t pid, uint64_t time)
+void tracker_set_mappings(struct tracker *tracker, uint32_t pid, uint64_t time, struct bytes text)
 {
-    struct process *process = process_table_find(&tracker->processes, pid);
-    if (!process)
-        return tracker_scan_process(tracker, pid, time);
     tracker->time = MAX_OF(tracker->time, time);
-    return replace_mappings(tracker, process);
+    CLEANUP(listing_free) struct listing listing = {0};
+    error_discard(proc_maps_parse(text, list_mapping, &listing));
+    replace_mappings(tracker, tracker_get_process(tracker, pid), &listing);
 }
 
 struct process *tracker_get_process(struct tracker *tracker, uint32_t pid)

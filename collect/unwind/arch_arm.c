@@ -35,6 +35,5 @@ const struct unwind_arch unwind_arm = {
     .code = {follows_call, stub_pushes, .infer_rule = arm_rule, .runs_straight = arm_runs_straight},
     .perf = ORDER(perf_arm), TRAMPOLINES(trampolines_arm),
     .ptrace = {4, 18, .pc = 15, .sp = 13, ORDER(ptrace_arm), CALL_BY_INSTRUCTION, .call_number = 7,
-               .result = 0, .arguments = {17, 1, 2}, .read = 3, .write = 4, .sendto = 290,
-               .close = 6}};
+               .result = 0, .arguments = {17, 1, 2, 3, 4, 5}}};
 // clang-format on

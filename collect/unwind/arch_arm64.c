@@ -35,6 +35,5 @@ const struct unwind_arch unwind_arm64 = {
     .code = {follows_call, stub_pushes, frameless_pushes}, .perf = ORDER(perf_arm64),
     .compat = &unwind_arm, .compat_perf = ORDER(perf_arm), TRAMPOLINES(trampolines_arm64),
     .ptrace = {8, 34, .pc = 32, .sp = 31, ORDER(ptrace_arm64), CALL_BY_INSTRUCTION,
-               .call_number = 8, .result = 0, .arguments = {NO, 1, 2}, .read = 63, .write = 64,
-               .sendto = 206, .close = 57}};
+               .call_number = 8, .result = 0, .arguments = {NO, 1, 2, 3, 4, 5}}};
 // clang-format on

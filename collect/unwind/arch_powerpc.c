@@ -20,6 +20,5 @@ const struct unwind_arch unwind_ppc64 = {
     .sp = 1, .fp = NO, .link = SLOT_LINK, .link_dwarf = 65, .chain = CHAIN_BACK,
     .code = {follows_call}, .perf = ORDER(perf_ppc64),
     .ptrace = {8, 44, .pc = 32, .sp = 1, ORDER(ptrace_ppc64), CALL_BY_TRAP, .call_number = 0,
-               .result = 3, .arguments = {34, 4, 5}, .read = 3, .write = 4, .sendto = 335,
-               .close = 6}};
+               .result = 3, .arguments = {34, 4, 5, 6, 7, 8}}};
 // clang-format on

@@ -28,6 +28,6 @@ const struct unwind_arch unwind_s390x = {
     .fp = NO, .link = 14, .link_dwarf = 14, .cfa_above_sp = 160, .code = {follows_call},
     .perf = ORDER(perf_s390x), TRAMPOLINES(trampolines_s390x),
     .ptrace = {8, 27, .pc = 1, .sp = 17, ORDER(ptrace_s390x), CALL_BY_REGISTER_SET,
-               .call_number = NO, .result = 4, .arguments = {26, 5, 6}, .read = 3, .write = 4,
-               .sendto = 369, .close = 6, .floating_at = FLOATING, .floating_count = 17}};
+               .call_number = NO, .result = 4, .arguments = {26, 5, 6, 7, 8, 9},
+               .floating_at = FLOATING, .floating_count = 17}};
 // clang-format on

@@ -38,8 +38,7 @@ struct register_set {
     uint8_t pc, sp;
     struct register_order perf; /* for each of perf's register numbers */
     enum call_evidence evidence;
-    uint8_t call_number, result, arguments[3];
-    uint16_t read, write, sendto, close; /* numbers of system calls */
+    uint8_t call_number, result, arguments[6];
     uint8_t floating_at, floating_count; /* where NT_FPREGSET is read in, if unwinding needs it */
 };
 

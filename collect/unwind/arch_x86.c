@@ -101,12 +101,10 @@ const struct unwind_arch unwind_k1om = {EM_K1OM, X86_64};
 const struct unwind_arch unwind_x86_64 = {
     EM_X86_64, X86_64, .compat = &unwind_i386, .compat_perf = ORDER(perf_i386),
     .ptrace = {8, 27, .pc = 16, .sp = 19, ORDER(ptrace_x86_64), CALL_BY_NUMBER, .call_number = 15,
-               .result = 10, .arguments = {14, 13, 12}, .read = 0, .write = 1, .sendto = 44,
-               .close = 3}};
+               .result = 10, .arguments = {14, 13, 12, 7, 9, 8}}};
 const struct unwind_arch unwind_i386 = {
     EM_386, X86, .cfi_machine = EM_386, .word = 4, .slot_count = 8, .sp = 4, .fp = 5, .pc_dwarf = 8,
     .perf = ORDER(perf_i386), TRAMPOLINES(trampolines_i386),
     .ptrace = {4, 17, .pc = 12, .sp = 15, ORDER(ptrace_i386), CALL_BY_NUMBER, .call_number = 11,
-               .result = 6, .arguments = {0, 1, 2}, .read = 3, .write = 4, .sendto = 369,
-               .close = 6}};
+               .result = 6, .arguments = {0, 1, 2, 3, 4, 5}}};
 // clang-format on

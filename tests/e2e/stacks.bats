@@ -47,7 +47,7 @@ shapes() {
 @test "a stack deeper than the copy is marked as cut, and a larger copy completes it" {
     need_perf_events
     shapes
-    record small -g -- ./app deep 0.2
+    record small -g --stack-size 16k -- ./app deep 0.2
     between 90 "$(stack_share 'cut[^;]*;(descend;)+leaf' small.trc)" 100
     record large -g --stack-size 48k -- ./app deep 0.2
     reaches_entry leaf 'outer;in_deep;(descend;)+leaf' large.trc

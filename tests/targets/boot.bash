@@ -16,8 +16,9 @@ boot_and_collect() {
     guest_compile "$architecture" ryes ryes.c "${flags[@]}"
     guest_compile "$architecture" sort guest_sort.c "${flags[@]}"
     guest_compile "$architecture" events guest_events.c "${flags[@]}"
+    guest_compile "$architecture" cut_calls cut_calls.c -pthread
     guest "$architecture" "$1" "${options[@]}"
-    rm ryes sort events
+    rm ryes sort events cut_calls
     touch booted
 
     [ -n "${RECORD_GOLDEN:-}" ] || return 0

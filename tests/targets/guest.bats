@@ -19,6 +19,9 @@ mount -t tmpfs -o ro none /disk
 (cd /disk && TMPDIR=/disk gensyms -t - -o -) <streamed.trc >streamed.syms
 
 as_user "tcollect -F 400 -o user.trc -- ./ryes 1.5 2>user.log && gensyms -t user.trc"
+for name in transfers short timeouts orphaned-write orphaned-writev orphaned-signals; do
+    as_user "tcollect -q -F 200 -o cut.trc -- ./cut_calls $name 2>&1" | cat >>cut.log
+done
 '
 
 setup_file() {
@@ -55,4 +58,8 @@ setup() {
     contains "$(cat user.log)" perf_event_paranoid
     ryes_has_equal_halves user.trc
     ryes_has_right_lines user.trc
+}
+
+@test "ptrace cuts no system call, even when the collector is killed" {
+    equal "$(grep -o '.*: unharmed' cut.log | wc -l)" 6 || { cat cut.log && false; }
 }
