@@ -4,6 +4,7 @@
 #include "collect/unwind/arch.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
+#include "formats/trc/cut.h"
 
 #define NS_PER_SECOND 1000000000
 /* Faster than this, the threads would spend most of their time stopped. */
@@ -64,6 +65,8 @@ static enum trc_stacks choose_stacks(struct session *session, const struct trc_r
 static struct error *record(struct session *session, const struct trc_run *run,
                             struct tracing_thread *thread, struct handover *handover)
 {
+    if (run->stacks)
+        session_fact(session, TRC_FACT_STACK_SIZE, "%zu", thread->tracer.sampler.stack_size);
     TRY(session_begin(session, run, NULL));
     vector_each (pid, &session_options(session)->pids)
         tracker_scan_process(session_tracker(session), *pid, monotonic_ns());

@@ -1,5 +1,6 @@
 #include "collect/ptrace/sampler.h"
 
+#include "collect/ptrace/frame_chain.h"
 #include "collect/ptrace/ptrace_abi.h"
 #include "common/base/report.h"
 
@@ -159,12 +160,15 @@ void sampler_sample(struct sampler *sampler, struct tracee *tracee,
         open_process(sampler, tracee);
         if (!refresh_mappings(sampler, &record, periods))
             return;
-        uint64_t values[RECORD_REGISTERS_MAX];
+        uint64_t values[RECORD_REGISTERS_MAX], chain[FRAME_CHAIN_MAX];
         if (sampler->stack) {
             ssize_t got = pread(sampler->memory_fd, sampler->stack, sampler->stack_size,
                                 (off_t)registers_get(registers, registers->set->sp));
             record.sample.user = registers_for_unwinding(tracee->tid, registers, values);
             record.sample.user.stack = (struct bytes){sampler->stack, (size_t)MAX_OF(got, 0)};
+            record.sample.chain = chain;
+            record.sample.chain_count =
+                frame_chain_read(&record.sample.user, sampler->memory_fd, chain);
         }
         kept = all_here ? periods : MIN_OF(periods, 2 + STANDS_FOR_MAX_NS / sampler->period);
         handover_sample(sampler->handover, &record, kept);

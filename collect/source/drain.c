@@ -262,8 +262,7 @@ static bool peek_turn(struct drain *drain, struct ring_turn *turn)
 static void start_turns(struct drain *drain)
 {
     const struct perf_plan *plan = drain->counters->plan;
-    size_t record_size = TRACKING_RECORD_SIZE * (plan->stacks ? 4 : 1) +
-                         (plan->stacks == TRC_STACKS_CFI ? plan->stack_size : 0);
+    size_t record_size = TRACKING_RECORD_SIZE * (plan->stacks ? 4 : 1) + plan->stack_size;
     drain->turns.count = 0;
     vector_each (source, &drain->counters->rings->rings) {
         struct ring_turn turn = {.ring = source};

@@ -50,17 +50,16 @@ struct perf_attr perf_plan_tracking_attr(const struct perf_plan *plan)
 
 static void ask_for_stacks(const struct perf_plan *plan, struct perf_attr *attr)
 {
-    bool copies = plan->stacks == TRC_STACKS_CFI && has(plan, PERF_HAS_STACK_COPY);
+    bool copies = plan->stack_size && has(plan, PERF_HAS_STACK_COPY);
     if (copies) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = plan->register_mask;
         attr->sample_stack_user = plan->stack_size;
     }
-    if (plan->stacks == TRC_STACKS_NONE || (copies && attr->exclude_kernel))
+    if (plan->stacks == TRC_STACKS_NONE)
         return;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->exclude_callchain_kernel = attr->exclude_kernel && has(plan, PERF_HAS_CHAIN_FILTER);
-    attr->exclude_callchain_user = copies && has(plan, PERF_HAS_CHAIN_FILTER);
 }
 
 struct perf_attr perf_plan_sampling_attr(const struct perf_plan *plan, const struct event *event,
@@ -133,8 +132,10 @@ int perf_plan_probe(struct perf_plan *plan, const struct perf_system *system)
         if (try_plan(plan, system))
             plan->features &= ~feature;
     }
-    if (plan->stacks == TRC_STACKS_CFI && !has(plan, PERF_HAS_STACK_COPY))
+    if (plan->stacks && !has(plan, PERF_HAS_STACK_COPY)) {
         plan->stacks = TRC_STACKS_FP;
+        plan->stack_size = 0;
+    }
     return 0;
 }
 

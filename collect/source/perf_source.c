@@ -11,6 +11,7 @@
 #include "collect/unwind/arch.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
+#include "formats/trc/cut.h"
 
 #define TICK UINT64_C(100000000)
 #define HASTY_TICK UINT64_C(10000000)
@@ -18,6 +19,7 @@
 
 enum {
     ATTACH_PASSES = 8,
+    INNERMOST_FRAMES_SIZE = 512,
     PLAIN_SAMPLE_SIZE = 56,
     CHAIN_SIZE = 256,
     REGISTERS_SIZE = 288,
@@ -97,7 +99,7 @@ static struct ring_demand demand_of(const struct perf_source *source)
         .page_size = source->run.page_size,
         .asked = source->options->buffer_size,
         .record_size = PLAIN_SAMPLE_SIZE + (plan->stacks ? CHAIN_SIZE : 0) +
-                       (plan->stacks == TRC_STACKS_CFI ? REGISTERS_SIZE + plan->stack_size : 0),
+                       (plan->stack_size ? REGISTERS_SIZE + plan->stack_size : 0),
         .locked_pages = share_of_locked_pages(source, source->run.page_size),
         .bells = has_descriptors_for_bells(source),
     };
@@ -168,13 +170,21 @@ static struct error *choose_events(struct perf_source *source)
                             source->rate);
 }
 
+/* Frame pointers leave out the caller of a function that has none yet, and a small copy has it. */
+static uint32_t size_of_copy(const struct options *options, const struct unwind_arch *arch)
+{
+    if (options->stacks == TRC_STACKS_FP)
+        return arch && unwind_arch_chains_frames(arch) ? INNERMOST_FRAMES_SIZE : 0;
+    return options->stacks ? options->stack_size : 0;
+}
+
 static struct error *open_everything(struct perf_source *source, bool *refused)
 {
     const struct options *options = source->options;
     const struct unwind_arch *arch = unwind_arch_named(source->run.architecture);
     TRY(choose_events(source));
     source->plan = (struct perf_plan){.stacks = options->stacks,
-                                      .stack_size = options->stack_size,
+                                      .stack_size = size_of_copy(options, arch),
                                       .register_mask = arch ? unwind_perf_mask(arch) : 0,
                                       .inherit = !options->whole_machine};
     *refused = true;
@@ -186,7 +196,7 @@ static struct error *open_everything(struct perf_source *source, bool *refused)
     source->demand = demand_of(source);
     TRY(ring_set_open(&source->rings, source->system, &source->plan, &source->cpus,
                       &source->demand));
-    if (!options->stack_size_given)
+    if (source->plan.stacks == TRC_STACKS_CFI && !options->stack_size_given)
         source->plan.stack_size = stack_copy_fitting(&source->events, source->rings.sizes.samples);
     struct error *failure = attach(source);
     int cause = failure ? failure->errnum : 0;
@@ -221,6 +231,8 @@ static void warn_of_compromises(struct perf_source *source)
 {
     struct session *session = source->session;
     warn_of_events(source);
+    if (source->plan.stack_size)
+        session_fact(session, TRC_FACT_STACK_SIZE, "%" PRIu32, source->plan.stack_size);
     if (source->plan.stacks != source->options->stacks)
         session_warn(session, "stacks come from frame pointers: %s",
                      source->plan.register_mask

@@ -35,8 +35,9 @@ struct process {
     bool sampled;         /* so `traced` is in the trace and must not change */
     struct jit_owner owner;
 
-    bool has_generated;       /* a mapping of it, which may be inherited */
-    struct module *generated; /* or NULL */
+    bool has_generated;                       /* a mapping of it, which may be inherited */
+    struct module *generated;                 /* or NULL */
+    bool knows_runtime, omits_frame_pointers; /* see runtime_omits_frame_pointers() */
     struct code_pages pages;
     struct jit_image *jit; /* or NULL */
 };

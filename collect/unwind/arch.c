@@ -24,6 +24,11 @@ const struct unwind_arch *unwind_arch_named(const char *name)
     return arch && (!arch->only_named || text_starts_with(name, arch->only_named)) ? arch : NULL;
 }
 
+bool unwind_arch_chains_frames(const struct unwind_arch *arch)
+{
+    return machine_of(arch->machine)->frame_records;
+}
+
 uint8_t unwind_arch_slot(const struct unwind_arch *arch, uint64_t dwarf_number)
 {
     if (dwarf_number < arch->slot_count)

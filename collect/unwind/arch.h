@@ -13,6 +13,9 @@ const struct unwind_arch *unwind_arch_named(const char *name);
 /* The one for an ELF file's e_machine and class, or NULL. */
 const struct unwind_arch *unwind_arch_of_elf(uint16_t machine, unsigned bits);
 
+/* Whether the kernel's chain of frame pointers can carry a stack on past its copy. */
+bool unwind_arch_chains_frames(const struct unwind_arch *arch);
+
 /* A thread's user-mode registers. */
 struct unwind_registers {
     /* Of the program, which may be 32-bit on a 64-bit kernel. With NULL, only pc is of use. */

@@ -3,9 +3,11 @@
 /* bl, and blr with or without authentication. */
 static bool follows_call(const struct code_window *window, uint64_t *target)
 {
-    (void)target;
     uint32_t word = code_at(window, -4, 4);
-    return (word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000;
+    if ((word & 0xfc000000) != 0x94000000)
+        return (word & 0xfefff000) == 0xd63f0000;
+    *target = window->address - 4 + (uint64_t)((int32_t)(word << 6) / 16);
+    return true;
 }
 
 /* The first stub, which calls the resolver, saves the link register. */

@@ -56,7 +56,7 @@ struct code_reader {
     int (*frameless_pushes)(const struct code_window *window);
     /* Where the last instruction that sets a frame pointer starts, or the size of `code`. */
     size_t (*last_prologue)(struct bytes code);
-    /* Where the first one ends in a function's code, or 0. Needed if calls give their targets. */
+    /* Where the first one ends in a function's code, or 0. */
     size_t (*prologue_end)(struct bytes code);
     /* For code that mostly has no tables: see arm_rule.h. */
     bool (*infer_rule)(const struct layout *layout, const struct elf_source *file, uint64_t address,

@@ -31,6 +31,7 @@ enum rule_kind {
     RULE_OUTERMOST,
     RULE_EXACT,
     RULE_INFERRED, /* from the code or from convention: the result needs checking */
+    RULE_SWITCH,   /* the caller may be on another stack */
     RULE_SIGNAL,   /* the next frame was interrupted, and is not at a call */
 };
 

@@ -14,6 +14,8 @@ struct cached_module {
     struct layout layout;
     bool readable;
     struct cfi *cfi;
+    const struct runtime *runtime; /* or NULL */
+    const void *runtime_state;
 };
 
 /* One address of one module, while its file is on loan. */
@@ -43,6 +45,7 @@ void rule_cache_free(struct rule_cache *cache)
         layout_free(&(*module)->layout);
     map_free(&cache->site_numbers);
     map_free(&cache->module_numbers);
+    map_free(&cache->gap_distances);
     vector_free(&cache->sites);
     vector_free(&cache->modules);
     vector_free(&cache->operations);
@@ -52,8 +55,8 @@ void rule_cache_free(struct rule_cache *cache)
 
 void rule_cache_trim(struct rule_cache *cache)
 {
-    if (cache->sites.count > SITES_MAX || cache->modules.count > MODULES_MAX ||
-        cache->operations.count > OPERATIONS_MAX)
+    if (cache->sites.count + cache->gap_distances.count > SITES_MAX ||
+        cache->modules.count > MODULES_MAX || cache->operations.count > OPERATIONS_MAX)
         rule_cache_free(cache);
 }
 
@@ -93,8 +96,6 @@ static void find_rule(struct query *query, struct rule *rule)
     const struct unwind_arch *arch = layout->arch;
     /* A call may be the last instruction of its function. */
     uint64_t address = query->code.address - query->is_return;
-    if (code_signal_rule(&query->code, rule))
-        return;
     if (table_rule(query, address, rule)) {
         /* The back chain is always right at a call, even if a leaf has hidden the base register. */
         if (arch->chain == CHAIN_BACK && query->is_return && rule->kind == RULE_EXACT &&
@@ -145,17 +146,50 @@ static bool is_frameless(struct query *query)
     return false;
 }
 
-static uint8_t find_flags(struct query *query)
+static void read_call(struct query *query, struct site *site)
 {
-    uint8_t flags = 0;
+    const struct layout *layout = &query->module->layout;
     uint64_t target = 0;
-    vector_each (starter, &query->module->layout.starters)
+    vector_each (starter, &layout->starters)
         if (extent_holds(starter, query->code.address - query->is_return))
-            flags |= SITE_IN_STARTER;
-    if (query->is_return && query->module->layout.arch->code.follows_call(&query->code, &target))
-        flags |= SITE_FOLLOWS_CALL |
-                 (target && keeps_frame_pointer(query, target) ? SITE_CALLS_FRAMED : 0);
-    return flags;
+            site->flags |= SITE_IN_STARTER;
+    if (!query->is_return || !layout->arch->code.follows_call(&query->code, &target))
+        return;
+    site->flags |= SITE_FOLLOWS_CALL;
+    site->callee = (uint32_t)target;
+    if (target && layout->arch->code.prologue_end && keeps_frame_pointer(query, target))
+        site->flags |= SITE_CALLS_FRAMED;
+}
+
+static bool is_chained(const struct query *query, const struct rule *rule)
+{
+    const struct unwind_arch *arch = query->module->layout.arch;
+    if (rule->kind != RULE_EXACT || rule->cfa.operation_count)
+        return false;
+    if (arch->chain == CHAIN_RECORD)
+        return rule->cfa.base == arch->fp && rule->cfa.offset == 2 * arch->word;
+    for (unsigned i = 0; query->is_return && i < rule->saved_count; i++)
+        if (rule->saved[i].target == arch->fp && rule->saved[i].base == SLOT_CFA)
+            return rule->saved[i].offset + arch->word == rule->return_address.offset;
+    return false;
+}
+
+static void describe(struct query *query, struct site *site)
+{
+    const struct cached_module *module = query->module;
+    struct runtime_file file = {&module->layout, &query->file, module->runtime_state};
+    read_call(query, site);
+    /* Go has its own code for the return from a signal handler. */
+    if (code_signal_rule(&query->code, &site->rule) ||
+        (module->runtime &&
+         module->runtime->describe(&file, query->code.address, query->is_return, site)))
+        return;
+    find_rule(query, &site->rule);
+    if (is_chained(query, &site->rule))
+        site->flags |= SITE_CHAINED;
+    if (site->rule.kind == RULE_MISSING && module->layout.arch->code.last_prologue &&
+        is_frameless(query))
+        site->flags |= SITE_FRAMELESS;
 }
 
 static struct cached_module *find_module(struct rule_cache *cache,
@@ -167,6 +201,9 @@ static struct cached_module *find_module(struct rule_cache *cache,
     if (number == next) {
         struct cached_module *added = arena_alloc(&cache->arena, 1, sizeof *added);
         added->readable = layout_read(file, &module->info, &added->layout);
+        struct runtime_file lent = {&added->layout, file};
+        added->runtime = added->readable ? runtime_open(&lent, &cache->arena) : NULL;
+        added->runtime_state = lent.state;
         vector_push(&cache->modules, added);
     }
     return cache->modules.items[number];
@@ -188,10 +225,8 @@ static const struct site *make_site(struct rule_cache *cache, const struct unwin
         !layout_address_of(layout, offset - frame->is_return, &address))
         return &unreadable_site;
     code_window_read(&query.code, layout, &query.file, address + frame->is_return);
-    struct site site = {.flags = find_flags(&query)};
-    find_rule(&query, &site.rule);
-    if (site.rule.kind == RULE_MISSING && layout->arch->code.last_prologue && is_frameless(&query))
-        site.flags |= SITE_FRAMELESS;
+    struct site site = {0};
+    describe(&query, &site);
     return arena_copy(&cache->arena, &site,
                       offsetof(struct site, rule.saved) +
                           site.rule.saved_count * sizeof *site.rule.saved);
@@ -214,4 +249,35 @@ const struct site *rule_cache_site(struct rule_cache *cache, const struct unwind
         vector_push(&cache->sites, make_site(cache, space, arch, frame, offset));
     *recent = (struct recent_site){module, place, cache->sites.items[number]};
     return recent->site;
+}
+
+static uint32_t measure_gap(struct rule_cache *cache, const struct unwind_space *space,
+                            const struct trc_frame *switcher, const struct runtime_gap *gap)
+{
+    const struct trc_keyed_mapping *mapping = switcher->mapping;
+    struct elf_source source = {.fd = -1};
+    uint64_t from;
+    if (!space->lend_file(space->context, mapping, &source))
+        return 0;
+    const struct cached_module *module = find_module(cache, mapping->module, &source);
+    if (!module->runtime || !module->runtime->fill_gap ||
+        !layout_address_of(&module->layout, switcher->address - mapping->start + mapping->offset,
+                           &from))
+        return 0;
+    struct runtime_file file = {&module->layout, &source, module->runtime_state};
+    uint64_t to = module->runtime->fill_gap(&file, gap);
+    return to ? (uint32_t)(to - from) : 0;
+}
+
+uint64_t rule_cache_fill_gap(struct rule_cache *cache, const struct unwind_space *space,
+                             const struct trc_frame *switcher, const struct runtime_gap *gap)
+{
+    const struct trc_keyed_mapping *mapping = switcher->mapping;
+    uint32_t place = (uint32_t)(switcher->address - mapping->start + mapping->offset);
+    uint32_t *distance = map_at(&cache->gap_distances, map_pair(gap->inner, gap->callee),
+                                map_pair((uint32_t)mapping->module->key, place));
+    if (*distance == MAP_NONE)
+        *distance = measure_gap(cache, space, switcher, gap);
+    uint64_t address = switcher->address + (uint64_t)(int32_t)*distance;
+    return *distance && address - mapping->start < mapping->size ? address : 0;
 }

@@ -4,24 +4,8 @@
  */
 #pragma once
 
-#include "collect/unwind/layout.h"
-#include "collect/unwind/rule.h"
+#include "collect/unwind/runtime.h"
 #include "common/base/map.h"
-
-enum site_flags {
-    SITE_FOLLOWS_CALL = 1,
-    /* That call is a direct one, to a function that has tables and keeps a frame pointer. */
-    SITE_CALLS_FRAMED = 2,
-    /* It has no tables, and no code between it and the last tables sets a frame pointer. */
-    SITE_FRAMELESS = 4,
-    SITE_IN_STARTER = 8, /* see layout.starters */
-};
-
-/* What is known about one address. */
-struct site {
-    uint8_t flags;
-    struct rule rule;
-};
 
 #define RECENT_SITES 1024
 
@@ -32,6 +16,7 @@ struct rule_cache {
         const struct site *site;
     } recent[RECENT_SITES];
     struct map site_numbers, module_numbers;
+    struct map gap_distances; /* from the switcher's return address to the missing one */
     VECTOR(const struct site *) sites;
     VECTOR(struct cached_module *) modules;
     operation_vector operations;
@@ -47,3 +32,9 @@ void rule_cache_trim(struct rule_cache *cache);
 const struct site *rule_cache_site(struct rule_cache *cache, const struct unwind_space *space,
                                    const struct unwind_arch *arch, const struct trc_frame *frame)
     NEVER_NULL;
+/*
+ * The return address of a frame that is missing between `switcher` and the next in its chain of
+ * frame pointers, or 0. It is in the same mapping.
+ */
+uint64_t rule_cache_fill_gap(struct rule_cache *cache, const struct unwind_space *space,
+                             const struct trc_frame *switcher, const struct runtime_gap *gap);

@@ -1,33 +1,18 @@
 #include "collect/unwind/unwind.h"
 
+#include "collect/unwind/bare_chain.h"
 #include "collect/unwind/code.h"
-#include "collect/unwind/machine_state.h"
-#include "collect/unwind/rule_cache.h"
+#include "collect/unwind/past_copy.h"
 
 #define PUSHES_TRIED 8
 #define CONFIRMING_STEPS 4
+/* A frame pointer further above the stack pointer than this is on another stack, or is none. */
+#define FRAME_SIZE_MAX (8u << 20)
+/* The usual kernel.perf_event_max_stack, less the sampled address and any frames of the kernel. */
+#define LONG_CHAIN 100
 
 struct unwinder {
     struct rule_cache cache;
-};
-
-/* One stack being unwound. */
-struct walk {
-    struct rule_cache *cache;
-    const struct unwind_space *space;
-    const struct unwind_arch *arch;
-    struct machine_state state;
-    struct trc_frame frame; /* the one that `state` belongs to */
-    const struct site *site;
-    /* An arm64 frame record does not say where its frame ends, so sp may be too low. */
-    bool sp_is_bound;
-    bool guessed; /* the last step holds only if the stack then ends well, or goes on for a while */
-};
-
-enum step {
-    STEP_MADE,
-    STEP_END,
-    STEP_FAILED
 };
 
 struct unwinder *unwinder_new(void)
@@ -98,31 +83,6 @@ static bool find_cfa(const struct walk *walk, const struct rule *rule, uint64_t 
     return value_of(walk, &rule->cfa, cfa);
 }
 
-static const struct trc_keyed_mapping *mapping_of(const struct walk *walk, uint64_t address)
-{
-    const struct trc_keyed_mapping *last = walk->frame.mapping;
-    if (last && address - last->start < last->size)
-        return last;
-    return walk->space->find(walk->space->context, address);
-}
-
-/* The frame at a code address, less the Thumb bit or an authentication code. */
-static struct trc_frame frame_at(const struct walk *walk, uint64_t address, bool is_return)
-{
-    static const unsigned address_bits[] = {48, 47, 42, 39, 36};
-    address &= ~(uint64_t)walk->arch->mode_mask;
-    struct trc_frame frame = {mapping_of(walk, address - is_return), address, is_return};
-    for (size_t i = 0; !frame.mapping && walk->arch->signs_returns && i < COUNT_OF(address_bits);
-         i++) {
-        /* The stack is near the top of the address space, which rules the narrower sizes out. */
-        if (walk->state.stack_start >> address_bits[i])
-            break;
-        frame.address = address & ((UINT64_C(1) << address_bits[i]) - 1);
-        frame.mapping = mapping_of(walk, frame.address - is_return);
-    }
-    return frame;
-}
-
 static void restore_registers(struct walk *walk, const struct rule *rule, uint64_t sp)
 {
     struct unwind_registers *registers = &walk->state.registers;
@@ -163,16 +123,19 @@ static enum step follow(struct walk *walk, const struct rule *rule, uint8_t refu
     /* A signal handler may have a stack of its own. */
     if (rule->kind != RULE_SIGNAL && sp < registers->values[arch->sp] + must_rise)
         return STEP_FAILED;
-    struct trc_frame frame = frame_at(walk, pc, rule->kind != RULE_SIGNAL);
+    struct trc_frame frame = walk_frame_at(walk, pc, rule->kind != RULE_SIGNAL);
     if (!frame.mapping)
         return STEP_FAILED;
     const struct site *site = rule_cache_site(walk->cache, walk->space, arch, &frame);
     if (rule->kind == RULE_INFERRED && site->rule.kind != RULE_SIGNAL &&
         (!(site->flags & SITE_FOLLOWS_CALL) || (site->flags & refused)))
         return STEP_FAILED;
+    if (!rule->return_address.load || !address_of(walk, &rule->return_address, &walk->return_slot))
+        walk->return_slot = 0;
     restore_registers(walk, rule, sp);
     registers->pc = frame.address;
     walk->frame = frame;
+    walk->inner = walk->site;
     walk->site = site;
     walk->sp_is_bound = false;
     return STEP_MADE;
@@ -187,13 +150,13 @@ static bool returns_by_link(struct walk *walk, const struct rule *chain)
     uint64_t link, cfa, chained;
     if (walk->frame.is_return || !machine_register(&walk->state, walk->arch->link, &link))
         return false;
-    struct trc_frame caller = frame_at(walk, link, true);
+    struct trc_frame caller = walk_frame_at(walk, link, true);
     if (!caller.mapping || caller.mapping == walk->frame.mapping)
         return false;
     if (!chain || !value_of(walk, &chain->cfa, &cfa) ||
         !machine_load(&walk->state, cfa + (uint64_t)chain->return_address.offset, &chained))
         return true;
-    return frame_at(walk, chained, true).address != caller.address;
+    return walk_frame_at(walk, chained, true).address != caller.address;
 }
 
 static enum step follow_chain(struct walk *walk, const struct rule *chain)
@@ -239,7 +202,7 @@ static bool step_past_frameless(struct walk *walk)
     if (!machine_register(&walk->state, walk->arch->fp, &fp))
         return false;
     for (int pushed = 0; pushed <= PUSHES_TRIED && sp < fp; pushed++, sp += walk->arch->word) {
-        if (!machine_load(&walk->state, sp, &word) || !mapping_of(walk, word))
+        if (!machine_load(&walk->state, sp, &word) || !walk_mapping_of(walk, word))
             continue;
         struct walk caller = *walk;
         struct rule entry;
@@ -252,16 +215,36 @@ static bool step_past_frameless(struct walk *walk)
     return false;
 }
 
+/*
+ * Code that keeps no frame pointer may still save the one that it was given, beside its return
+ * address. Such a pair below the record that the pointer addresses shows a frame in between.
+ */
+static bool hides_frames(const struct walk *walk)
+{
+    const struct unwind_arch *arch = walk->arch;
+    uint64_t fp, word;
+    if (!machine_register(&walk->state, arch->fp, &fp))
+        return true;
+    for (uint64_t at = walk->state.registers.values[arch->sp];
+         at < fp && machine_load(&walk->state, at, &word); at += arch->word)
+        if (word == fp && machine_load(&walk->state, at + arch->word, &word) &&
+            walk_frame_at(walk, word, true).mapping)
+            return true;
+    return false;
+}
+
 static enum step step_without_rule(struct walk *walk)
 {
     const struct unwind_arch *arch = walk->arch;
     struct rule chain, entry;
-    bool generated = walk->frame.mapping->module->info.kind == MODULE_GENERATED;
+    bool generated = walk_in_generated(walk);
     bool interrupted = !walk->frame.is_return;
     bool chained = code_chain_rule(arch, &chain) && (arch->chain != CHAIN_GENERATED || generated) &&
                    !(walk->site->flags & SITE_FRAMELESS);
     if (arch->link == SLOT_NONE && (interrupted || !generated) && step_past_frameless(walk))
         return STEP_MADE;
+    if (walk_doubts_frame_pointer(walk) && hides_frames(walk))
+        return STEP_FAILED;
     enum step step = STEP_FAILED;
     if (chained && !returns_by_link(walk, &chain))
         step = follow_chain(walk, &chain);
@@ -281,6 +264,7 @@ static enum step step_out(struct walk *walk)
         walk->sp_is_bound && rule->kind != RULE_MISSING && rule->cfa.base == walk->arch->sp;
     switch (rule->kind) {
     case RULE_UNREADABLE:
+    case RULE_SWITCH:
         return STEP_FAILED;
     case RULE_MISSING:
         return step_without_rule(walk);
@@ -294,15 +278,72 @@ static enum step step_out(struct walk *walk)
     }
 }
 
-size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
-                    const struct unwind_registers *registers, struct bytes stack,
-                    struct trc_frame *frames, size_t capacity, bool *complete)
+/* Whether the frame reaches past the end of the copy, as far as its rule or its pointer tell. */
+static bool outgrows_copy(const struct walk *walk)
 {
+    const struct rule *rule = &walk->site->rule;
+    struct rule chain;
+    uint64_t end = walk->state.stack_start + walk->state.stack.size, cfa;
+    if (rule->kind == RULE_MISSING) {
+        if ((walk->site->flags & SITE_FRAMELESS) || !code_chain_rule(walk->arch, &chain))
+            return false;
+        return value_of(walk, &chain.cfa, &cfa) && cfa > end && cfa - end < FRAME_SIZE_MAX;
+    }
+    return !find_cfa(walk, rule, &cfa) || cfa + 4 * walk->arch->word > end ||
+           rule->kind == RULE_SIGNAL;
+}
+
+static enum step step_on(struct walk *walk)
+{
+    enum step step = walk->past_copy ? STEP_FAILED : step_out(walk);
+    if (step == STEP_MADE)
+        past_copy_keep_up(walk);
+    /* A record that the copy holds has had its checks. */
+    else if (step == STEP_FAILED &&
+             (walk->past_copy || walk->site->rule.kind != RULE_MISSING || outgrows_copy(walk)))
+        step = past_copy_step(walk);
+    return step;
+}
+
+/* Why the walk cannot leave its frame. `switched` says that it has come from another stack. */
+static enum trc_cut why_cut(const struct walk *walk, size_t count, bool switched)
+{
+    enum rule_kind kind = walk->site->rule.kind;
+    if (kind == RULE_UNREADABLE)
+        return TRC_CUT_FILE;
+    if (walk->past_copy && walk->chain.next == walk->chain.end && count >= LONG_CHAIN)
+        return TRC_CUT_DEPTH;
+    if (walk_doubts_frame_pointer(walk))
+        return TRC_CUT_GENERATED;
+    if (kind == RULE_SWITCH || switched)
+        return TRC_CUT_SWITCH;
+    if (walk->past_copy || outgrows_copy(walk))
+        return TRC_CUT_COPY;
+    if (kind != RULE_MISSING && kind != RULE_INFERRED)
+        return TRC_CUT_INVALID;
+    return walk_in_generated(walk) ? TRC_CUT_GENERATED : TRC_CUT_TABLES;
+}
+
+static bool has_switched(const struct walk *walk)
+{
+    const struct machine_state *state = &walk->state;
+    enum rule_kind left = walk->inner->rule.kind;
+    return left == RULE_SWITCH ||
+           (left == RULE_SIGNAL &&
+            state->registers.values[walk->arch->sp] - state->stack_start > FRAME_SIZE_MAX);
+}
+
+size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
+                    const struct unwind_sample *sample, struct trc_frame *frames, size_t capacity,
+                    enum trc_cut *cut)
+{
+    const struct unwind_registers *registers = &sample->registers;
     const struct unwind_arch *arch = registers->arch;
-    *complete = false;
+    *cut = TRC_CUT_DEPTH;
     if (capacity == 0)
         return 0;
     frames[0] = (struct trc_frame){space->find(space->context, registers->pc), registers->pc};
+    *cut = arch ? TRC_CUT_FILE : TRC_CUT_REGISTERS;
     if (!arch || !frames[0].mapping)
         return 1;
     rule_cache_trim(&unwinder->cache);
@@ -310,32 +351,41 @@ size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
         .cache = &unwinder->cache,
         .space = space,
         .arch = arch,
-        .state = {*registers, stack, registers->values[arch->sp]},
+        .state = {*registers, sample->stack, registers->values[arch->sp]},
         .frame = frames[0],
         .site = rule_cache_site(&unwinder->cache, space, arch, &frames[0]),
     };
+    if (sample->chain_count && machine_register(&walk.state, arch->fp, &walk.chain.fp))
+        walk.chain = (struct chain_cursor){sample->chain, sample->chain + sample->chain_count,
+                                           walk.chain.fp, true};
     size_t count = 1, certain = SIZE_MAX;
+    bool switched = false;
     enum step step;
-    while ((step = step_out(&walk)) == STEP_MADE && count < capacity) {
+    while ((step = step_on(&walk)) == STEP_MADE && count < capacity) {
         if (certain != SIZE_MAX && count - certain >= CONFIRMING_STEPS &&
             walk.site->rule.kind != RULE_MISSING)
             certain = SIZE_MAX;
         if (walk.guessed)
             certain = MIN_OF(certain, count);
+        switched |= has_switched(&walk);
         frames[count] = walk.frame;
         /* A handler returns to the first instruction of its trampoline, which no call precedes. */
         frames[count++].is_return &= walk.site->rule.kind != RULE_SIGNAL;
     }
-    *complete = step == STEP_END;
-    return *complete ? count : MIN_OF(count, certain);
+    if (step == STEP_END || (walk.past_copy && (walk.site->flags & SITE_IN_STARTER))) {
+        *cut = TRC_CUT_NONE;
+        return count;
+    }
+    *cut = step == STEP_MADE ? TRC_CUT_DEPTH
+           : certain < count ? TRC_CUT_TABLES
+                             : why_cut(&walk, count, switched);
+    return MIN_OF(count, certain);
 }
 
-bool unwind_is_outermost(struct unwinder *unwinder, const struct unwind_space *space,
-                         const struct trc_frame *frame)
+size_t unwind_check_chain(struct unwinder *unwinder, const struct unwind_space *space,
+                          const struct unwind_arch *arch, struct trc_frame *frames, size_t count,
+                          enum trc_cut *cut)
 {
-    if (!frame->mapping || module_is_addressed(frame->mapping->module->info.kind))
-        return false;
     rule_cache_trim(&unwinder->cache);
-    const struct site *site = rule_cache_site(&unwinder->cache, space, NULL, frame);
-    return site->rule.kind == RULE_OUTERMOST || (site->flags & SITE_IN_STARTER);
+    return bare_chain_check(&unwinder->cache, space, arch, frames, count, cut);
 }

@@ -8,6 +8,7 @@
 
 #include "collect/unwind/arch.h"
 #include "common/target/elf_image.h"
+#include "formats/trc/cut.h"
 #include "formats/trc/writer.h"
 
 /* The address space of the sampled process, at the moment of the sample. */
@@ -21,6 +22,16 @@ struct unwind_space {
      */
     bool (*lend_file)(void *context, const struct trc_keyed_mapping *mapping,
                       struct elf_source *file);
+    /* See runtime_omits_frame_pointers(). It may be NULL. */
+    bool (*omits_frame_pointers)(void *context);
+};
+
+struct unwind_sample {
+    struct unwind_registers registers;
+    struct bytes stack; /* the memory from the stack pointer up */
+    /* The return addresses that the kernel found by frame pointers, if it was asked. */
+    const uint64_t *chain;
+    size_t chain_count;
 };
 
 /* Caches tables and rules by module key, within a fixed budget. It holds no descriptor. */
@@ -30,16 +41,15 @@ DEFINE_AUTO(unwinder, unwinder_free)
 
 /*
  * Fills `frames`, innermost first, and returns how many: at least one, if `capacity` allows.
- * `stack` is the memory from the stack pointer up. *complete tells whether the last frame is the
- * thread's entry.
  */
 size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
-                    const struct unwind_registers *registers, struct bytes stack,
-                    struct trc_frame *frames, size_t capacity, bool *complete);
+                    const struct unwind_sample *sample, struct trc_frame *frames, size_t capacity,
+                    enum trc_cut *cut);
 
 /*
- * For a chain of frames that the kernel found by frame pointers: whether `frame`, its outermost,
- * is where a thread starts, or is the C library's caller of main or of a thread's function.
+ * For a chain that the kernel found by frame pointers, with no copy of the stack: drops the frames
+ * that it is known to have invented, and gives how many are left. `arch` may be NULL.
  */
-bool unwind_is_outermost(struct unwinder *unwinder, const struct unwind_space *space,
-                         const struct trc_frame *frame);
+size_t unwind_check_chain(struct unwinder *unwinder, const struct unwind_space *space,
+                          const struct unwind_arch *arch, struct trc_frame *frames, size_t count,
+                          enum trc_cut *cut);

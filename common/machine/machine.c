@@ -3,10 +3,10 @@
 /* The first name that fits wins. */
 static const struct machine machines[] = {
     {EM_NONE, EM_NONE, "", "", 4},
-    {EM_X86_64, EM_X86_64, "x86_64 amd64 ", "", 1, ELFDATA2LSB},
-    {EM_K1OM, EM_X86_64, "k1om ", "", 1, ELFDATA2LSB},
-    {EM_386, EM_X86_64, "", "i386 i486 i586 i686 ", 1, ELFDATA2LSB},
-    {EM_AARCH64, EM_AARCH64, "aarch64 arm64 ", "", 4, ELFDATA2LSB},
+    {EM_X86_64, EM_X86_64, "x86_64 amd64 ", "", 1, ELFDATA2LSB, .frame_records = true},
+    {EM_K1OM, EM_X86_64, "k1om ", "", 1, ELFDATA2LSB, .frame_records = true},
+    {EM_386, EM_X86_64, "", "i386 i486 i586 i686 ", 1, ELFDATA2LSB, .frame_records = true},
+    {EM_AARCH64, EM_AARCH64, "aarch64 arm64 ", "", 4, ELFDATA2LSB, .frame_records = true},
     {EM_ARM, EM_ARM, "", "arm ", 4, ELFDATA2LSB, .mode_bit = true, .thumb = true, .exidx = true},
     {EM_PPC64, EM_PPC64, "ppc64 ", "", 4, .call_slack = 20}, /* a nop and a traceback table */
     {EM_PPC, EM_PPC64, "", "ppc ", 4},

@@ -42,6 +42,7 @@ struct machine {
     bool mode_bit;                   /* bit 0 of a function's address selects an encoding */
     bool thumb;                      /* that encoding is Thumb */
     bool exidx;                      /* it has .ARM.exidx */
+    bool frame_records;              /* compilers agree on what a frame pointer addresses */
 };
 
 /* A machine that is not in the table gets a row whose number and family are EM_NONE. */

@@ -6,6 +6,7 @@
 #include "gensyms/find/locate.h"
 #include "gensyms/read/families.h"
 #include "gensyms/read/functions.h"
+#include "gensyms/read/go_functions.h"
 #include "gensyms/read/vmlinux.h"
 
 /* Smaller debug information is read sooner than threads are started. */
@@ -148,12 +149,33 @@ static const char *describe_search(struct job *job, const char *what)
     return arena_string(&job->builder.arena, buffer_text(&text));
 }
 
+static void note_lines_from(struct job *job, const struct elf_object *file)
+{
+    struct debug_finder finder = search_finder(job->context->search);
+    job->builder.header.lines_from = file->path;
+    job->builder.header.built = file->modified;
+    if (job->context->options->source)
+        debug_info_add_sources(&finder, &job->builder);
+}
+
+static void add_lines_without_dwarf(struct job *job)
+{
+    struct go_table go;
+    if (!go_functions_find(job->files.code, &go)) {
+        job->builder.header.lines_problem = describe_search(job, "debug information");
+        return;
+    }
+    go_functions_add_lines(job->files.code, &go, job->everything ? NULL : &job->addresses,
+                           &job->builder);
+    note_lines_from(job, job->files.code);
+}
+
 static void add_lines(struct job *job, bool add_functions)
 {
     const struct elf_object *debug = job->files.debug;
     struct syms_builder *builder = &job->builder;
     if (!debug) {
-        builder->header.lines_problem = describe_search(job, "debug information");
+        add_lines_without_dwarf(job);
         return;
     }
     struct debug_request request = {
@@ -175,10 +197,7 @@ static void add_lines(struct job *job, bool add_functions)
         syms_builder_warn(builder, "%s", error->message);
         return;
     }
-    builder->header.lines_from = debug->path;
-    builder->header.built = debug->modified;
-    if (job->context->options->source)
-        debug_info_add_sources(&request.finder, builder);
+    note_lines_from(job, debug);
 }
 
 static void add_functions_and_lines(struct job *job)
@@ -204,7 +223,8 @@ static void add_functions_and_lines(struct job *job)
 
     /* Even a whole table leaves the head of the PLT and some assembly unnamed. */
     bool thinned = unnamed > 2 + named / 20;
-    if (header->source != SYMS_SOURCE_SYMTAB || thinned) {
+    if (header->source != SYMS_SOURCE_SYMTAB || thinned ||
+        (!job->files.symbols && !job->files.debug)) {
         header->problem = SYMS_PROBLEM_STRIPPED;
         header->problem_text = describe_search(job, "full symbol table");
     }

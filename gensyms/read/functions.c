@@ -1,6 +1,7 @@
 #include "gensyms/read/functions.h"
 
 #include "gensyms/read/families.h"
+#include "gensyms/read/go_functions.h"
 #include "gensyms/read/plt.h"
 
 #define MINIDEBUG_MAX (256u << 20)
@@ -99,6 +100,12 @@ static void add_code_symbols(struct gathering *gathering, range_vector *frames)
     add_table(gathering, code, SYMS_SOURCE_DYNSYM);
     if (header->source < SYMS_SOURCE_MINIDEBUG)
         warn(gathering, code, error_wrap(add_minidebug(gathering), ".gnu_debugdata"));
+    struct go_table go;
+    if (header->source < SYMS_SOURCE_SYMTAB && go_functions_find(code, &go)) {
+        go_functions_add_symbols(code, &go, &gathering->arena, &gathering->symbols);
+        header->source = SYMS_SOURCE_SYMTAB;
+        header->names_from = arena_string(&gathering->builder->arena, code->path);
+    }
     warn(gathering, code, frames_read(code, frames));
     symbols_choose(&gathering->symbols);
     if (code->arch->vdso_jumps && strcmp(header->module.path, "[vdso]") == 0)

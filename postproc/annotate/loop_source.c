@@ -8,6 +8,8 @@
 enum {
     LEFTOVER_REACH = 40,  /* instructions */
     HEADER_LINES_MAX = 3, /* from a loop's own line to the first of its body */
+    LOOP_LINES_MAX = 100000,
+    FEW_STRAYS = 2, /* instructions that may be strays however short the loop */
 };
 
 /* Every instruction's frames, outermost first. */
@@ -95,6 +97,80 @@ static struct chain home_of(const struct listing *listing, const struct chains *
     return home;
 }
 
+/* The instructions that one line has at some level of their chains. */
+struct line_use {
+    uint32_t own; /* the loop's, in its home frame */
+    uint32_t others;
+};
+
+/* One for each line from the loop's first to its last. The caller frees them. */
+static struct line_use *count_uses(const struct chains *chains, struct chain home,
+                                   const u32_vector *members, const struct loop_source *source)
+{
+    size_t level = home.count - 1;
+    uint32_t first = source->first_line;
+    struct line_use *uses = must_calloc(source->last_line - first + 1, sizeof *uses);
+    vector_each (frame, &chains->frames)
+        if (frame->path == source->path && first <= frame->line && frame->line <= source->last_line)
+            uses[frame->line - first].others++;
+    vector_each (member, members) {
+        struct chain chain = chain_of(chains, *member);
+        if (shared_frames(home, chain) < home.count || chain.frames[level].path != source->path ||
+            chain.frames[level].line < first)
+            continue;
+        struct line_use *use = &uses[chain.frames[level].line - first];
+        use->own++;
+        use->others--;
+    }
+    return uses;
+}
+
+/* How many lines to take off the end at `end`, walking inwards by `step` for `count` lines. */
+static uint32_t count_stray_lines(const struct line_use *end, ptrdiff_t step, uint32_t count,
+                                  double allowed)
+{
+    uint32_t strays = 0;
+    bool apart = false;
+    for (uint32_t i = 0; i <= count; i++) {
+        const struct line_use *use = end + step * (ptrdiff_t)i;
+        if (!use->own) {
+            apart |= use->others > 0;
+            continue;
+        }
+        strays = apart ? i : strays;
+        apart = false;
+        allowed -= use->own;
+        if (use->own > use->others || allowed < 0)
+            break;
+    }
+    return strays;
+}
+
+/*
+ * The compiler gives an odd instruction of a loop a line outside it: that of the function's end, of
+ * a procedure that was inlined, or of a statement whose value is used again. Such a line has as
+ * much code elsewhere as in the loop, and other code's lines come between.
+ */
+static void drop_stray_lines(const struct chains *chains, struct chain home,
+                             const u32_vector *members, struct loop_source *source)
+{
+    uint32_t span = source->last_line - source->first_line;
+    if (span < 2 || span > LOOP_LINES_MAX)
+        return;
+    AUTO_FREE struct line_use *uses = count_uses(chains, home, members, source);
+    double allowed = MAX_OF(STRAY_SHARE * (double)members->count, FEW_STRAYS);
+    source->first_line += count_stray_lines(uses, 1, source->line - source->first_line, allowed);
+    source->last_line -=
+        count_stray_lines(uses + span, -1, source->last_line - source->line, allowed);
+}
+
+/* The holder's prologue has this line, and so has code that the compiler made up. */
+static uint32_t opening_line(const struct listing *listing, const struct chains *chains)
+{
+    struct chain entry = chain_of(chains, listing->graph.block_starts.items[listing->graph.entry]);
+    return entry.count ? entry.frames[0].line : 0;
+}
+
 static void lower(uint32_t *least, uint32_t line)
 {
     if (!*least || line < *least)
@@ -151,29 +227,37 @@ static void find_lines(const struct listing *listing, const struct chains *chain
     source->function = home.frames[level].function;
     source->path = home.frames[level].path;
     source->inlined = level > 0;
+    uint32_t parent = listing->nest.loops.items[loop].parent;
+    uint32_t outer_line = parent != LOOP_NONE && sources[parent].function == source->function
+                              ? sources[parent].line
+                              : 0;
+    uint32_t opening = level ? 0 : opening_line(listing, chains), least = 0;
     vector_each (member, members) {
         struct chain chain = chain_of(chains, *member);
         if (shared_frames(home, chain) < home.count || chain.frames[level].path != source->path ||
             !chain.frames[level].line)
             continue;
         uint32_t line = chain.frames[level].line;
-        lower(&source->first_line, line);
+        bool tests = steers(listing, *member, loop) &&
+                     (line != opening || listing->routine.instructions.items[*member].conditional);
+        lower(&least, line);
+        if (tests || (line != opening && line != outer_line))
+            lower(&source->first_line, line);
         source->last_line = MAX_OF(source->last_line, line);
         /* Of a loop's tests, its own comes before any break in its body. */
-        if (steers(listing, *member, loop))
+        if (tests)
             lower(&source->line, line);
     }
+    if (!source->first_line)
+        source->first_line = least;
     if (!source->line)
         source->line = source->first_line;
+    drop_stray_lines(chains, home, members, source);
     /* Earlier lines are the body of a do-while, or else work that was moved in from outside. */
     if (source->line < source->last_line)
         source->first_line = source->line;
     if (!starts_on_line(listing, chains, home, loop, source->line))
         return;
-    uint32_t parent = listing->nest.loops.items[loop].parent;
-    uint32_t outer_line = parent != LOOP_NONE && sources[parent].function == source->function
-                              ? sources[parent].line
-                              : 0;
     if (heads_body(source->first_line, source, outer_line))
         source->line = source->first_line;
     else

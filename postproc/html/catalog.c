@@ -50,6 +50,7 @@ void catalog_free(struct catalog *catalog)
     string_pool_free(&catalog->paths);
     string_pool_free(&catalog->range_labels);
     map_free(&catalog->ranges);
+    map_free(&catalog->lumps);
 }
 
 /* What the run has in place of one of the base's entries, or PROFILE_NONE. */
@@ -80,7 +81,7 @@ uint32_t catalog_function(struct catalog *catalog, struct catalog_side *side, ui
     const struct profile_function *function = &side->selection->profile->functions.items[index];
     uint32_t module = catalog_module(catalog, side, function->module);
     if (!function->name) {
-        /* The comparison pairs all of a module's unnamed code, but the page shows each range. */
+        /* Only the comparison lumps a module's unnamed code; other views show each range. */
         uint32_t label = string_pool_add(&catalog->range_labels, function->label);
         uint32_t same = map_intern(&catalog->ranges, module, label, catalog->functions.count);
         if (side == &catalog->base && same != catalog->functions.count)
@@ -92,6 +93,21 @@ uint32_t catalog_function(struct catalog *catalog, struct catalog_side *side, ui
     }
     vector_push(&catalog->functions, (struct catalog_entry){side, index});
     return side->functions[index] = catalog->functions.count - 1;
+}
+
+uint32_t catalog_pair(struct catalog *catalog, uint32_t pair)
+{
+    const struct match *match = &catalog->comparison->matching.functions.pairs.items[pair];
+    struct catalog_side *side = match_side(match) == SIDE_NEW ? &catalog->run : &catalog->base;
+    uint32_t index = match->index[match_side(match)];
+    const struct profile_function *function = &side->selection->profile->functions.items[index];
+    if (function->name)
+        return catalog_function(catalog, side, index);
+    catalog_module(catalog, side, function->module);
+    uint32_t lump = map_intern(&catalog->lumps, pair, 0, catalog->functions.count);
+    if (lump == catalog->functions.count)
+        vector_push(&catalog->functions, (struct catalog_entry){side, index, .lumped = true});
+    return lump;
 }
 
 uint32_t catalog_location_of(struct catalog *catalog, struct catalog_side *side, uint32_t stack)

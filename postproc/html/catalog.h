@@ -20,6 +20,7 @@ struct catalog_side {
 struct catalog_entry {
     struct catalog_side *side;
     uint32_t index;
+    bool lumped; /* a function that stands for all the unnamed code of its module */
 };
 
 struct catalog {
@@ -29,6 +30,7 @@ struct catalog {
     struct string_pool paths; /* a path's index in the page is its number here less one */
     struct string_pool range_labels;
     struct map ranges; /* unnamed functions, by module and label */
+    struct map lumps;  /* lumped functions, by the comparison's pair */
 };
 
 void catalog_init(struct catalog *catalog, const struct selection *selection,
@@ -39,6 +41,8 @@ void catalog_free(struct catalog *catalog);
 /* Each gives the page's index, and adds whatever the entry refers to. */
 uint32_t catalog_module(struct catalog *catalog, struct catalog_side *side, uint32_t module);
 uint32_t catalog_function(struct catalog *catalog, struct catalog_side *side, uint32_t index);
+/* The function that stands for one of the comparison's pairs. */
+uint32_t catalog_pair(struct catalog *catalog, uint32_t pair);
 /* The location of a stack's innermost frame, which may be the cut. */
 uint32_t catalog_location_of(struct catalog *catalog, struct catalog_side *side, uint32_t stack);
 /* -1 for NULL. */

@@ -142,13 +142,14 @@ void columns_put_rows(const struct rows *rows, struct buffer *out)
 {
     put_samples(&rows->run, out);
     put_samples(&rows->base, out);
-    struct number_column events = {0}, ranks = {0}, functions = {0}, weights = {0};
+    struct number_column events = {0}, ranks = {0}, functions = {0}, selves = {0}, totals = {0};
     vector_each (row, &rows->ranks) {
         add(&events, row->event);
         add(&ranks, row->rank);
         add_optional(&functions, row->function);
-        add(&weights, row->weight);
+        add(&selves, row->self);
+        add(&totals, row->total);
     }
-    struct number_column columns[] = {events, ranks, functions, weights};
+    struct number_column columns[] = {events, ranks, functions, selves, totals};
     put_columns(columns, COUNT_OF(columns), out);
 }

@@ -1,11 +1,17 @@
 #include "postproc/html/header.h"
 
+#include <math.h>
 #include <time.h>
 
 #include "common/base/text.h"
 #include "postproc/export/stacks.h"
+#include "postproc/html/parallel.h"
+#include "postproc/html/verdicts.h"
+#include "postproc/load/runs.h"
 #include "postproc/profile/explain.h"
-#include "postproc/render/units.h"
+#include "postproc/profile/own_code.h"
+#include "postproc/select/fold.h"
+#include "postproc/views/process_details.h"
 
 #define LISTED_VALUES_MAX 3
 
@@ -118,7 +124,9 @@ static void append_events(const struct selection *selection, struct json *out)
         const struct profile_event *event = &selection->profile->events.items[i];
         json_object(out, NULL);
         json_text(out, "name", event->name);
-        json_flag(out, "time", unit_of(event)->is_time);
+        json_text(out, "kind", event_kind_name(event->kind));
+        json_text(out, "unit", event_unit_name(event->unit));
+        json_flag(out, "userOnly", event->flags & TRC_EVENT_NO_KERNEL);
         json_integer(out, "samples", selection->events[i].total.samples);
         json_integer(out, "weight", selection->events[i].total.weight);
         json_integer(out, "lost", selection->events[i].lost);
@@ -172,30 +180,90 @@ static void append_modules(const struct catalog *catalog, struct json *out)
     json_end(out);
 }
 
-static void append_function(struct json *out, const char *name, uint32_t module, int path,
-                            bool inlined, bool unnamed)
+static void append_function(struct catalog *catalog, struct catalog_entry entry,
+                            struct string_pool *short_names, struct json *out)
 {
+    const struct profile *profile = entry.side->selection->profile;
+    const struct profile_function *function = &profile->functions.items[entry.index];
+    AUTO_FREE char *lump = entry.lumped ? must_format("[unnamed code in %s]",
+                                                      profile->modules.items[function->module].name)
+                                        : NULL;
+    const char *brief = function->name == function->short_name ? NULL : function->short_name;
+    /* Each profile keeps its own names apart, but a base's may look like one of the run's. */
+    if (entry.side == &catalog->run)
+        string_pool_add(short_names, function->short_name);
+    else if (brief && string_pool_find(short_names, brief))
+        brief = NULL;
     json_object(out, NULL);
-    json_text(out, "name", name);
-    json_integer(out, "module", module);
-    json_integer(out, "path", path);
-    json_flag(out, "inlined", inlined);
-    json_flag(out, "unnamed", unnamed);
+    json_text(out, "full", lump ? lump : function->name ? function->name : function->label);
+    json_text(out, "short", brief);
+    json_integer(out, "module", catalog_module(catalog, entry.side, function->module));
+    json_integer(out, "path", lump ? -1 : catalog_path(catalog, function->path));
+    json_flag(out, "inlined", function->symbol == PROFILE_NONE);
+    json_flag(out, "unnamed", !function->name);
+    json_flag(out, "lumped", lump);
+    json_flag(out, "own", own_code_has_function(profile, entry.index));
+    json_flag(out, "parallel", parallel_has_function(profile, entry.index));
     json_end(out);
 }
 
 static void append_functions(struct catalog *catalog, struct json *out)
 {
+    AUTO_STRING_POOL struct string_pool short_names = {0};
     json_array(out, "functions");
-    append_function(out, STACKS_CUT_LABEL, CATALOG_CUT, -1, false, false);
-    for (size_t i = CATALOG_CUT + 1; i < catalog->functions.count; i++) {
-        struct catalog_entry entry = catalog->functions.items[i];
-        const struct profile_function *function =
-            &entry.side->selection->profile->functions.items[entry.index];
-        append_function(out, function->label, catalog_module(catalog, entry.side, function->module),
-                        catalog_path(catalog, function->path), function->symbol == PROFILE_NONE,
-                        !function->name);
+    json_object(out, NULL);
+    json_text(out, "full", STACKS_CUT_LABEL);
+    json_integer(out, "module", CATALOG_CUT);
+    json_integer(out, "path", -1);
+    json_end(out);
+    for (size_t i = CATALOG_CUT + 1; i < catalog->functions.count; i++)
+        append_function(catalog, catalog->functions.items[i], &short_names, out);
+    json_end(out);
+}
+
+/* Those that the filters left out keep their arguments to themselves. */
+static void append_processes(const struct selection *selection, bool kept, struct json *out)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_TABLE struct table table = table_for(profile);
+    AUTO_MAP struct map rows = {0};
+    vector_each (group, &selection->groups) {
+        uint32_t process = profile->threads.items[group->owner.thread].process;
+        size_t count = table_row_count(&table);
+        if (kept && map_intern(&rows, process, 0, count) == count)
+            table_add_row(&table, process, NULL, NULL);
     }
+    process_details_add(selection, &table);
+    size_t arguments = table_find_column(&table, "arguments");
+    size_t status = table_find_column(&table, "exit"), telling = table.columns.count - 1;
+
+    json_array(out, "processes");
+    for (size_t i = 0; kept && i < profile->processes.count; i++) {
+        const struct profile_process *process = &profile->processes.items[i];
+        uint32_t row = map_get(&rows, i, 0);
+        json_object(out, NULL);
+        json_text(out, "command", process->facts.command);
+        json_integer(out, "pid", process->facts.pid);
+        json_integer(out, "parent", process->facts.parent_pid);
+        if (row != MAP_NONE) {
+            const union cell *ended = table_cell(&table, row, status);
+            json_text(out, "arguments", table_text(&table, row, arguments));
+            json_text(out, "telling", table_text(&table, row, telling));
+            json_integer(out, "exit", ended ? ended->integer : -1);
+        }
+        json_end(out);
+    }
+    json_end(out);
+}
+
+static void append_cpu_time(struct cpu_time cpu, struct json *out)
+{
+    if (isnan(cpu.used) || cpu.used <= 0)
+        return;
+    json_object(out, "cpu");
+    json_number(out, "used", cpu.used);
+    json_number(out, "sampled", isnan(cpu.sampled) ? -1 : cpu.sampled);
+    json_number(out, "usualGap", cpu.usual_gap);
     json_end(out);
 }
 
@@ -205,11 +273,10 @@ static void append_threads(const struct selection *selection, bool kept, struct 
     json_array(out, "threads");
     for (size_t i = 0; kept && i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.items[i];
-        const struct profile_process *process = &profile->processes.items[thread->process];
         uint32_t rank = selection_rank_of(selection, i);
         json_object(out, NULL);
         json_text(out, "name", thread->name);
-        json_text(out, "command", process->facts.command);
+        json_integer(out, "process", thread->process);
         json_integer(out, "tid", thread->tid);
         json_integer(out, "rank", rank < selection->numbered_ranks ? (int64_t)rank : -1);
         json_end(out);
@@ -227,49 +294,9 @@ static void append_ranks(const struct selection *selection, struct json *out)
         json_end(out);
     }
     json_end(out);
-}
-
-static void append_significant(const struct catalog *catalog, const struct view_settings *settings,
-                               uint32_t event, struct json *out)
-{
-    const struct comparison *comparison = catalog->comparison;
-    const struct selection *selection = catalog->run.selection;
-    struct view_settings every_function = {.sections = settings->sections};
-    AUTO_TABLE struct table table = table_for(selection->profile);
-    compare_build(comparison, COMPARE_FUNCTIONS, event, &every_function, &table);
-
-    size_t column = table_find_column(&table, "significant");
-    for (size_t row = 0; row < table_row_count(&table); row++) {
-        const union cell *significant = table_cell(&table, row, column);
-        const struct match *pair =
-            &comparison->matching.functions.pairs.items[table.keys.items[row]];
-        const struct catalog_side *side =
-            match_side(pair) == SIDE_NEW ? &catalog->run : &catalog->base;
-        uint32_t function = side->functions[pair->index[match_side(pair)]];
-        if (significant && significant->flag && function != PROFILE_NONE)
-            json_integer(out, NULL, function);
-    }
-}
-
-static void append_comparison(const struct catalog *catalog, const struct view_settings *settings,
-                              struct json *out)
-{
-    const struct comparison *comparison = catalog->comparison;
-    json_object(out, "comparison");
-    json_integer(out, "runs", comparison->repetitions[SIDE_NEW].count);
-    json_integer(out, "baseRuns", comparison->repetitions[SIDE_BASE].count);
-    json_array(out, "significant");
-    for (uint32_t event = 0; event < catalog->run.selection->profile->events.count; event++) {
-        if (comparison->base_events[event] == PROFILE_NONE) {
-            json_literal(out, NULL, "null");
-            continue;
-        }
-        json_array(out, NULL);
-        append_significant(catalog, settings, event, out);
-        json_end(out);
-    }
-    json_end(out);
-    json_end(out);
+    AUTO_WARNINGS struct warnings missing = {0};
+    runs_warn_of_missing_ranks(selection->profile, &missing);
+    json_texts(out, "missingRanks", &missing.texts.strings);
 }
 
 /* In microseconds: the run, or what --time keeps of it. */
@@ -290,12 +317,17 @@ void header_append(struct catalog *catalog, const struct rows *rows,
     json_number(out, "elapsed", (double)selected_time(selection->profile, settings) / 1e6);
     json_integer(out, "tick", rows->tick);
     json_integer(out, "ticks", rows->ticks);
+    json_flag(out, "fullNames", !selection->profile->naming.short_labels);
+    json_flag(out, "foldedByTprof", fold_is_wanted(&selection->query));
+    json_flag(out, "onlyOwnCode", selection->query.own_code);
+    if (catalog->comparison)
+        verdicts_append(catalog, settings, out);
     append_modules(catalog, out);
     append_functions(catalog, out);
+    append_cpu_time(selection->cpu, out);
+    append_processes(selection, rows->has_threads, out);
     append_threads(selection, rows->has_threads, out);
     append_ranks(selection, out);
-    if (catalog->comparison)
-        append_comparison(catalog, settings, out);
     json_texts(out, "paths", &catalog->paths.strings);
     json_texts(out, "warnings", &selection->warnings->texts.strings);
 }

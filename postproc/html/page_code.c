@@ -136,6 +136,7 @@ static void append_loop(struct writer *writer, const struct listing *listing,
     json_integer(out, "fn",
                  page_function(writer, function == PROFILE_NONE ? listing->function : function));
     json_integer(out, "holder", page_function(writer, listing->function));
+    json_integer(out, "path", catalog_path(writer->catalog, source->path));
     json_integer(out, "line", function == PROFILE_NONE ? 0 : source->line);
     json_text(out, "where", place);
     json_integer(out, "depth", loop->depth);
@@ -194,7 +195,9 @@ static void append_frames(struct writer *writer, const struct listing *listing,
     json_end(out);
 }
 
-static void append_listing(struct writer *writer, uint32_t which, struct json *out)
+/* `first_loop` is the page's number for the first loop of the listing. */
+static void append_listing(struct writer *writer, uint32_t which, size_t first_loop,
+                           struct json *out)
 {
     const struct listing *listing = writer->listings.all.items[which];
     AUTO_LISTING_FRAMES struct listing_frames frames = {0};
@@ -214,7 +217,7 @@ static void append_listing(struct writer *writer, uint32_t which, struct json *o
         text.size = 0;
         listing_append_text(&writer->listings, listing, index, &text);
         json_text(out, "text", buffer_text(&text));
-        json_integer(out, "loops", loop == LOOP_NONE ? 0 : listing->nest.loops.items[loop].depth);
+        json_integer(out, "loop", loop == LOOP_NONE ? -1 : (int64_t)(first_loop + loop));
         listing_find_frames(&writer->listings, listing, index, &frames);
         append_frames(writer, listing, &frames, out);
         json_array(out, "locations");
@@ -230,11 +233,12 @@ static void append_listing(struct writer *writer, uint32_t which, struct json *o
 
 static void append_listings(struct writer *writer, struct json *out)
 {
-    size_t shown = 0;
+    size_t shown = 0, loops = 0;
     json_array(out, "listings");
     for (size_t which = 0; which < writer->listings.all.count && shown < INSTRUCTIONS_MAX;
          which++) {
-        append_listing(writer, which, out);
+        append_listing(writer, which, loops, out);
+        loops += writer->listings.all.items[which]->nest.loops.count;
         shown += writer->listings.all.items[which]->routine.instructions.count;
     }
     json_end(out);

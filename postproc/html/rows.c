@@ -1,7 +1,8 @@
 #include "postproc/html/rows.h"
 
 #include "postproc/export/stacks.h"
-#include "postproc/select/selection.h"
+#include "postproc/html/parallel.h"
+#include "postproc/select/aggregate.h"
 
 #define ROWS_MAX 1500000
 #define RANK_ROWS_MAX 300000
@@ -100,12 +101,6 @@ static void collect_by_stack(const struct catalog_side *side, const uint32_t *ow
     sort_and_merge(rows);
 }
 
-static uint32_t own_function(const struct catalog_side *side, uint32_t stack)
-{
-    const struct profile_location *location = stacks_location(side->selection->profile, stack);
-    return side->functions[profile_frames(side->selection->profile, location)->function];
-}
-
 struct ranked_function {
     double percent;
     uint32_t function;
@@ -118,20 +113,20 @@ static int compare_ranked(const void *left, const void *right)
                                     : COMPARE(a->function, b->function);
 }
 
-/* Which of the page's functions are among the `wanted` heaviest. The caller frees it. */
-static bool *find_heaviest(const struct catalog *catalog, size_t wanted)
+/* Which of the profile's functions are among the `wanted` heaviest. The caller frees it. */
+static bool *find_heaviest(struct aggregate *counts, size_t wanted)
 {
-    const struct selection *selection = catalog->run.selection;
-    const struct call_tree *tree = &selection->tree;
-    size_t count = catalog->functions.count;
+    const struct selection *selection = aggregate_selection(counts);
+    size_t count = selection->profile->functions.count;
     AUTO_FREE struct ranked_function *ranked = must_calloc(count, sizeof *ranked);
-    for (size_t i = 0; i < count; i++)
+    aggregate_count_all(counts);
+    for (size_t i = 0; i < count; i++) {
         ranked[i].function = i;
-    for (size_t node = 1; node < tree->nodes.count; node++)
-        for (size_t event = 0; event < tree->events; event++)
-            if (call_tree_self(tree, node, event).samples)
-                ranked[own_function(&catalog->run, tree->nodes.items[node].stack)].percent +=
-                    selection_percent(selection, event, call_tree_self(tree, node, event).weight);
+        for (size_t event = 0; event < selection->profile->events.count; event++)
+            ranked[i].percent += selection_percent(selection, event,
+                                                   aggregate_self(counts, i)[event].weight +
+                                                       aggregate_total(counts, i)[event].weight);
+    }
     qsort(ranked, count, sizeof *ranked, compare_ranked);
     bool *heaviest = must_calloc(count, sizeof *heaviest);
     for (size_t i = 0; i < MIN_OF(wanted, count); i++)
@@ -139,29 +134,48 @@ static bool *find_heaviest(const struct catalog *catalog, size_t wanted)
     return heaviest;
 }
 
+static struct rank_row weigh_rank(const struct selection *selection, const u32_vector *groups,
+                                  const bool *parallel, uint32_t event, uint32_t rank)
+{
+    struct rank_row row = {event, rank, PROFILE_NONE};
+    vector_each (index, groups) {
+        const struct profile_group *group = &selection->groups.items[*index];
+        struct tallies each = selection_tallies(selection, group);
+        while (group->owner.event == event && tallies_next(&each)) {
+            row.self += parallel[each.stack] ? 0 : each.tally.weight;
+            row.total += each.tally.weight;
+        }
+    }
+    return row;
+}
+
 static void collect_ranks(const struct catalog *catalog, struct rows *rows)
 {
     const struct selection *selection = catalog->run.selection;
-    const struct profile *profile = selection->profile;
+    size_t events = selection->profile->events.count;
+    AUTO(aggregate)
+    struct aggregate *counts = aggregate_new(selection, aggregate_by_function, NULL);
     AUTO_FREE bool *kept =
-        find_heaviest(catalog, RANK_ROWS_MAX / selection->numbered_ranks / profile->events.count);
-    AUTO_FREE uint32_t *function_of = must_calloc(profile->stacks.count, sizeof *function_of);
-    for (size_t stack = PROFILE_STACK_FIRST; stack < profile->stacks.count; stack++) {
-        uint32_t function = own_function(&catalog->run, stack);
-        function_of[stack] = function != PROFILE_NONE && kept[function] ? function : PROFILE_NONE;
+        find_heaviest(counts, RANK_ROWS_MAX / selection->numbered_ranks / events);
+    AUTO_FREE bool *parallel = parallel_mark_stacks(selection->profile);
+    AUTO_FREE u32_vector *groups = must_calloc(selection->numbered_ranks, sizeof *groups);
+    for (uint32_t i = 0; i < selection->groups.count; i++) {
+        uint32_t rank = selection_rank_of(selection, selection->groups.items[i].owner.thread);
+        if (rank < selection->numbered_ranks)
+            vector_push(&groups[rank], i);
     }
-    AUTO_MAP struct map index = {0};
-    vector_each (group, &selection->groups) {
-        uint32_t rank = selection_rank_of(selection, group->owner.thread);
-        struct tallies each = selection_tallies(selection, group);
-        while (rank < selection->numbered_ranks && tallies_next(&each)) {
-            uint32_t function = function_of[each.stack];
-            uint32_t at =
-                map_intern(&index, map_pair(group->owner.event, rank), function, rows->ranks.count);
-            if (at == rows->ranks.count)
-                vector_push(&rows->ranks, (struct rank_row){group->owner.event, rank, function});
-            rows->ranks.items[at].weight += each.tally.weight;
+    for (uint32_t rank = 0; rank < selection->numbered_ranks; rank++) {
+        aggregate_count_groups(counts, groups[rank].items, groups[rank].count);
+        for (uint32_t event = 0; event < events; event++) {
+            vector_push(&rows->ranks, weigh_rank(selection, &groups[rank], parallel, event, rank));
+            vector_each (row, aggregate_rows(counts))
+                if (kept[*row] && aggregate_total(counts, *row)[event].weight)
+                    vector_push(&rows->ranks,
+                                (struct rank_row){event, rank, catalog->run.functions[*row],
+                                                  aggregate_self(counts, *row)[event].weight,
+                                                  aggregate_total(counts, *row)[event].weight});
         }
+        vector_free(&groups[rank]);
     }
 }
 

@@ -15,10 +15,13 @@ struct row {
 /* In order of event, thread, tick and stack, with no two the same in all four. */
 typedef VECTOR(struct row) row_vector;
 
-/* A rank's self weight in one function; PROFILE_NONE stands for all the lighter ones. */
+/*
+ * A rank's weights in one of the heaviest functions. With PROFILE_NONE, `total` is all its weight,
+ * and `self` is the part outside MPI and OpenMP.
+ */
 struct rank_row {
     uint32_t event, rank, function;
-    uint64_t weight;
+    uint64_t self, total;
 };
 
 struct rows {

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "postproc/profile/advice.h"
+#include "postproc/profile/runtimes.h"
 
 const char *unnamed_reason_name(enum unnamed_reason reason)
 {
@@ -168,12 +169,28 @@ static void append_for_no_mapping(struct buffer *fix, const struct profile_run *
     }
 }
 
-static void append_fix(struct buffer *fix, const struct profile_module *module,
-                       const struct profile_run *run, enum unnamed_reason reason)
+static void append_for_runtime(struct buffer *fix, const struct code_runtime *runtime, uint32_t pid)
 {
+    buffer_printf(fix, "# record again, and give %s %s", runtime->name, runtime->for_names);
+    if (runtime->for_callers)
+        buffer_printf(fix, " %s", runtime->for_callers);
+    if (!runtime->while_running)
+        return;
+    buffer_append_text(fix, "; or while it runs: ");
+    buffer_printf(fix, runtime->while_running, pid);
+}
+
+static void append_fix(struct buffer *fix, const struct profile *profile,
+                       const struct profile_module *module, enum unnamed_reason reason)
+{
+    const struct profile_run *run =
+        module->run < profile->runs.count ? &profile->runs.items[module->run] : NULL;
+    const struct code_runtime *runtime = runtime_of_module(profile, module);
     bool remote = run && advice_is_remote(run);
     if (reason == REASON_NO_MAPPING) {
         append_for_no_mapping(fix, run);
+    } else if (runtime && !explain_names_from(module)) {
+        append_for_runtime(fix, runtime, module->pid);
     } else if (reason == REASON_GENERATED) {
         char options[32] = "--jit FILE";
         if (run && run->origin && module->pid)
@@ -222,9 +239,7 @@ struct explanation explain_unnamed(const struct profile *profile, uint32_t index
         explanation =
             header ? explain_layer(header) : explain_without_layers(profile, module, texts);
     AUTO_BUFFER struct buffer fix = {0};
-    append_fix(&fix, module,
-               module->run < profile->runs.count ? &profile->runs.items[module->run] : NULL,
-               explanation.reason);
+    append_fix(&fix, profile, module, explanation.reason);
     explanation.fix = string_pool_intern(texts, buffer_text(&fix));
     return explanation;
 }

@@ -3,6 +3,7 @@
 #include "postproc/render/json.h"
 #include "postproc/render/render.h"
 #include "postproc/render/units.h"
+#include "postproc/select/cuts.h"
 
 static void put_cell(struct json *json, const struct column_spec *spec, const union cell *cell,
                      size_t event_count)
@@ -101,6 +102,16 @@ static void put_facts(struct json *json, const struct selection *selection)
     json_object(json, "stacks");
     json_unsigned(json, "samples", selection->stacks_taken);
     json_unsigned(json, "complete", selection->stacks_complete);
+    struct cut_summary cuts = cuts_summarise(selection);
+    if (cuts.main) {
+        json_object(json, "cut");
+        for (enum trc_cut cut = TRC_CUT_UNKNOWN; cut < TRC_CUTS; cut++)
+            if (cuts.samples[cut])
+                json_unsigned(json, trc_cut_name(cut), cuts.samples[cut]);
+        json_end(json);
+        json_text(json, "why", cuts.why);
+        json_text(json, "fix", cuts.fix);
+    }
     json_end(json);
 }
 

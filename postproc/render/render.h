@@ -25,6 +25,8 @@ void render_text_rows(const struct rendering *to, const struct table *table, con
 /* What goes above and below every text report: what was recorded; losses and unnamed samples. */
 void render_text_head(const struct rendering *to);
 void render_text_foot(const struct rendering *to, const struct table *table);
+/* A line with the main reason that stacks were cut and its fix, where the traces tell. */
+void render_text_cuts(const struct rendering *to);
 
 void render_tsv(const struct rendering *to, const struct table *table);
 void render_csv(const struct rendering *to, const struct table *table);

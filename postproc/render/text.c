@@ -4,6 +4,7 @@
 #include "postproc/render/grid.h"
 #include "postproc/render/numbers.h"
 #include "postproc/render/units.h"
+#include "postproc/select/cuts.h"
 
 #define COMMAND_SHOWN_MAX 200
 /* About what the title takes beside the command. */
@@ -145,6 +146,14 @@ static void print_event(const struct rendering *to, size_t index)
                sums->total.samples, buffer_text(&text), sums->lost, sums->throttled);
 }
 
+void render_text_cuts(const struct rendering *to)
+{
+    struct cut_summary cuts = cuts_summarise(to->selection);
+    if (cuts.main)
+        print_line(to, STYLE_WARM, "Most were cut because %s%s%s.", cuts.why, cuts.fix ? ": " : "",
+                   cuts.fix ? cuts.fix : "");
+}
+
 static void print_shortcomings(const struct rendering *to)
 {
     const struct selection *selection = to->selection;
@@ -160,6 +169,8 @@ static void print_shortcomings(const struct rendering *to)
         print_line(to, STYLE_PLAIN, "Complete stacks: %.2f%% (%" PRIu64 " were cut short)",
                    100.0 * (double)selection->stacks_complete / (double)selection->stacks_taken,
                    selection->stacks_taken - selection->stacks_complete);
+    if (100 * (selection->stacks_taken - selection->stacks_complete) > selection->stacks_taken)
+        render_text_cuts(to);
     if (unnamed)
         print_line(to, STYLE_WARM, "Unresolved: %.*f%% of the samples (%" PRIu64 ") have no name%s",
                    samples / unnamed < 10000 ? 2 : 4, 100.0 * (double)unnamed / (double)samples,

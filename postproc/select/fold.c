@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "common/base/text.h"
 #include "postproc/profile/intern.h"
 #include "postproc/profile/own_code.h"
 #include "postproc/select/focus.h"
@@ -137,8 +138,52 @@ static void fold_functions(struct profile *profile, const bool *folded)
     restacking_finish(&restacking);
 }
 
+/*
+ * PowerPC's kernel gives the link register as the first caller, though after a call of its own it
+ * points back into the sampled function. Only names show that, and the kernel hardly recurses.
+ */
+static bool has_stale_caller(const struct profile *profile, const stack_vector *stacks,
+                             size_t stack)
+{
+    struct profile_stack inner = stacks->items[stack];
+    const struct profile_location *sampled = &profile->locations.items[inner.location];
+    const struct profile_module *module = &profile->modules.items[sampled->module];
+    return !sampled->is_return && inner.parent >= PROFILE_STACK_FIRST &&
+           (module->info.kind == MODULE_KERNEL || module->info.kind == MODULE_KMOD) &&
+           profile->locations.items[stacks->items[inner.parent].location].symbol ==
+               sampled->symbol &&
+           text_starts_with(profile->runs.items[module->run].facts.architecture, "ppc");
+}
+
+bool fold_is_needed(const struct profile *profile)
+{
+    bool possible = false;
+    vector_each (run, &profile->runs)
+        possible |= text_starts_with(run->facts.architecture, "ppc");
+    for (size_t i = PROFILE_STACK_FIRST; possible && i < profile->stacks.count; i++)
+        if (has_stale_caller(profile, &profile->stacks, i))
+            return true;
+    return false;
+}
+
+static void drop_stale_callers(struct profile *profile)
+{
+    struct restacking restacking = restacking_start(profile);
+    restacking.moved[PROFILE_STACK_CUT] = PROFILE_STACK_CUT;
+    for (size_t i = PROFILE_STACK_FIRST; i < restacking.old.count; i++) {
+        struct profile_stack stack = restacking.old.items[i];
+        if (has_stale_caller(profile, &restacking.old, i))
+            stack.parent = restacking.old.items[stack.parent].parent;
+        restacking.moved[i] =
+            add_stack(&restacking, restacking.moved[stack.parent], stack.location);
+    }
+    restacking_finish(&restacking);
+}
+
 void fold_apply(struct profile *variant, const struct query *query, struct warnings *warnings)
 {
+    if (fold_is_needed(variant))
+        drop_stale_callers(variant);
     if (query->under.count)
         keep_under(variant, &query->under, warnings);
     if (!query->own_code && !query->folded.count)

@@ -165,7 +165,8 @@ struct error *selection_make(const struct profile *profile, const struct query *
 {
     AUTO(selection) struct selection *selection = must_calloc(1, sizeof *selection);
     bool renamed = memcmp(&query->naming, &profile->naming, sizeof query->naming);
-    if (profile->is_named && (query->skid || renamed || fold_is_wanted(query))) {
+    if (profile->is_named &&
+        (query->skid || renamed || fold_is_wanted(query) || fold_is_needed(profile))) {
         profile = selection->variant = profile_variant(profile, query->naming, query->skid);
         fold_apply(selection->variant, query, warnings);
     }

@@ -154,9 +154,11 @@ static void print_doubts(const struct overview *overview)
         print_line(to, STYLE_WARM,
                    "%.0f%% has no name; --view unresolved gives the reason and the fix.",
                    share_of(selection, sums->unnamed.weight));
-    if (cut && 100 * cut >= WORTH_A_MENTION * selection->stacks_taken)
+    if (cut && 100 * cut >= WORTH_A_MENTION * selection->stacks_taken) {
         print_line(to, STYLE_WARM, "%.0f%% of the stacks were cut short, so totals are too low.",
                    100.0 * (double)cut / (double)selection->stacks_taken);
+        render_text_cuts(to);
+    }
     if (selection->profile->events.items[selection->sort_event].flags & TRC_EVENT_NO_KERNEL)
         print_line(to, STYLE_PLAIN, "Time in the kernel was not sampled.");
     for (size_t i = 0; to->is_kept && i < selection->warnings->texts.strings.count; i++)

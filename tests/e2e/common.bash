@@ -36,6 +36,14 @@ need() {
     done
 }
 
+# need_runtime NAME: sets RUNTIME to the folder of one in scripts/lib/conda.bash, or skips the test.
+need_runtime() {
+    # shellcheck source=scripts/lib/conda.bash
+    . "$ROOT/scripts/lib/conda.bash"
+    RUNTIME=$CONDA_RUNTIMES/$1
+    [ -f "$RUNTIME/.packages" ] || skip "$1 is not installed; run scripts/install-deps runtimes"
+}
+
 # skip_if_refused REASON COMMAND...: the command runs tests/tools/permitted. If it cannot answer,
 # the test fails. A reason to skip never comes from the tools under test.
 skip_if_refused() {

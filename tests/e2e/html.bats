@@ -3,39 +3,45 @@
 
 load common
 
-# in_browser MODULE.CLASS
-in_browser() {
-    need chromium chromedriver
-    /usr/bin/python3 -c 'import selenium' 2>/dev/null || skip "python3-selenium is not installed"
-    PYTHONPATH=$ROOT/tests/page /usr/bin/python3 -B -m unittest -v "$1"
-}
+export PAGE_PROFILES=$BATS_FILE_TMPDIR/profiles
 
-@test "the page's views, filters, keys and fragment agree with the JSON" {
-    in_browser test_views.Views
-}
-
-@test "pages of jobs, comparisons, and flat, empty and hostile profiles" {
-    in_browser test_profiles.Profiles
-}
-
-@test "the page of a real program has its source, assembly and loops" {
+# Once, for both browsers.
+record_profiles() (
+    [ ! -e "$PAGE_PROFILES/done" ] || return 0
+    mkdir -p "$PAGE_PROFILES" && cd "$PAGE_PROFILES" || return
     compile real page_workload.c
     record real -g -- ./real
     rm real
-    in_browser test_profiles.RealCode
+    TEST_CC=g++ compile copies page_copies.cpp
+    record copies -g -- ./copies 300
+    record family -- sh -c './copies 20 first; ./copies 40 second; true'
+    TEST_CC=g++ compile lineless page_copies.cpp -g0
+    record lineless -- ./lineless 200
+    TEST_CC=mpicc.mpich compile ranks page_ranks.c -lm
+    UCX_TLS=self,sm mpiexec.mpich -launcher fork -hosts 127.0.0.1 -iface lo -np 2 \
+        tcollect -g -o mpi/ -- ./ranks
+    gensyms -t mpi
+    touch "$PAGE_PROFILES/done"
+)
+
+# in_browser BROWSER [WRAPPER...]: runs the tests under tests/page.
+in_browser() {
+    need g++ mpicc.mpich mpiexec.mpich
+    /usr/bin/python3 -c 'import selenium' 2>/dev/null || skip "python3-selenium is not installed"
+    record_profiles
+    PAGE_BROWSER=$1 "${@:2}" /usr/bin/python3 -B -m unittest discover -v -s "$ROOT/tests/page"
 }
 
-@test "every view of the page opens in Firefox" {
-    need firefox-esr ip python3
+@test "the page works in Chromium, and agrees with the JSON" {
+    need chromium chromedriver
+    in_browser chromium
+}
+
+@test "the page works in Firefox, and agrees with the JSON" {
+    need firefox-esr ip
     unshare -Urn true || skip "user namespaces are not permitted here"
-    shop_trace shop
-    tprof shop.trc -o shop.html
-    # With a network of its own, Firefox has its control port to itself and can call nobody.
-    unshare -Urn sh -c 'ip link set lo up && exec "$@"' sh \
-        python3 "$ROOT/tests/page/open_in_firefox.py" shop.html >views.json
-    equal "$(jq -r 'keys_unsorted | join(",")' views.json)" "Summary,Flame graph,Functions,Modules,Loops,Source"
-    contains "$(jq -r .Functions views.json)" "$(query '.rows[0].function' shop.trc --view functions)"
-    contains "$(jq -r .Modules views.json)" "$(query '.rows[0].module' shop.trc --view modules)"
+    # With a network of its own, Firefox can call nobody.
+    in_browser firefox unshare -Urn sh -c 'ip link set lo up && exec "$@"' sh
 }
 
 @test "the page holds each module as it is in the sources" {

@@ -3,6 +3,8 @@
 Process 10 runs /bin/first (3 cycles samples, called from /lib/libx.so), then execs /bin/second at
 the same address (2 cycles samples and a page fault). One more cycles sample is in the kernel. The
 records are out of order, as two CPUs' rings would leave them.
+
+With --program, it runs only that file, linked at 0x10000000, with a sample for each --chain.
 """
 import argparse
 import struct
@@ -17,6 +19,9 @@ parser = argparse.ArgumentParser()
 for switch in "big-endian pipe old compressed branches unfinished lost bomb".split():
     parser.add_argument("--" + switch, action="store_true")
 parser.add_argument("--host", default="card0")
+parser.add_argument("--machine")
+parser.add_argument("--program")
+parser.add_argument("--chain", action="append")
 options = parser.parse_args()
 
 
@@ -84,6 +89,13 @@ records = b"".join([
     record(13, pack("Q", 42) + trailer(0)) if options.lost else b"",
     record(68, b""),
 ])
+if options.program:
+    chains = [[int(address) for address in chain.split(",")] for chain in options.chain]
+    records = b"".join([
+        mmap(0, 0xc0000000, "[kernel.kallsyms]_text", KERNEL, 0xc0000000),
+        comm(1, "program"), mmap(2, 0x10000000, options.program),
+        *(sample(3, *chain, misc=KERNEL if chain[0] >= 0xc0000000 else USER) for chain in chains),
+    ])
 if options.bomb:
     records += compress(record(14, bytes(65520)) * 3000)
 elif options.compressed:
@@ -92,7 +104,7 @@ elif options.compressed:
 events = [attributes(0, 0), attributes(1, 2)]
 ids = build_id("/bin/first", bytes(range(1, 17)))
 features = {3: string(options.host), 4: string("4.4.0"),
-            6: string("s390x" if options.big_endian else "i686")}
+            6: string(options.machine or ("s390x" if options.big_endian else "i686"))}
 magic = b"PERFFILE" if options.old else pack("Q", int.from_bytes(b"PERFILE2", "little"))
 
 if options.pipe:

@@ -1,22 +1,25 @@
-"""Drives an HTML report in headless Chromium, with real clicks and keys, and reads it back."""
+"""Drives an HTML report with real clicks and keys, and reads it back.
+
+PAGE_BROWSER is chromium or firefox.
+"""
+import atexit
 import decimal
+import functools
 import itertools
 import json
 import os
 import pathlib
-import shutil
 import subprocess
 import unittest
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
-FLAGS = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync", "--disable-quic",
-         "--window-size=1600,1200"]
+from chromium import Chromium
+from firefox import Firefox
+
+LAPTOP = 1366, 768
 LEVEL_HEIGHT = 20
 VISITS = itertools.count()
 
@@ -29,13 +32,12 @@ return [...rows].map((row) => Object.fromEntries([['class', row.className],
 """
 
 
-def start_browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(flag)
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+@functools.cache
+def shared_browser():
+    browser = {"chromium": Chromium, "firefox": Firefox}[os.environ["PAGE_BROWSER"]]()
+    atexit.register(browser.quit)
+    browser.set_window_size(*LAPTOP)
+    return browser
 
 
 def run(*command):
@@ -71,17 +73,17 @@ class PageTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.browser = start_browser()
-        cls.addClassCleanup(cls.browser.quit)
+        cls.browser = shared_browser()
 
     def tearDown(self):
-        log = self.browser.get_log("browser")
-        self.assertEqual([entry for entry in log if entry["level"] == "SEVERE"], [])
+        self.assertEqual(self.browser.take_errors(), [])
 
     def open(self, name, fragment=""):
         # A new query makes the browser load the page afresh, even if only the fragment differs.
         address = pathlib.Path(f"{name}.html").resolve().as_uri()
-        self.browser.get(f"{address}?{next(VISITS)}{fragment}")
+        query = f"?{next(VISITS)}"
+        self.browser.get(address + query + fragment)
+        self.wait(lambda: self.browser.execute_script("return location.search") == query)
         self.settle()
 
     def settle(self):
@@ -111,6 +113,31 @@ class PageTest(unittest.TestCase):
     def row(self, label, name, value):
         index = self.column(label, name).index(value)
         return self.all(f'[role=grid][aria-label="{label}"] .rows .row')[index]
+
+    def double_click(self, element):
+        self.actions().double_click(element).perform()
+        self.settle()
+
+    def back(self):
+        before = self.fragment()
+        self.browser.execute_script("history.back()")
+        self.wait(lambda: self.fragment() != before)
+
+    def measure(self, selector, name):
+        return self.browser.execute_script(
+            "return document.querySelector(arguments[0])[arguments[1]]", selector, name)
+
+    def open_shop(self, name, *settings, fragment=""):
+        run("shop_trace", name, *settings)
+        make_page(name, f"{name}.trc")
+        self.open(name, fragment)
+
+    def visit_every_view(self, check=lambda: None):
+        for tab in self.all("[role=tab]"):
+            tab.click()
+            self.settle()
+            self.assertNotRegex(self.one("body").text, r"NaN|undefined|Infinity")
+            check()
 
     def fragment(self):
         return self.browser.execute_script("return location.hash")
@@ -144,9 +171,20 @@ class PageTest(unittest.TestCase):
 
     def frame(self, level, across):
         """What the tooltip says of a frame of the flame graph."""
-        self.at_frame(level, across).perform()
+        # Firefox sends no event for a move to where the pointer is.
+        self.point_at(self.at_frame(level, across + 0.002), ".flame canvas", across,
+                      (level + 0.5) * LEVEL_HEIGHT).perform()
         self.assertTrue(self.one("#tooltip").is_displayed(), "there is no frame there")
         return self.tooltip()
+
+    def coloured_pixels(self):
+        """How many of the flame graph's are not grey."""
+        return self.browser.execute_script("""
+            const canvas = document.querySelector('.flame canvas');
+            const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width,
+                canvas.height);
+            return data.filter((red, i) =>
+                i % 4 === 0 && data[i + 3] > 60 && Math.abs(red - data[i + 2]) > 60).length;""")
 
     def frame_colour(self, level, across):
         return self.browser.execute_script("""

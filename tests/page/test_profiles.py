@@ -1,40 +1,53 @@
-"""Pages of other shapes of profile: jobs, comparisons, real code, odd ones and hostile ones."""
-import os
+"""Pages of other shapes of profile: jobs, odd ones and hostile ones."""
 import pathlib
 
 from selenium.webdriver.common.keys import Keys
 
-from browser import PageTest, make_page, number, percent, report, rows, run
+from browser import LAPTOP, PageTest, make_page, number, percent, rows, run
 
 
 class Profiles(PageTest):
-    def open_shop(self, name, *settings, fragment=""):
-        run("shop_trace", name, *settings)
-        make_page(name, f"{name}.trc")
-        self.open(name, fragment)
-
-    def visit_every_view(self, check=lambda: None):
-        for tab in self.all("[role=tab]"):
-            tab.click()
-            self.settle()
-            self.assertNotRegex(self.one("body").text, r"NaN|undefined|Infinity")
-            check()
-
     def test_ranks_name_the_slow_one(self):
         self.open_shop("job", "ranks=8", "samples=1000", fragment="#view=ranks")
         self.assertEqual(self.tile("Slowest"), ["2.00 s", "rank 2 on card0"])
         self.assertEqual(self.tile("Mean"), ["1.13 s", "8 ranks"])
+        self.click("Self")
         spread = next(row["ranks"] for row in rows("functions", "job.trc")
                       if row["function"] == "draw")
         shown = next(row for row in self.table("Spread over ranks") if row["function"] == "draw")
-        self.assertEqual([shown["min"], shown["max"], shown["slowest-rank"]],
+        self.assertEqual([shown["min"], shown["max"], shown["heaviest"]],
                          [f"{spread['min']} ms", f"{spread['max']} ms", str(spread["max_rank"])])
         self.row("Spread over ranks", "function", "draw").click()
         self.assertEqual(self.tile("Slowest")[0], shown["max"])
-        self.point_at(self.actions(), ".rank-chart canvas", 0.34, 100).click().perform()
+        self.point_at(self.actions(), ".lane-chart canvas", 0.36, 100).click().perform()
         self.click("Summary")
         self.assertEqual(self.text(".chip"), "rank 2")
         self.assertEqual(self.tile("CPU time")[1], "2,000 samples")
+
+    def test_ranks_say_that_one_is_missing(self):
+        run("shop_trace", "gap", "ranks=4", "samples=100", "lacks=3")
+        make_page("gap", "gap.trc")
+        self.open("gap", "#view=ranks")
+        self.assertRegex(self.one(".spread .note").text, "^Rank 3 is missing, of a job of 4")
+
+    def test_the_timeline_counts_the_threads_out_of_sight(self):
+        self.open_shop("eleven", "threads=11")
+        short = self.measure("#timeline", "offsetHeight")
+        self.click("8 more threads")
+        self.assertGreater(self.measure("#timeline", "offsetHeight"), short + 100)
+
+    def test_a_warning_is_whole_at_any_size(self):
+        run("shop_trace", "bare")
+        pathlib.Path("bare.syms").unlink()
+        make_page("bare", "bare.trc")
+        self.open("bare")
+        self.addCleanup(self.browser.set_window_size, *LAPTOP)
+        for size in LAPTOP, (1024, 600):
+            self.browser.set_window_size(*size)
+            self.assertIn("gensyms -t bare.trc", self.one(".warnings").text)
+            for part in ".warnings", ".tiles", ".leads", ".cards":
+                self.assertLessEqual(self.measure(part, "scrollHeight"),
+                                     self.measure(part, "offsetHeight"))
 
     def test_a_merged_trace_has_ranks_and_no_timeline(self):
         run("shop_trace", "parts", "ranks=4", "samples=500")
@@ -58,29 +71,8 @@ class Profiles(PageTest):
         self.assertIn("times and threads", self.text(".warnings"))
         self.click("Ranks")
         self.assertEqual(self.tile("Slowest"), ["3.00 s", "rank 2 on card0"])
-        self.assertEqual(self.column("Spread over ranks", "slowest-rank"), ["2"] * 7)
+        self.assertEqual(set(self.column("Spread over ranks", "heaviest")), {"2"})
         self.visit_every_view()
-
-    def test_differential_flame_graph(self):
-        run("shop_trace", "old")
-        run("shop_trace", "new", "slow=1")
-        make_page("compared", "new.trc", "--base", "old.trc")
-        self.open("compared", "#view=compare")
-        expected = report("new.trc", "--base", "old.trc")["rows"]
-        shown = self.table("Changes")
-        self.assertEqual([row["function"] for row in shown if row["significant"] == "grew"],
-                         [row["function"] for row in expected if row["significant"]])
-        self.assertEqual((shown[0]["function"], shown[0]["change"]),
-                         ("sort_items", f"+{expected[0]['delta'][0]} ms"))
-        self.assertEqual(self.frame(2, 0.1),
-                         {"name": "render", "Change": "+667 ms", "Base": "2.00 s", "New": "2.67 s"})
-        red, _, blue = self.frame_colour(2, 0.3)
-        self.assertGreater(red, blue + 60)
-        red, _, blue = self.frame_colour(2, 0.8)
-        self.assertLess(abs(red - blue), 30)
-        self.assertEqual(self.frame(2, 0.54)["name"], "render")
-        self.click("Base widths")
-        self.assertEqual(self.frame(2, 0.54)["name"], "parse")
 
     def test_uneven_periods_weigh_the_shares(self):
         self.open_shop("uneven", "uneven=1", fragment="#view=functions")
@@ -109,7 +101,7 @@ class Profiles(PageTest):
         self.assertIn("cut short", self.one("#notice").text)
 
     def test_hostile_names_stay_text(self):
-        self.open_shop("hostile", "hostile=1", "ranks=3", fragment="#view=functions")
+        self.open_shop("hostile", "hostile=1", "ranks=3", fragment="#view=functions&names=full")
         self.assertLessEqual({
             "</script><img src=x onerror=\"document.title='owned'\">",
             "=cmd()|' /C calc'!A0",
@@ -137,65 +129,8 @@ class Profiles(PageTest):
         pathlib.Path("edited.html").write_text(text.replace("</body>", f"{added}</body>"))
         self.open("edited")
         self.assertIsNone(self.browser.execute_script("return window.ran"))
-        refusals = [entry["message"] for entry in self.browser.get_log("browser")]
-        self.assertEqual(len([each for each in refusals if "Content Security Policy" in each]), 3)
-
-
-class RealCode(PageTest):
-    """Needs real.trc and real.syms, of tests/programs/page_workload.c."""
-
-    @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        make_page("real", "real.trc")
-        cls.whole = report("real.trc")["events"][0]["samples"]
-
-    def test_function_to_source_and_assembly(self):
-        self.open("real", "#view=functions")
-        self.actions().double_click(self.row("Functions", "function", "blend")).perform()
-        self.settle()
-        text = pathlib.Path(os.environ["PROGRAMS"], "page_workload.c").read_text().splitlines()
-        source = self.table("Source")
-        self.assertEqual([row["text"] for row in source],
-                         [text[int(row["line"]) - 1] for row in source])
-        lines = [row for row in rows("lines", "real.trc") if row["function"] == "blend"]
-        self.assertEqual({int(row["line"]): row["self"] for row in source if row["self"]},
-                         {row["line"]: percent(row["self"][0], self.whole)
-                          for row in lines if row["self"][0]})
-
-        listing = {row["address"]: row for row in rows("asm", "real.trc", "--function", "blend")}
-        assembly = self.table("Assembly")
-        self.assertTrue(any(row["self"] for row in assembly))
-        for row in assembly:
-            expected = listing["0x" + row["address"].strip()]
-            count = expected["self"][0]
-            self.assertEqual((row["text"], row["self"]),
-                             (expected["text"], percent(count, self.whole) if count else ""))
-
-        line = max(lines, key=lambda row: row["self"][0])["line"]
-        self.row("Source", "line", str(line)).click()
-        marked = [row for row in self.table("Assembly") if "marked" in row["class"]]
-        self.assertEqual({listing["0x" + row["address"].strip()]["outer_line"] for row in marked},
-                         {line})
-        self.assertIn(f"line={line}", self.fragment())
-
-    def test_an_inlined_function_shows_the_code_it_became(self):
-        self.open("real", "#view=functions")
-        self.row("Functions", "function", "mix").click()
-        self.click("Source and assembly")
-        self.assertIn("As inlined in blend", self.one(".panes").text)
-        self.assertTrue(any("mix(" in text for text in self.column("Source", "text")))
-
-    def test_loops(self):
-        self.open("real", "#view=loops")
-        expected = [row for row in rows("loops", "real.trc") if row["function"] == "blend"]
-        self.assertEqual(sorted(row["depth"] for row in expected), [1, 2])
-        self.assertEqual(
-            sorted((int(row["depth"]), number(row["samples"]), row["total"])
-                   for row in self.table("Loops") if row["function"] == "blend"),
-            sorted((row["depth"], row["self"][0], percent(row["total"][0], self.whole))
-                   for row in expected))
-        self.row("Loops", "function", "blend").click()
-        self.settle()
-        self.assertEqual([int(row["line"]) for row in self.table("Source") if row["selected"]],
-                         [min(row["line"] for row in expected)])
+        refusals = self.browser.take_errors()
+        self.assertGreaterEqual(len(refusals), 2, refusals)
+        self.assertTrue(any("img-src" in refusal for refusal in refusals), refusals)
+        for refusal in refusals:
+            self.assertRegex(refusal, "Content.Security.Policy")

@@ -78,8 +78,9 @@ class Views(PageTest):
         edges = rows("callers", "shop.trc", "--function", "sort_items")
         for label, near, far in ("Callers", "callee", "caller"), ("Callees", "caller", "callee"):
             self.assertEqual(
-                {row["function"]: number(row["samples"]) for row in self.table(label)},
-                {edge[far]: edge["total"][0] for edge in edges if edge[near] == "sort_items"})
+                {row["function"]: row["total"] for row in self.table(label)},
+                {edge[far]: percent(edge["total"][0], 4000)
+                 for edge in edges if edge[near] == "sort_items"})
         self.row("Callers", "function", "render").click()
         self.assertEqual(self.text("#inspector h2"), "render")
 
@@ -94,7 +95,7 @@ class Views(PageTest):
         self.at_frame(2, 0.1).click().perform()
         self.assertEqual(self.frame(2, 0.98)["name"], "render")
         self.assertEqual(self.frame(3, 0.98)["Samples"], total["sort_items"])
-        self.browser.back()
+        self.back()
         self.assertEqual(self.frame(2, 0.8)["name"], "parse")
         self.browser.forward()
         self.click("Reset zoom")
@@ -134,6 +135,114 @@ class Views(PageTest):
                          report("shop.trc", "--time", time)["events"][0]["samples"])
         self.one(".chip").click()
         self.assertEqual(self.frame(0, 0.5)["Samples"], "4,000")
+
+    def test_under_and_folds_agree_with_the_options(self):
+        for function, action, *options in [("render", "Only under it", "--under", "render"),
+                                           ("compare", "Fold", "--fold", "compare"),
+                                           ("next_byte", "Fold", "--fold", "next_byte")]:
+            self.open("shop", "#view=functions")
+            self.row("Functions", "function", function).click()
+            self.click(action)
+            self.check_functions(*options)
+        self.one(".chip").click()
+        self.check_functions()
+        self.one("#search").send_keys("libpaint")
+        self.click("Fold matches")
+        self.check_functions("--fold", "libpaint.so")
+
+    def test_threads_have_a_spread(self):
+        self.open("shop", "#view=threads&search=render")
+        totals = [row["total"][0] for row in rows("threads", "shop.trc", "--function", "render")]
+        (shown,) = self.table("Spread over threads")
+        self.assertEqual((shown["min"], shown["max"]), (f"{min(totals)} ms", f"{max(totals)} ms"))
+
+    def test_the_overview_leads_to_the_hottest_code(self):
+        self.open("shop")
+        self.assertEqual([step.text for step in self.all(".path .step")][:3],
+                         ["main", "render", "draw"])
+        self.one(".next button").click()
+        self.settle()
+        self.assertEqual(self.text("#view .toolbar strong"), "draw")
+
+    def test_code_without_a_line_has_a_row(self):
+        self.open_shop("holes", "holes=1", fragment="#view=functions")
+        self.double_click(self.row("Functions", "function", "draw"))
+        lineless = next(row for row in rows("lines", "holes.trc")
+                        if row["function"] == "draw" and not row["line"])
+        first = self.table("Source")[0]
+        self.assertEqual((first["text"], first["self"]),
+                         ("Code that has no line", percent(lineless["self"][0], 4000)))
+
+    def test_scroll_positions_come_back(self):
+        self.open("shop")
+        self.browser.execute_script("document.querySelector('.summary').scrollTop = 90")
+        self.click("Modules")
+        self.click("Summary")
+        self.assertEqual(self.measure(".summary", "scrollTop"), 90)
+        self.browser.execute_script("document.querySelector('.summary').scrollTop = 40")
+        self.back()
+        self.back()
+        self.assertEqual(self.measure(".summary", "scrollTop"), 90)
+
+    def test_back_undoes_a_thread_or_an_event(self):
+        self.open("shop")
+        self.row("Threads", "thread", "shop").find_element("css selector", ".name").click()
+        self.click("page-faults")
+        self.back()
+        self.assertEqual(self.tile("CPU time")[1], "1,334 samples")
+        self.back()
+        self.assertEqual(self.tile("CPU time")[1], "4,000 samples")
+
+    def test_the_panel_tells_cut_stacks_from_no_caller(self):
+        self.open("shop", "#view=functions")
+        self.row("Functions", "function", "scan").click()
+        cut = 4000 - self.functions["main"]["total"][0]
+        self.assertIn("[cut short]", self.column("Callers", "function"))
+        self.assertIn(f"unknown in {cut} samples", self.text("#inspector .note"))
+
+    def test_a_double_click_stays_with_its_row(self):
+        self.open("shop")
+        name = self.column("Hottest functions", "function")[1]
+        self.double_click(self.row("Hottest functions", "function", name))
+        self.assertEqual(self.text("#view .toolbar strong"), name)
+        self.click("Modules")
+        self.double_click(self.row("Modules", "module", "libpaint.so"))
+        self.assertEqual(set(self.column("Functions", "module")), {"libpaint.so"})
+        self.assertNotIn("fn=", self.fragment())
+
+    def test_a_module_is_no_search_and_does_not_stay(self):
+        self.open("shop", "#view=modules")
+        self.row("Modules", "module", "shop").click()
+        self.assertEqual((self.text("#filters"), self.measure("#search", "value")),
+                         ("only shop", ""))
+        self.click("Modules")
+        self.assertEqual(self.column("Modules", "module"), ["shop", "libpaint.so"])
+        self.assertEqual(self.text("#filters"), "")
+
+    def test_a_range_typed_over_another_filters_events_and_threads(self):
+        self.open("shop", "#time=0.5,1")
+        self.one('[aria-label="From, in seconds"]').send_keys(Keys.CONTROL, "a", Keys.NULL, "2")
+        self.press(Keys.TAB, "4", Keys.ENTER)
+        self.assertIn("time=2,4", self.fragment())
+        self.assertEqual(self.column("Events", "samples"), ["2,000", "0"])
+        self.assertIn("Lost, whole run", self.text("[aria-label=Events] .head"))
+        self.open("shop", "#time=0,0.001")
+        self.assertIn("of range", self.text("#timeline .head"))
+        self.assertEqual(self.column("Threads", "share"), ["100.0%", "100.0%", "0.0%", "0.0%"])
+
+    def test_a_thread_can_be_chosen_while_text_is_selected(self):
+        self.open("shop")
+        self.browser.execute_script("getSelection().selectAllChildren(arguments[0])",
+                                    self.one("h1"))
+        self.row("Threads", "thread", "shop").find_element("css selector", ".name").click()
+        self.assertEqual(self.column("Events", "samples")[0], "1,334")
+
+    def test_a_bad_regular_expression_gets_a_hint(self):
+        self.open("shop", "#view=functions")
+        self.one("#search").send_keys("/sort(/")
+        self.assertRegex(self.one("#search-problem").text, r"^Not a regular expression \(unterm")
+        self.press(Keys.LEFT, ")")
+        self.assertFalse(self.one("#search-problem").is_displayed())
 
     def test_a_page_of_part_of_the_run(self):
         make_page("part", "shop.trc", "--time", "1,2.5")
@@ -193,8 +302,7 @@ class Views(PageTest):
     def test_theme_follows_the_system(self):
         backgrounds = set()
         for scheme in "dark", "light":
-            self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-                "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+            self.browser.prefer_scheme(scheme)
             self.open("shop")
             self.assertEqual(self.one("html").get_attribute("data-theme"), scheme)
             backgrounds.add(self.one("body").value_of_css_property("background-color"))

@@ -3,10 +3,12 @@
  * the HTML report and the exports can ask for exact numbers.
  *
  *   shop_trace ROOT [samples=N] [threads=N] [ranks=N] [flat=1] [hostile=1] [slow=1] [uneven=1]
+ *              [seed=N] [lacks=RANK] [holes=1]
  *
  * It parses in the first half of the run and renders in the second, and has inlining, recursion,
  * a library without names, cut stacks, losses and a second event. With `slow`, sort_items costs
- * more. Rank 2 has twice the work. With `uneven`, periods vary.
+ * more. Rank 2 has twice the work. With `uneven`, periods vary. With `holes`, a quarter of
+ * draw has no line.
  */
 #include <elf.h>
 #include <stdio.h>
@@ -64,7 +66,7 @@ static const enum function phases[2][PHASE_STACKS][DEPTH_MAX] = {
 static const enum function slow_stack[DEPTH_MAX] = {MAIN, RENDER, SORT};
 
 struct plan {
-    uint64_t samples, threads, ranks, flat, hostile, slow, uneven;
+    uint64_t samples, threads, ranks, flat, hostile, slow, uneven, lacks, holes;
     struct trc_keyed_module program, library;
     uint64_t random;
 };
@@ -146,7 +148,7 @@ static struct error *write_run(struct trc_writer *writer, struct plan *plan, int
         {plan->hostile ? "<i>faults</i> \n" : "page-faults", 0, 10},
     };
     struct trc_run run = {
-        .id = {rank, rank >> 8, rank >> 16, plan->slow},
+        .id = {rank, rank >> 8, rank >> 16, plan->slow, plan->random, plan->flat, plan->samples},
         .host = plan->hostile ? "<svg onload=alert(1)>" : "card0",
         .kernel = "6.1.0",
         .architecture = "x86_64",
@@ -183,7 +185,8 @@ static struct error *encode_trace(struct plan *plan, struct buffer *out)
     if (!plan->ranks)
         return write_run(writer, plan, TRC_NO_RANK);
     for (uint64_t rank = 0; rank < plan->ranks; rank++)
-        TRY(write_run(writer, plan, rank));
+        if (rank != plan->lacks)
+            TRY(write_run(writer, plan, rank));
     return NULL;
 }
 
@@ -214,10 +217,11 @@ static void encode_snapshot(const struct plan *plan, struct buffer *out)
                                                 header, path, 10 * SCAN + 3});
         for (uint32_t i = 0; i < 4; i++) {
             bool inlined = function == SCAN && i >= 2;
-            vector_push(&builder.lines, (struct syms_line_row){
-                                            start + i * FUNCTION_SIZE / 4, FUNCTION_SIZE / 4,
-                                            inlined ? header : path,
-                                            inlined ? 3 : 10 * function + 1 + i, scope + inlined});
+            uint32_t line = plan->holes && function == DRAW && i == 3 ? 0 : 10 * function + 1 + i;
+            vector_push(&builder.lines,
+                        (struct syms_line_row){start + i * FUNCTION_SIZE / 4, FUNCTION_SIZE / 4,
+                                               inlined ? header : path, inlined ? 3 : line,
+                                               scope + inlined});
         }
     }
     AUTO_BUFFER struct buffer text = {0};
@@ -247,7 +251,8 @@ static struct error *parse_setting(struct plan *plan, const char *setting)
     } settings[] = {
         {"samples=", &plan->samples}, {"threads=", &plan->threads}, {"ranks=", &plan->ranks},
         {"flat=", &plan->flat},       {"hostile=", &plan->hostile}, {"slow=", &plan->slow},
-        {"uneven=", &plan->uneven},
+        {"uneven=", &plan->uneven},   {"seed=", &plan->random},     {"lacks=", &plan->lacks},
+        {"holes=", &plan->holes},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (text_starts_with(setting, settings[i].prefix) &&
@@ -260,7 +265,7 @@ static struct error *run(int argc, char **argv)
 {
     if (argc < 2)
         return error_new("usage: shop_trace ROOT [SETTING=N]...");
-    struct plan plan = {.samples = 4000, .threads = 3, .random = 1};
+    struct plan plan = {.samples = 4000, .threads = 3, .random = 1, .lacks = UINT64_MAX};
     for (int i = 2; i < argc; i++)
         TRY(parse_setting(&plan, argv[i]));
     plan.threads = MAX_OF(plan.threads, 1);

@@ -1,7 +1,7 @@
 // One function's instructions, with their heat and their loops.
-import { h } from 'dom.js';
-import { baseName } from 'format.js';
-import { heatColumns, indexOfLargest } from 'heat.js';
+import { fill, h } from 'dom.js';
+import { baseName, formatPercent } from 'format.js';
+import { codeColumn, heatColumns, indexOfLargest } from 'heat.js';
 import { highlightInstruction } from 'highlight.js';
 import { moduleOf } from 'slice.js';
 import { placeOf } from 'source_pane.js';
@@ -9,10 +9,12 @@ import { Table } from 'table.js';
 
 /** @typedef {import('types.js').Code} Code */
 /** @typedef {import('types.js').Instruction} Instruction */
+/** @typedef {import('source_pane.js').Subject} Subject */
 
 const CODE_LEFT_OUT =
   'The page has the code of only the hottest functions. ' +
   'tprof --view asm --function NAME shows any.';
+const TARGET_NAME = /(?<= <).+?(?=(\+0x[\da-f]+)?>$)/;
 
 /**
  * Where the instruction is in the source of `fn`: for inlined code, the call. Or ''.
@@ -27,14 +29,13 @@ function placeIn({ frames }, fn) {
 }
 
 /**
- * The function whose machine code stands for `fn`: itself, or the hottest that it was inlined into.
- * @param {Code} code
- * @param {number} fn
+ * @param {import('types.js').LoopInfo[]} loops
+ * @param {number} inner
+ * @param {number} outer
  */
-function holderOf({ listings }, fn) {
-  if (listings.some((listing) => listing.fn === fn)) return fn;
-  const found = listings.find(({ instructions }) => instructions.some((each) => placeIn(each, fn)));
-  return found ? found.fn : fn;
+function isWithin(loops, inner, outer) {
+  while (inner > outer) inner = loops[inner].parent;
+  return inner === outer;
 }
 
 /**
@@ -48,62 +49,102 @@ function whyNoCode({ name, kind }, { reasons }) {
 
 /**
  * @param {Instruction[]} instructions
- * @param {string[]} paths
+ * @param {import('types.js').Profile} profile
  * @returns {import('table.js').Column[]}
  */
-function instructionColumns(instructions, paths) {
+function instructionColumns(instructions, { paths, loops, functions }) {
+  const names = new Map(functions.map(({ full, name }) => [full, name]));
+  const target = (/** @type {string} */ full) => names.get(full) || full;
   const digits = instructions.reduce((most, { address }) => Math.max(most, address.length), 7);
-  const deepest = instructions.reduce((most, { loops }) => Math.max(most, loops), 0);
+  const depths = instructions.map(({ loop }) => (loop < 0 ? 0 : loops[loop].depth));
+  const deepest = depths.reduce((a, b) => Math.max(a, b), 0);
+  const texts = instructions.map((each) => each.text.replace(TARGET_NAME, target));
   const address = (/** @type {number} */ row) => instructions[row].address;
-  const text = (/** @type {number} */ row) => highlightInstruction(instructions[row].text);
+  const text = (/** @type {number} */ row) => highlightInstruction(texts[row]);
   const bars = (/** @type {number} */ row) =>
-    h('span', {}, ...Array.from({ length: instructions[row].loops }, () => h('i')));
+    h('span', {}, ...Array.from({ length: depths[row] }, () => h('i')));
   const origin = (/** @type {number} */ row) => {
     const [, path, line] = instructions[row].frames.slice(-3);
     return line ? `${baseName(paths[path] || '')}:${line}` : '';
   };
   return [
     { id: 'address', title: 'Address', width: `${16 + 7.4 * digits}px`, cell: address },
+    { id: 'origin', title: '', width: '160px', needs: 860, cell: origin },
     { id: 'loops', title: '', width: `${Math.min(4 * deepest, 48)}px`, cell: bars },
-    { id: 'text', title: 'Instruction', width: 'minmax(0, 1fr)', cell: text },
-    { id: 'origin', title: '', width: '160px', numeric: true, needs: 700, cell: origin },
+    codeColumn('Instruction', texts, text),
   ];
 }
 
 export class AssemblyPane {
-  constructor() {
+  /** @param {import('types.js').Context['update']} update */
+  constructor(update) {
     /** The row that was chosen here, as against those marked for a line chosen in the source. */
     this.chosen = -1;
     this.place = '';
-    this.note = h('p', 'note');
+    this.fn = -1;
+    /** @type {import('types.js').LoopInfo|undefined} */
+    this.loop = undefined;
+    this.copies = h('select', { 'aria-label': 'Copy' });
+    this.copies.addEventListener('change', () =>
+      update({ fn: this.fn, holder: Number(this.copies.value), loop: -1 }),
+    );
+    this.about = h('span');
+    this.note = h('p', 'note copies', this.about, this.copies);
     this.table = new Table('Assembly', { rowHeight: 20, style: 'listing' });
     this.element = h('div', 'fill', this.note, this.table.element);
   }
 
-  /** @param {import('source_pane.js').Subject} subject */
-  show({ slice, code, fn, place, fresh, choose }) {
-    const { profile } = slice;
-    const { frames, tree } = profile;
-    const holder = holderOf(code, fn);
+  /**
+   * @param {Subject} subject
+   * @param {{holder: number, weight: number}[]} copies
+   */
+  showCopies({ context: { profile, slice }, fn, holder }, copies) {
+    const many = copies.length > 1;
+    const option = (/** @type {(typeof copies)[0]} */ copy) => {
+      const where = copy.holder === fn ? 'on its own' : `in ${profile.functions[copy.holder].name}`;
+      const share = formatPercent(copy.weight, slice.weight);
+      return h('option', { value: String(copy.holder) }, `${share} ${where}`);
+    };
+    this.note.hidden = !many && holder === fn;
+    this.about.textContent = many
+      ? `${copies.length} copies`
+      : `As inlined in ${profile.functions[holder].name}.`;
+    this.copies.hidden = !many;
+    fill(this.copies, many ? copies.map(option) : []);
+    this.copies.value = String(holder);
+  }
+
+  /**
+   * @param {Subject} subject
+   * @param {{holder: number, weight: number}[]} copies
+   */
+  show(subject, copies) {
+    const { context, code, fn, holder, place, fresh, absence, choose } = subject;
+    const { profile, state, slice } = context;
+    const { frames, tree, loops } = profile;
     const instructions = code.listings.flatMap((each) =>
       each.fn === holder ? each.instructions : [],
     );
-    const places = instructions.map((each) => placeIn(each, fn));
+    const lineless = holder === fn ? placeOf(-1, 0) : '';
+    const places = instructions.map((each) => placeIn(each, fn) || lineless);
     const rowAt = new Int32Array(profile.loopAt.length).fill(-1);
     instructions.forEach(({ locations }, row) => locations.forEach((at) => (rowAt[at] = row)));
     const tally = slice.tally(
       instructions.length,
       (node) => rowAt[frames.location[tree.frame[node]]],
     );
-    const own = (/** @type {number} */ row) => holder === fn || places[row] !== '';
-    const marked = (/** @type {number} */ row) => place !== '' && places[row] === place;
+    const own = (/** @type {number} */ row) => places[row] !== '';
+    const marked = (/** @type {number} */ row) =>
+      state.loop >= 0
+        ? isWithin(loops, instructions[row].loop, state.loop)
+        : place !== '' && places[row] === place;
     const moved = fresh || place !== this.place;
     if (moved) this.chosen = -1;
-    this.place = place;
-    this.note.textContent = holder === fn ? '' : `As inlined in ${profile.functions[holder].name}.`;
+    Object.assign(this, { place, fn, loop: loops[state.loop] });
+    this.showCopies(subject, copies);
     this.table.show({
       rows: Array.from(instructions.keys()),
-      empty: whyNoCode(moduleOf(profile, fn), code),
+      empty: absence || whyNoCode(moduleOf(profile, fn), code),
       selected: this.chosen,
       rowClass: (row) => (marked(row) && 'marked') || (own(row) ? '' : 'foreign'),
       onSelect: (row) => {
@@ -111,9 +152,9 @@ export class AssemblyPane {
         this.place = places[row];
         choose(places[row]);
       },
-      columns: [...heatColumns(slice, tally), ...instructionColumns(instructions, profile.paths)],
+      columns: [...heatColumns(slice, tally), ...instructionColumns(instructions, profile)],
     });
-    const wanted = place ? marked : own;
+    const wanted = instructions.some((_, row) => marked(row)) ? marked : own;
     const weights = tally.total.map((weight, row) => (wanted(row) ? 1 + weight : 0));
     if (moved && weights.some(Boolean)) this.table.centre(indexOfLargest(weights));
   }

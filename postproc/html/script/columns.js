@@ -1,6 +1,7 @@
 // Columns that several tables share.
 import { h } from 'dom.js';
-import { formatCount, formatPercent, formatWeight } from 'format.js';
+import { amountTitle, formatCount, formatPercent, formatWeight } from 'format.js';
+import { splitName } from 'names.js';
 import { moduleOf } from 'slice.js';
 
 /** @typedef {import('table.js').Column} Column */
@@ -8,17 +9,20 @@ import { moduleOf } from 'slice.js';
 /** @typedef {import('slice.js').Slice} Slice */
 
 /**
- * A name after the colour of its kind of module.
+ * A name after the colour of its kind of module. Its scope is cut before its method.
  * @param {string} name
  * @param {import('types.js').Kind} kind
  * @param {string} [remark]
+ * @param {string} [title]
  */
-export function nameCell(name, kind, remark = '') {
+export function nameCell(name, kind, remark = '', title = name) {
+  const [scope, method] = splitName(name);
+  const style = scope.length > 3 ? 'scope' : 'scope tiny';
   return h(
     'span',
-    { class: 'name', title: name },
+    { class: 'name', title },
     h('i', `dot ${kind}`),
-    h('span', 'text', name),
+    h('span', 'text', scope && h('span', style, scope), h('span', {}, method)),
     remark && h('span', 'badge', remark),
   );
 }
@@ -35,8 +39,9 @@ export function functionColumn(profile, fnOf = (row) => row) {
     width: 'minmax(120px, 3fr)',
     key: (row) => profile.functions[fnOf(row)].name.toLowerCase(),
     cell(row) {
-      const { name, inlined } = profile.functions[fnOf(row)];
-      return nameCell(name, moduleOf(profile, fnOf(row)).kind, inlined ? 'inlined' : '');
+      const { name, full, inlined, unnamed } = profile.functions[fnOf(row)];
+      const remark = inlined && !unnamed ? 'inlined' : '';
+      return nameCell(name, moduleOf(profile, fnOf(row)).kind, remark, full);
     },
   };
 }
@@ -104,7 +109,7 @@ export function shareColumn(title, weights, whole, changes = {}) {
  * @param {boolean} withTotal
  */
 export function costColumns(slice, tally, withTotal) {
-  const amount = slice.event.time ? 'time' : 'count';
+  const amount = amountTitle(slice.event).toLowerCase();
   const weigh = (/** @type {number} */ weight) =>
     weight ? formatWeight(weight, slice.event) : h('span', 'faint', '–');
   const self = [
@@ -115,7 +120,7 @@ export function costColumns(slice, tally, withTotal) {
   const total = [
     shareColumn('Total', tally.total, slice.weight, { needs: 340 }),
     numberColumn(`Total ${amount}`, (row) => tally.total[row], weigh, {
-      needs: 900,
+      needs: 1080,
       width: '96px',
     }),
   ];

@@ -1,4 +1,5 @@
 // Unpacks the page's data blocks, which html.c and columns.c write.
+import { closeTree } from 'slice.js';
 
 /** @typedef {import('types.js').Samples} Samples */
 
@@ -98,7 +99,7 @@ function readStacks(reader) {
  */
 function expandStacks(stacks, firstFrame, functionOfFrame) {
   const size = stacks.location.reduce((sum, at) => sum + firstFrame[at + 1] - firstFrame[at], 1);
-  const [frame, fn, parent, end] = [0, 0, 0, 0].map(() => new Int32Array(size));
+  const [frame, fn, parent] = [0, 0, 0].map(() => new Int32Array(size));
   const nodeOfStack = new Int32Array(stacks.parent.length);
   frame[0] = fn[0] = parent[0] = -1;
   for (let i = 0, node = 1; i < nodeOfStack.length; i++) {
@@ -112,12 +113,7 @@ function expandStacks(stacks, firstFrame, functionOfFrame) {
     }
     nodeOfStack[i] = above;
   }
-  for (let node = size - 1; node > 0; node--) {
-    end[node] = end[node] || node + 1;
-    end[parent[node]] = end[parent[node]] || end[node];
-  }
-  end[0] = size;
-  return { tree: { frame, fn, parent, end }, nodeOfStack };
+  return { tree: closeTree(frame, fn, parent), nodeOfStack };
 }
 
 /**
@@ -151,8 +147,9 @@ export async function loadProfile() {
   const samples = readSamples(reader, nodeOfStack);
   const base = readSamples(reader, nodeOfStack);
   const [event, rank, fn] = [reader.integers(), reader.integers(), reader.integers(-1)];
-  const rankRows = { event, rank, fn, weight: reader.amounts() };
-  return { ...header, frames, loopAt, tree, samples, base, rankRows };
+  const rankRows = { event, rank, fn, self: reader.amounts(), total: reader.amounts() };
+  const holderAt = loopAt.map((_, location) => frames.fn[firstFrame[location]]);
+  return { ...header, frames, loopAt, holderAt, tree, samples, base, rankRows };
 }
 
 /** @returns {Promise<import('types.js').Code>} */

@@ -2,6 +2,8 @@
 
 /** @typedef {Node|string|false|null} Child */
 
+const NOTE_LENGTH = 180;
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -31,7 +33,7 @@ export function byId(id) {
 }
 
 /**
- * @param {string} label
+ * @param {Child} label
  * @param {() => void} action
  * @param {Record<string, string>} [attributes]
  */
@@ -39,6 +41,18 @@ export function button(label, action, attributes = {}) {
   const element = h('button', { type: 'button', ...attributes }, label);
   element.addEventListener('click', action);
   return element;
+}
+
+/**
+ * Text that shows only its start until more is asked for.
+ * @param {string} text
+ * @returns {Child}
+ */
+export function shortNote(text) {
+  if (text.length <= NOTE_LENGTH + 20) return text;
+  const note = h('span', {}, `${text.slice(0, NOTE_LENGTH).replace(/ \S{0,40}$/, '')}… `);
+  note.append(button('more', () => fill(note, [text]), { class: 'link' }));
+  return note;
 }
 
 /** Buttons of which one is pressed. */

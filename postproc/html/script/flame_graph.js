@@ -1,7 +1,8 @@
 // Draws a flame tree, root on top, and turns the pointer and the keys into zooming and selecting.
 import { hideTooltip, preparePen, showTooltip, themeValue } from 'canvas.js';
+import { onSecondClick } from 'clicks.js';
 import { byId, clamp, h } from 'dom.js';
-import { matcher } from 'format.js';
+import { nameMatcher, splitName } from 'names.js';
 import { isFunction, moduleOf } from 'slice.js';
 
 /** @typedef {import('flame_tree.js').Box} Box */
@@ -22,13 +23,26 @@ const LEVEL_HEIGHT = 20;
  * @param {string} text
  * @param {number} room
  */
-function shorten(pen, text, room) {
+function cutEnd(pen, text, room) {
   let kept = text.slice(0, room / 3);
   if (kept === text && pen.measureText(text).width <= room) return text;
   for (let width; kept && (width = pen.measureText(`${kept}…`).width) > room;) {
     kept = kept.slice(0, Math.min(kept.length - 1, (kept.length * room) / width));
   }
   return kept.length > 1 ? `${kept}…` : '';
+}
+
+/**
+ * The scope goes before the method does.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} name
+ * @param {number} room
+ */
+function shorten(pen, name, room) {
+  const [scope, method] = splitName(name);
+  if (!scope || cutEnd(pen, name, room) === name) return cutEnd(pen, name, room);
+  const start = cutEnd(pen, scope, Math.max(0, room - pen.measureText(method).width));
+  return start ? start + method : cutEnd(pen, method.slice(2), room);
 }
 
 export class FlameGraph {
@@ -60,18 +74,23 @@ export class FlameGraph {
     this.element.addEventListener('keydown', (event) => this.onKey(event));
     this.canvas.addEventListener('mousemove', (event) => this.onHover(event));
     this.canvas.addEventListener('mouseleave', hideTooltip);
-    this.canvas.addEventListener('click', (event) => this.choose(this.boxAt(event), true));
+    this.canvas.addEventListener('click', (event) => {
+      onSecondClick(() => {});
+      this.choose(this.boxAt(event), true);
+    });
   }
 
   /** @param {Scene} scene */
   show(scene) {
     const widest = scene.tree.find(scene.context.state.zoom);
-    const moved = widest !== this.widest;
+    const moved = !this.widest || String(widest.path()) !== String(this.widest.path());
+    if (widest !== this.widest) this.cursor = widest;
     this.scene = scene;
     this.widest = widest;
     this.levels = scene.tree.layOut(widest, this.extent.clientWidth);
     this.extent.style.height = `${this.levels.length * LEVEL_HEIGHT}px`;
-    if (moved) this.moveCursor(widest);
+    // What was zoomed into gets the room, and its ancestors what is left.
+    if (moved) this.element.scrollTop = (widest.depth - 2) * LEVEL_HEIGHT;
     this.draw();
   }
 
@@ -80,11 +99,7 @@ export class FlameGraph {
     const { scrollTop, clientHeight } = this.element;
     const top = box.depth * LEVEL_HEIGHT;
     this.cursor = box;
-    const margin = 3 * LEVEL_HEIGHT;
-    const far = top > scrollTop + clientHeight;
-    this.element.scrollTop = far
-      ? top - margin
-      : clamp(scrollTop, top + margin - clientHeight, top);
+    this.element.scrollTop = clamp(scrollTop, top + 3 * LEVEL_HEIGHT - clientHeight, top);
   }
 
   /**
@@ -98,19 +113,19 @@ export class FlameGraph {
   draw() {
     const { scene, widest } = this;
     if (!scene || !widest) return;
-    const { state } = scene.context;
+    const { profile, state } = scene.context;
     const height = Math.min(this.element.clientHeight, this.levels.length * LEVEL_HEIGHT);
     const pen = preparePen(this.canvas, this.extent.clientWidth, height);
     const top = this.canvas.getBoundingClientRect().top - this.extent.getBoundingClientRect().top;
     const [ink, faded, outline] = ['flame-ink', 'flame-faded', 'text'].map(themeValue);
-    const matches = matcher(state.search);
+    const matches = nameMatcher(state.search, state.fullNames);
     const focused = this.element.matches(':focus-visible');
     const first = Math.floor(top / LEVEL_HEIGHT);
     for (const level of this.levels.slice(first, Math.ceil((top + height) / LEVEL_HEIGHT))) {
       for (const { box, x, width } of level) {
         const name = this.nameOf(scene, box);
         const y = box.depth * LEVEL_HEIGHT - top;
-        const plain = box.fn < 0 || (state.search && !matches(name));
+        const plain = box.fn < 0 || (state.search && !matches(profile.functions[box.fn]));
         const drawn = Math.max(width - 1, 0.7);
         pen.globalAlpha = box.depth < widest.depth ? 0.55 : 1;
         pen.fillStyle = plain ? faded : scene.colour(box);
@@ -157,7 +172,7 @@ export class FlameGraph {
   choose(box, zoom) {
     if (!box || !this.scene) return;
     const { profile, state, update } = this.scene.context;
-    this.moveCursor(box);
+    if (!zoom) this.moveCursor(box);
     byId('spoken').textContent =
       `${this.nameOf(this.scene, box)}: ${this.scene.describe(box)[0].join(' ')}`;
     update({ fn: isFunction(profile, box.fn) ? box.fn : -1, zoom: zoom ? box.path() : state.zoom });

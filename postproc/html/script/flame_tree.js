@@ -38,8 +38,10 @@ export class FlameTree {
    * @param {Slice} slice gives the widths
    * @param {Slice|null} other the one it is compared with
    * @param {boolean} inverted
+   * @param {number} [levels] how deep it goes
    */
-  constructor(slice, other, inverted) {
+  constructor(slice, other, inverted, levels = Infinity) {
+    this.levels = levels;
     this.slice = slice;
     this.other = other;
     this.inverted = inverted;
@@ -54,7 +56,7 @@ export class FlameTree {
    * @param {Box} box
    */
   childrenOf(box) {
-    if (box.children) return box.children;
+    if (box.children || box.depth >= this.levels) return box.children || [];
     const { fn, parent, end } = this.slice.profile.tree;
     const [weights, counts] = this.costs(this.slice);
     const [otherWeights, otherCounts] = this.costs(this.other || this.slice);

@@ -3,7 +3,8 @@ import { themeValue } from 'canvas.js';
 import { Choice, button, fill, h } from 'dom.js';
 import { FlameGraph } from 'flame_graph.js';
 import { FlameTree } from 'flame_tree.js';
-import { formatCount, formatCounted, formatPercent, formatWeight, matcher } from 'format.js';
+import { amountTitle, formatCount, formatCounted, formatPercent, formatWeight } from 'format.js';
+import { nameMatcher } from 'names.js';
 import { moduleOf, sampledKeys } from 'slice.js';
 
 /** @typedef {import('types.js').Context} Context */
@@ -39,11 +40,9 @@ function kindColours(profile) {
 
 /** @param {Context} context */
 function describeSearch({ state, slice }) {
-  const matches = matcher(state.search);
-  const found = sampledKeys(slice.functions).filter((fn) =>
-    matches(slice.profile.functions[fn].name),
-  );
-  const { total } = slice.tallyFunctions(1, ({ name }) => (matches(name) ? 0 : -1));
+  const matches = nameMatcher(state.search, state.fullNames);
+  const found = sampledKeys(slice.functions).filter((fn) => matches(slice.profile.functions[fn]));
+  const { total } = slice.tallyFunctions(1, (info) => (matches(info) ? 0 : -1));
   return (
     `${formatCounted(found.length, 'function')} found, in ` +
     `${formatPercent(total[0], slice.weight)} of the samples`
@@ -118,7 +117,7 @@ export class FlameView {
       colour: kindColours(profile),
       describe: ({ weight, count }) => [
         ['Share', formatPercent(weight, slice.weight)],
-        [slice.event.time ? 'Time' : 'Count', formatWeight(weight, slice.event)],
+        [amountTitle(slice.event), formatWeight(weight, slice.event)],
         ['Samples', formatCount(count)],
       ],
     });

@@ -1,4 +1,4 @@
-// Numbers and names as the page shows them.
+// Numbers and paths as the page shows them.
 
 const grouped = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 
@@ -50,13 +50,27 @@ export function formatDuration(nanoseconds) {
  * @param {import('types.js').EventInfo} event
  */
 export function formatWeight(weight, event) {
-  if (event.time) return formatDuration(weight);
+  if (event.unit === 'nanoseconds') return formatDuration(weight);
+  if (event.unit === 'bytes') {
+    return formatScaled(weight, [
+      [2 ** 40, ' TiB'],
+      [2 ** 30, ' GiB'],
+      [2 ** 20, ' MiB'],
+      [2 ** 10, ' KiB'],
+      [1, ' B'],
+    ]);
+  }
   if (weight < 1e6) return formatCount(weight);
   return formatScaled(weight, [
     [1e12, ' T'],
     [1e9, ' G'],
     [1e6, ' M'],
   ]);
+}
+
+/** @param {import('types.js').EventInfo} event */
+export function amountTitle({ unit }) {
+  return { nanoseconds: 'Time', bytes: 'Bytes', count: 'Count' }[unit];
 }
 
 /**
@@ -74,28 +88,11 @@ export function formatChange(change, event) {
 export function formatGrowth(now, before) {
   if (now === before) return '0.0%';
   if (!before) return 'new';
+  if (now >= 10 * before) return `×${formatCount(now / before)}`;
   return `${now < before ? '−' : '+'}${formatPercent(Math.abs(now - before), before)}`;
 }
 
 /** @param {string} path */
 export function baseName(path) {
   return path.slice(path.lastIndexOf('/') + 1);
-}
-
-/**
- * What a search finds: plain text in any letter case, or a /regular expression/.
- * @param {string} search
- * @returns {(text: string) => boolean}
- */
-export function matcher(search) {
-  if (/^\/.+\/$/.test(search)) {
-    try {
-      const pattern = new RegExp(search.slice(1, -1), 'i');
-      return (text) => pattern.test(text);
-    } catch (error) {
-      // Half-typed patterns are looked for as text.
-    }
-  }
-  const wanted = search.trim().toLowerCase();
-  return (text) => text.toLowerCase().includes(wanted);
 }

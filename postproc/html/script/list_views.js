@@ -1,7 +1,8 @@
 // The tables of functions, modules and loops.
-import { costColumns, functionColumn, nameCell, numberColumn, textColumn } from 'columns.js';
+import { costColumns, functionColumn, nameCell, textColumn } from 'columns.js';
 import { h } from 'dom.js';
-import { baseName, matcher } from 'format.js';
+import { baseName } from 'format.js';
+import { functionMatcher, matcher, nameMatcher } from 'names.js';
 import { isFunction, moduleOf, sampledKeys } from 'slice.js';
 import { Table } from 'table.js';
 
@@ -14,12 +15,8 @@ import { Table } from 'table.js';
  * @param {number[]} functions
  */
 export function searchFunctions({ profile, state }, functions) {
-  const matches = matcher(state.search);
-  return functions.filter((fn) => {
-    const { name, path } = profile.functions[fn];
-    const texts = [name, moduleOf(profile, fn).name, baseName(profile.paths[path] || '')];
-    return isFunction(profile, fn) && texts.some(matches);
-  });
+  const matches = functionMatcher(profile, state.search, state.fullNames);
+  return functions.filter((fn) => isFunction(profile, fn) && matches(fn));
 }
 
 /**
@@ -50,14 +47,19 @@ export function functionList(context) {
     ...functionActions(context),
     rows: searchFunctions(
       context,
-      sampledKeys(slice.functions).sort((a, b) => total[b] - total[a]),
+      sampledKeys(slice.functions)
+        .filter((fn) => state.module < 0 || profile.functions[fn].module === state.module)
+        .sort((a, b) => total[b] - total[a]),
     ),
     sort: [state.sort, '-self'],
     columns: [
       functionColumn(profile),
       ...costColumns(slice, slice.functions, true),
-      textColumn('Module', (fn) => moduleOf(profile, fn).name, { needs: 640 }),
-      textColumn('File', file, { needs: 1040 }),
+      textColumn('Module', (fn) => moduleOf(profile, fn).name, {
+        width: 'minmax(160px, 1fr)',
+        needs: 760,
+      }),
+      textColumn('File', file, { needs: 1200 }),
     ],
   };
 }
@@ -77,7 +79,7 @@ export function moduleList({ profile, state, slice, update }) {
     empty: state.search ? 'Nothing matches the search.' : '',
     sort: [state.sort, '-self'],
     onSort: (sort) => update({ sort }),
-    onOpen: (row) => update({ view: 'functions', search: modules[row].name }),
+    onOpen: (row) => update({ view: 'functions', module: row, search: '' }),
     columns: [
       textColumn('Module', (row) => modules[row].name, {
         width: 'minmax(120px, 2fr)',
@@ -118,6 +120,21 @@ function tallyLoops(slice) {
 }
 
 /**
+ * @param {import('types.js').Profile} profile
+ * @param {number} row
+ */
+function loopCell(profile, row) {
+  const { fn, note, depth } = profile.loops[row];
+  const { name, full } = profile.functions[fn];
+  const remark = note && (note === 'irreducible' ? note : 'incomplete');
+  const cell = nameCell(name, moduleOf(profile, fn).kind, remark, note ? `${full}: ${note}` : full);
+  cell.classList.toggle('nested', depth > 1);
+  cell.style.setProperty('--depth', String(depth));
+  return cell;
+}
+
+/**
+ * Each loop is followed by its inner ones, and a search keeps those around what it finds.
  * @param {Context} context
  * @returns {Content}
  */
@@ -125,35 +142,34 @@ export function loopList({ profile, state, slice, update }) {
   const { loops, functions } = profile;
   const tally = tallyLoops(slice);
   const matches = matcher(state.search);
+  const matchesName = nameMatcher(state.search, state.fullNames);
+  const holderName = (/** @type {number} */ row) =>
+    loops[row].fn === loops[row].holder ? '' : functions[loops[row].holder].name;
+  const shown = new Set();
+  for (const row of sampledKeys(tally)) {
+    const { fn, holder, where } = loops[row];
+    if (!matches(where) && ![functions[fn], functions[holder]].some(matchesName)) continue;
+    for (let loop = row; loop >= 0; loop = loops[loop].parent) shown.add(loop);
+  }
   return {
-    rows: sampledKeys(tally).filter((row) =>
-      [functions[loops[row].fn].name, functions[loops[row].holder].name, loops[row].where].some(
-        matches,
-      ),
-    ),
+    rows: [...shown],
+    parent: (row) => loops[row].parent,
     empty: state.search ? 'Nothing matches the search.' : profile.loopsNote,
     sort: [state.sort, '-total'],
     onSort: (sort) => update({ sort }),
-    onOpen: (row) => update({ view: 'source', fn: loops[row].fn, line: loops[row].line }),
+    onOpen: (loop) =>
+      update({ view: 'source', fn: loops[loop].fn, line: loops[loop].line || -1, loop }),
     columns: [
-      {
-        ...functionColumn(profile, (row) => loops[row].fn),
-        cell(row) {
-          const { fn, holder, note } = loops[row];
-          const name = functions[fn].name + (fn === holder ? '' : ` in ${functions[holder].name}`);
-          const cell = nameCell(
-            name,
-            moduleOf(profile, fn).kind,
-            note && (note === 'irreducible' ? note : 'incomplete'),
-          );
-          if (note) cell.title = `${name}: ${note}`;
-          return cell;
-        },
-      },
-      textColumn('Where', (row) => loops[row].where, { width: 'minmax(100px, 2fr)' }),
-      numberColumn('Depth', (row) => loops[row].depth, String, { width: '72px', needs: 640 }),
+      { ...functionColumn(profile, (row) => loops[row].fn), cell: (row) => loopCell(profile, row) },
+      textColumn('Inlined in', holderName, {
+        id: 'holder',
+        width: 'minmax(100px, 2fr)',
+        needs: [...shown].some(holderName) ? 760 : Infinity,
+        cell: (row) => h('span', 'muted', holderName(row) && nameCell(holderName(row), 'none')),
+      }),
+      textColumn('Where', (row) => loops[row].where, { width: 'minmax(200px, 1fr)' }),
       ...costColumns(slice, tally, true),
-      textColumn('Module', (row) => moduleOf(profile, loops[row].fn).name, { needs: 1040 }),
+      textColumn('Module', (row) => moduleOf(profile, loops[row].fn).name, { needs: 1500 }),
     ],
   };
 }

@@ -1,5 +1,6 @@
 // Starts the page, holds its state, and draws everything again whenever that changes.
 import { hideTooltip } from 'canvas.js';
+import { watchClicks } from 'clicks.js';
 import { CompareView } from 'compare_view.js';
 import { loadProfile } from 'decode.js';
 import { byId, fill } from 'dom.js';
@@ -8,21 +9,32 @@ import { formatCount } from 'format.js';
 import { Frame, prefersDark } from 'frame.js';
 import { Inspector } from 'inspector.js';
 import { ListView, functionList, loopList, moduleList } from 'list_views.js';
-import { RanksView } from 'ranks_view.js';
+import { chooseNames } from 'names.js';
+import { hasManyProcesses, processList } from 'processes.js';
+import { reshape } from 'shape.js';
 import { focusView, handleShortcut } from 'shortcuts.js';
 import { Slice, wholeRun } from 'slice.js';
 import { SourceView } from 'source_view.js';
+import { SpreadView } from 'spread_view.js';
 import { formatState, parseState } from 'state.js';
 import { SummaryView } from 'summary_view.js';
 import { Timeline } from 'timeline.js';
+import { Trail, restoreScrolls, saveScrolls } from 'trail.js';
 
 /** @typedef {import('types.js').Context} Context */
 /** @typedef {import('types.js').Profile} Profile */
 /** @typedef {import('types.js').View} View */
-/** @typedef {{id: string, label: string, view: View, inspects?: boolean}} Tab */
 
-// Changes that the browser's Back button undoes.
-const HISTORY_STEPS = ['view', 'zoom', 'to'];
+const VIEWS_WITH_PANEL = ['flame', 'functions'];
+
+/**
+ * Whether some process has several threads with samples.
+ * @param {Profile} profile
+ */
+function hasTeams({ samples, threads }) {
+  const sampled = threads.length ? [...new Set(samples.thread)] : [];
+  return new Set(sampled.map((thread) => threads[thread].process)).size < sampled.length;
+}
 
 /**
  * @param {Profile} profile
@@ -33,30 +45,25 @@ function makeTabs(profile, update) {
   const loopsNote = profile.loopFunctions
     ? `In the ${searched} hottest functions. tprof --view loops covers all.`
     : '';
-  /** @type {Tab[]} */
+  const { comparison } = profile;
+  const sumsNote =
+    comparison && comparison.runs > 1
+      ? `The ${comparison.runs} new runs are added up here. Compare shows their means.`
+      : '';
+  /** @type {[string, string, View|false|undefined][]} */
   const tabs = [
-    { id: 'summary', label: 'Summary', view: new SummaryView(profile) },
-    { id: 'flame', label: 'Flame graph', view: new FlameView(update), inspects: true },
-    {
-      id: 'functions',
-      label: 'Functions',
-      view: new ListView('Functions', functionList),
-      inspects: true,
-    },
-    { id: 'modules', label: 'Modules', view: new ListView('Modules', moduleList) },
-    { id: 'loops', label: 'Loops', view: new ListView('Loops', loopList, loopsNote) },
-    { id: 'source', label: 'Source', view: new SourceView() },
+    ['summary', 'Summary', new SummaryView(profile)],
+    ['flame', 'Flame graph', new FlameView(update)],
+    ['functions', 'Functions', new ListView('Functions', functionList, sumsNote)],
+    ['modules', 'Modules', new ListView('Modules', moduleList, sumsNote)],
+    ['loops', 'Loops', new ListView('Loops', loopList, `${loopsNote} ${sumsNote}`.trim())],
+    ['source', 'Source', new SourceView(update)],
+    ['ranks', 'Ranks', profile.ranks.length > 1 && new SpreadView('rank', update)],
+    ['processes', 'Processes', hasManyProcesses(profile) && new ListView('Processes', processList)],
+    ['threads', 'Threads', hasTeams(profile) && new SpreadView('thread', update)],
+    ['compare', 'Compare', comparison && new CompareView(profile, comparison, update)],
   ];
-  if (profile.ranks.length > 1)
-    tabs.push({ id: 'ranks', label: 'Ranks', view: new RanksView(update) });
-  if (profile.comparison) {
-    tabs.push({
-      id: 'compare',
-      label: 'Compare',
-      view: new CompareView(update, profile.comparison),
-    });
-  }
-  return tabs;
+  return tabs.flatMap(([id, label, view]) => (view ? [{ id, label, view }] : []));
 }
 
 class Page {
@@ -69,13 +76,17 @@ class Page {
     this.state = parseState(profile, location.hash, this.views);
     /** @type {{key: string, slice: Slice}|null} */
     this.cached = null;
+    this.shaped = { key: '', profile };
+    /** @type {Map<Node|null, import('trail.js').Scrolls>} by the element of a view that was left */
+    this.scrolls = new Map();
     this.frame = new Frame(profile, this.tabs, this.update);
     this.inspector = new Inspector(this.update);
     byId('view').after(this.inspector.element);
     this.timeline = profile.tick ? new Timeline(profile, this.update) : null;
     if (this.timeline) byId('navigation').before(this.timeline.element);
 
-    addEventListener('hashchange', () => {
+    watchClicks();
+    this.trail = new Trail(() => {
       this.state = parseState(profile, location.hash, this.views);
       this.render();
     });
@@ -91,37 +102,55 @@ class Page {
 
   /** @returns {Context} */
   context() {
-    const { profile, state, update } = this;
+    const { profile: recorded, state, update } = this;
+    const shape = JSON.stringify([state.under, state.ownCode, state.folds]);
+    if (this.filtered && this.shaped.key !== shape) {
+      this.shaped = { key: shape, profile: reshape(recorded, state) };
+    }
+    const profile = this.filtered ? this.shaped.profile : recorded;
     const filter = this.filtered ? state : wholeRun(state.event);
-    const key = [filter.event, filter.from, filter.to, filter.thread, filter.rank].join();
-    if (!this.cached || this.cached.key !== key) {
+    const { event, from, to, thread, process, rank } = filter;
+    const key = [event, from, to, thread, process, rank].join();
+    if (!this.cached || this.cached.key !== key || this.cached.slice.profile !== profile) {
       this.cached = { key, slice: new Slice(profile, profile.samples, filter) };
     }
-    return { profile, state, update, slice: this.cached.slice };
+    return { profile, recorded, state, update, slice: this.cached.slice };
   }
 
   /** @param {Partial<Context['state']>} change */
   update(change) {
-    const line = change.fn === undefined || change.fn === this.state.fn ? this.state.line : -1;
-    const before = formatState(this.profile, this.state);
-    this.state = { ...this.state, line, ...change };
+    const before = this.state;
+    const { fn = before.fn, view = before.view } = change;
+    // Each of these belongs to one function or to one view.
+    const place = fn === before.fn ? {} : { line: -1, holder: -1, loop: -1 };
+    const module = view === before.view ? before.module : -1;
+    this.state = { ...before, ...place, module, ...change };
+    const [was, fragment] = [before, this.state].map((state) => formatState(this.profile, state));
+    if (fragment !== was) this.trail.record(before, this.state, fragment);
     this.render();
-    const fragment = formatState(this.profile, this.state);
-    if (fragment === before) return;
-    const step = HISTORY_STEPS.some((field) => field in change);
-    history[step ? 'pushState' : 'replaceState'](null, '', fragment);
+  }
+
+  /** @param {View} view */
+  attach({ element }) {
+    if (byId('view').firstChild === element) return;
+    fill(byId('view'), [element]);
+    restoreScrolls(this.scrolls.get(element));
   }
 
   render() {
+    const { fn, view: id, fullNames } = this.state;
+    chooseNames(this.profile, fullNames);
     const context = this.context();
-    const { view, inspects } = this.tabs[this.views.indexOf(this.state.view)];
+    const { view } = this.tabs[this.views.indexOf(id)];
     const hadFocus = byId('workspace').contains(document.activeElement);
+    this.scrolls.set(byId('view').firstChild, saveScrolls());
     hideTooltip();
     this.frame.render(context, this.filtered);
-    this.inspector.element.hidden = !inspects || this.state.fn < 0;
-    if (byId('view').firstChild !== view.element) fill(byId('view'), [view.element]);
+    this.inspector.element.hidden =
+      !VIEWS_WITH_PANEL.includes(id) || fn < 0 || this.profile.functions[fn].lumped;
     if (this.timeline) this.timeline.element.hidden = !this.filtered;
     if (this.timeline && this.filtered) this.timeline.render(context);
+    this.attach(view);
     if (!this.inspector.element.hidden) this.inspector.render(context);
     view.render(context);
     if (hadFocus && document.activeElement === document.body) focusView();

@@ -1,5 +1,6 @@
 // Keys that work anywhere on the page. page.html lists them for the reader.
 import { byId } from 'dom.js';
+import { withFold } from 'shape.js';
 
 /** @typedef {import('types.js').State} State */
 
@@ -12,7 +13,8 @@ function stepBack(state) {
   if (state.search) return { search: '' };
   if (state.zoom.length && ['flame', 'compare'].includes(state.view)) return { zoom: [] };
   if (state.fn >= 0 && state.view !== 'source') return { fn: -1 };
-  return { from: 0, to: 0, thread: -1, rank: -1 };
+  if (state.module >= 0) return { module: -1 };
+  return { from: 0, to: 0, thread: -1, process: -1, rank: -1, under: -1, folds: [] };
 }
 
 /**
@@ -30,6 +32,11 @@ export function handleShortcut(event, { profile, state, update }, views) {
     '/': () => byId('search').focus(),
     '?': () => byId('show-help').click(),
     t: () => byId('theme').click(),
+    o: () => byId('own-code').click(),
+    n: () => byId('full-names').click(),
+    u: () => state.fn >= 0 && update({ under: state.fn, zoom: [] }),
+    f: () =>
+      state.fn >= 0 && update(withFold(state, { by: 'function', index: state.fn, text: '' })),
     e: () => update({ event: (state.event + 1) % profile.events.length }),
     i: () => update({ inverted: !state.inverted, zoom: [] }),
     s: () => update({ view: 'source' }),
@@ -39,7 +46,7 @@ export function handleShortcut(event, { profile, state, update }, views) {
     },
   };
   views.forEach((view, i) => {
-    actions[i + 1] = () => update({ view });
+    actions[(i + 1) % 10] = () => update({ view });
   });
   if (!(event.key in actions)) return;
   event.preventDefault();

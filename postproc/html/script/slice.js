@@ -2,7 +2,8 @@
 
 /** @typedef {import('types.js').Profile} Profile */
 /** @typedef {import('types.js').Tally} Tally */
-/** @typedef {Pick<import('types.js').State, 'event'|'from'|'to'|'thread'|'rank'>} Filter */
+/** @typedef {import('types.js').State} State */
+/** @typedef {Pick<State, 'event'|'from'|'to'|'thread'|'process'|'rank'>} Filter */
 
 /**
  * @param {number} size
@@ -18,7 +19,7 @@ function emptyTally(size) {
  * @returns {Filter}
  */
 export function wholeRun(event) {
-  return { event, from: 0, to: 0, thread: -1, rank: -1 };
+  return { event, from: 0, to: 0, thread: -1, process: -1, rank: -1 };
 }
 
 /**
@@ -28,11 +29,12 @@ export function wholeRun(event) {
  * @param {Filter} filter
  * @param {(row: number) => void} visit
  */
-export function eachSample(profile, samples, { event, from, to, thread, rank }, visit) {
+export function eachSample(profile, samples, { event, from, to, thread, process, rank }, visit) {
   for (let row = 0; row < samples.event.length; row++) {
-    if (samples.event[row] !== event) continue;
+    if (samples.event[row] !== event || samples.node[row] < 0) continue;
     if (to && (samples.tick[row] < from || samples.tick[row] >= to)) continue;
     if (thread >= 0 && samples.thread[row] !== thread) continue;
+    if (process >= 0 && profile.threads[samples.thread[row]].process !== process) continue;
     if (rank >= 0 && profile.threads[samples.thread[row]].rank !== rank) continue;
     visit(row);
   }
@@ -124,4 +126,30 @@ export function moduleOf(profile, fn) {
  */
 export function isFunction(profile, fn) {
   return fn >= 0 && moduleOf(profile, fn).kind !== 'none';
+}
+
+/**
+ * The function whose machine code has the node's frame.
+ * @param {Profile} profile
+ * @param {number} node
+ */
+export function holderOfNode({ tree, frames, holderAt }, node) {
+  return holderAt[frames.location[tree.frame[node]]];
+}
+
+/**
+ * Finds where each node's descendants end.
+ * @param {Int32Array} frame
+ * @param {Int32Array} fn
+ * @param {Int32Array} parent
+ * @returns {import('types.js').Tree}
+ */
+export function closeTree(frame, fn, parent) {
+  const end = new Int32Array(parent.length);
+  for (let node = end.length - 1; node > 0; node--) {
+    end[node] = end[node] || node + 1;
+    end[parent[node]] = end[parent[node]] || end[node];
+  }
+  end[0] = end.length;
+  return { frame, fn, parent, end };
 }

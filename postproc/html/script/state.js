@@ -27,6 +27,27 @@ export function rangeOfSeconds(profile, start, end) {
 }
 
 /**
+ * @param {string} digits
+ * @param {number} count
+ */
+function index(digits, count) {
+  return /^\d+$/.test(digits) && Number(digits) < count ? Number(digits) : -1;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {string} field such as "function:12" or "name:text"
+ * @returns {import('types.js').Fold[]} none when it does not fit
+ */
+function parseFold({ functions, modules }, field) {
+  const [, by, text] = field.match(/^(\w+):(.+)$/) || [];
+  if (by === 'name' || by === 'full') return [{ by, index: -1, text }];
+  if (by !== 'function' && by !== 'module') return [];
+  const found = index(text, (by === 'module' ? modules : functions).length);
+  return found < 0 ? [] : [{ by, index: found, text: '' }];
+}
+
+/**
  * @param {Profile} profile
  * @param {string} fragment
  * @param {string[]} views the first is the default
@@ -35,8 +56,6 @@ export function rangeOfSeconds(profile, start, end) {
 export function parseState(profile, fragment, views) {
   const fields = new URLSearchParams(fragment.replace(/^#/, ''));
   const text = (/** @type {string} */ name) => fields.get(name) || '';
-  const index = (/** @type {string} */ digits, /** @type {number} */ count) =>
-    /^\d+$/.test(digits) && Number(digits) < count ? Number(digits) : -1;
   const event = profile.events.findIndex(({ name }) => name === text('event'));
   const [start, end] = text('time').split(',').map(Number);
   const zoom = text('zoom')
@@ -49,11 +68,20 @@ export function parseState(profile, fragment, views) {
     ...rangeOfSeconds(profile, start, end),
     thread: index(text('thread'), profile.threads.length),
     rank: profile.threads.length ? rank : -1,
+    process: index(text('process'), profile.processes.length),
+    module: index(text('module'), profile.modules.length),
+    under: index(text('under'), profile.functions.length),
+    ownCode: fields.has('own'),
+    folds: fields.getAll('fold').flatMap((field) => parseFold(profile, field)),
+    fullNames: fields.has('names') ? text('names') === 'full' : profile.fullNames,
     fn: index(text('fn'), profile.functions.length),
+    holder: index(text('copy'), profile.functions.length),
+    loop: index(text('loop'), profile.loops.length),
     line: index(text('line'), Infinity),
     zoom: zoom.includes(-1) ? [] : zoom,
     inverted: fields.has('inverted'),
     baseWidths: text('widths') === 'base',
+    selfSpread: text('spread') === 'self',
     search: text('search'),
     sort: text('sort'),
     theme: ['light', 'dark'].includes(text('theme')) ? text('theme') : '',
@@ -71,16 +99,25 @@ export function formatState(profile, state) {
     time: state.to > 0 && [state.from, state.to].map((at) => secondsOfTick(profile, at)).join(','),
     thread: state.thread >= 0 && String(state.thread),
     rank: state.rank >= 0 && String(profile.ranks[state.rank].rank),
+    process: state.process >= 0 && String(state.process),
+    module: state.module >= 0 && String(state.module),
+    under: state.under >= 0 && String(state.under),
+    own: state.ownCode && '1',
+    names: state.fullNames !== profile.fullNames && (state.fullNames ? 'full' : 'short'),
     fn: state.fn >= 0 && String(state.fn),
-    line: state.line > 0 && String(state.line),
+    copy: state.holder >= 0 && String(state.holder),
+    loop: state.loop >= 0 && String(state.loop),
+    line: state.line >= 0 && String(state.line),
     zoom: state.zoom.join('.'),
     inverted: state.inverted && '1',
     widths: state.baseWidths && 'base',
+    spread: state.selfSpread && 'self',
     search: state.search,
     sort: state.sort,
     theme: state.theme,
   };
   const kept = new URLSearchParams();
   for (const [name, value] of Object.entries(fields)) if (value) kept.set(name, value);
-  return `#${kept.toString().replace(/%2C/g, ',')}`;
+  for (const fold of state.folds) kept.append('fold', `${fold.by}:${fold.text || fold.index}`);
+  return `#${kept.toString().replace(/%2C/g, ',').replace(/%3A/g, ':')}`;
 }

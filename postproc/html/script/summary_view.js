@@ -1,44 +1,100 @@
 // The first thing to read: how much was recorded, what is missing and how to get it, what is hot.
-import { numberColumn, shareColumn, textColumn } from 'columns.js';
-import { card, fill, h, tile } from 'dom.js';
+import { numberColumn, textColumn } from 'columns.js';
+import { verdictOf } from 'compare_view.js';
+import { button, card, fill, h, shortNote, tile } from 'dom.js';
 import {
   formatCount,
   formatCounted,
   formatDuration,
+  formatGrowth,
   formatPercent,
   formatWeight,
 } from 'format.js';
 import { functionList, moduleList } from 'list_views.js';
+import { doubts, findOwnCode, nextItems, ownList, pathItems } from 'overview.js';
+import { programList } from 'processes.js';
 import { eachSample, sampledKeys } from 'slice.js';
 import { Table } from 'table.js';
 
 /** @typedef {import('types.js').Context} Context */
 /** @typedef {import('types.js').Tally} Tally */
 
-const HOTTEST_ROWS = 10;
+const HOTTEST_ROWS = 8;
+const FEW_WARNINGS = 3;
+
+/** @param {Float64Array} values */
+function sum(values) {
+  return values.reduce((a, b) => a + b, 0);
+}
+
+/**
+ * Whether neither the page nor tprof has filtered out any CPU time.
+ * @param {Context} context
+ */
+function holdsWholeRun({ profile: { cpu }, slice: { event, weight } }) {
+  return !!cpu && event.kind === 'cpu' && Math.abs(weight / 1e9 - cpu.sampled) < 1e-4;
+}
+
+/**
+ * The kernel's own count, which no filter can narrow.
+ * @param {Context} context
+ */
+function usedTile(context) {
+  const { cpu } = context.profile;
+  if (!cpu) return false;
+  const { used, sampled, usualGap } = cpu;
+  return tile(
+    holdsWholeRun(context) ? 'CPU used' : 'CPU used, whole run',
+    formatDuration(used * 1e9),
+    sampled < 0 ? '' : `${formatPercent(Math.min(sampled, used), used)} of it sampled`,
+    sampled >= 0 && used - sampled > Math.max(usualGap, used / 20),
+  );
+}
+
+/** @param {Context} context */
+function costTiles(context) {
+  const { profile, state, slice } = context;
+  const { event } = slice;
+  const { comparison } = profile;
+  const runs = comparison ? comparison.runs : 1;
+  const changes = comparison && comparison.events[state.event];
+  const elapsed = state.to ? (state.to - state.from) * profile.tick * 1e3 : profile.elapsed * 1e9;
+  const isCpu = event.kind === 'cpu';
+  const used = profile.cpu && holdsWholeRun(context) ? profile.cpu.used * 1e9 : slice.weight;
+  const busy = isCpu && elapsed ? `${(used / runs / elapsed).toFixed(2)} CPUs busy` : '';
+  const remarks = [
+    formatCounted(slice.count, 'sample') + (runs > 1 ? ` of ${runs} runs` : ''),
+    event.userOnly && 'kernel not sampled',
+  ];
+  return [
+    tile(
+      isCpu ? 'CPU time' : event.name,
+      formatWeight(slice.weight, event),
+      remarks.filter(Boolean).join(', '),
+    ),
+    usedTile(context),
+    tile('Elapsed', formatDuration(elapsed), busy),
+    !!changes &&
+      tile(
+        'Against the base',
+        formatGrowth(changes.total.now, changes.total.base),
+        `${verdictOf(changes.total)}, whole runs`,
+        changes.total.significant && changes.total.now > changes.total.base,
+      ),
+  ];
+}
 
 /**
  * @param {Context} context
  * @param {Tally} unnamed by module
+ * @param {number} cut samples whose stack was cut short
  */
-function headlineTiles({ profile, state, slice }, unnamed) {
+function qualityTiles({ profile, slice }, unnamed, cut) {
   const { event } = slice;
-  const sum = (/** @type {Float64Array} */ values) => values.reduce((a, b) => a + b, 0);
-  const elapsed = state.to ? (state.to - state.from) * profile.tick * 1e3 : profile.elapsed * 1e9;
-  const busy = event.time && elapsed ? `${(slice.weight / elapsed).toFixed(2)} CPUs busy` : '';
-  const cut = slice.tallyFunctions(1, ({ module }) =>
-    profile.modules[module].kind === 'none' ? 0 : -1,
-  );
   const throttled = event.throttled ? `, throttled ${formatCounted(event.throttled, 'time')}` : '';
   return [
     tile(
-      event.time ? 'CPU time' : event.name,
-      formatWeight(slice.weight, event),
-      formatCounted(slice.count, 'sample'),
-    ),
-    tile('Elapsed', formatDuration(elapsed), busy),
-    tile(
-      'Lost',
+      slice.count === event.samples ? 'Lost' : 'Lost in the whole run',
       formatPercent(event.lost, event.lost + event.samples),
       formatCounted(event.lost, 'sample') + throttled,
       event.lost + event.throttled > 0,
@@ -52,10 +108,20 @@ function headlineTiles({ profile, state, slice }, unnamed) {
     profile.hasStacks &&
       tile(
         'Complete stacks',
-        formatPercent(slice.count - cut.totalCount[0], slice.count),
-        `${formatCount(cut.totalCount[0])} cut short`,
+        formatPercent(slice.count - cut, slice.count),
+        `${formatCount(cut)} cut short`,
       ),
   ];
+}
+
+/**
+ * Stacks that a filter makes start at a function are complete from there on.
+ * @param {import('slice.js').Slice} slice
+ */
+function countCut(slice) {
+  const { modules } = slice.profile;
+  const isCut = (/** @type {{module: number}} */ { module }) => modules[module].kind === 'none';
+  return slice.tallyFunctions(1, (info) => (isCut(info) ? 0 : -1)).totalCount[0];
 }
 
 /**
@@ -74,17 +140,34 @@ function problemItems({ profile, slice }, unnamed) {
         'li',
         {},
         h('div', {}, h('strong', {}, name), h('span', 'badge', reason), h('span', 'muted', share)),
-        detail && h('p', 'muted', detail),
+        detail && h('p', 'muted', shortNote(detail)),
         fix && h('code', {}, fix),
       );
     });
 }
 
 /**
+ * Samples and totals follow the filters. Losses cannot, and then say so.
  * @param {Context} context
  * @returns {import('table.js').Content}
  */
-function eventList({ profile: { events }, state, update }) {
+function eventList({ profile, state, update }) {
+  const { events, samples } = profile;
+  const [counts, weights] = [0, 0].map(() => new Float64Array(events.length));
+  events.forEach((_, event) =>
+    eachSample(profile, samples, { ...state, event }, (row) => {
+      counts[event] += samples.count[row];
+      weights[event] += samples.weight[row];
+    }),
+  );
+  const partial = events.some((event, row) => event.samples !== counts[row]);
+  /** @type {(title: string, field: 'lost'|'throttled') => import('table.js').Column} */
+  const loss = (title, field) =>
+    numberColumn(title, (row) => events[row][field], formatCount, {
+      title: partial ? `${title}, whole run` : title,
+      width: partial ? '132px' : '88px',
+      needs: field === 'lost' ? 0 : 560,
+    });
   return {
     rows: Array.from(events.keys()),
     selected: events.length > 1 ? state.event : undefined,
@@ -94,42 +177,15 @@ function eventList({ profile: { events }, state, update }) {
         width: 'minmax(60px, 1fr)',
         cell: (row) => events[row].name,
       }),
-      numberColumn('Samples', (row) => events[row].samples, formatCount),
+      numberColumn('Samples', (row) => counts[row], formatCount),
       numberColumn(
         'Total',
-        (row) => events[row].weight,
+        (row) => weights[row],
         (weight, row) => formatWeight(weight, events[row]),
         { needs: 480 },
       ),
-      numberColumn('Lost', (row) => events[row].lost, formatCount, { width: '64px' }),
-      numberColumn('Throttled', (row) => events[row].throttled, formatCount),
-    ],
-  };
-}
-
-/**
- * @param {Context} context
- * @returns {import('table.js').Content}
- */
-function processList({ profile, state, slice }) {
-  const { samples, threads } = profile;
-  const commands = [...new Set(threads.map(({ command }) => command))];
-  const rowOfCommand = new Map(commands.map((command, row) => [command, row]));
-  const rowOfThread = threads.map(({ command }) => rowOfCommand.get(command) || 0);
-  const weights = new Float64Array(commands.length);
-  const members = commands.map(() => new Set());
-  eachSample(profile, samples, state, (sample) => {
-    const thread = samples.thread[sample];
-    weights[rowOfThread[thread]] += samples.weight[sample];
-    members[rowOfThread[thread]].add(thread);
-  });
-  return {
-    rows: Array.from(commands.keys()).filter((row) => members[row].size),
-    sort: ['-share'],
-    columns: [
-      textColumn('Process', (row) => commands[row], { cell: (row) => commands[row] }),
-      numberColumn('Threads', (row) => members[row].size, formatCount),
-      shareColumn('Share', weights, slice.weight),
+      loss('Lost', 'lost'),
+      loss('Throttled', 'throttled'),
     ],
   };
 }
@@ -139,45 +195,61 @@ export class SummaryView {
   constructor(profile) {
     const table = (/** @type {string} */ label) => new Table(label, { style: 'inset' });
     this.functions = table('Hottest functions');
+    this.own = table('Your code');
     this.modules = table('Hottest modules');
-    this.processes = table('Processes');
+    this.programs = table('Programs');
     this.events = table('Events');
     this.tiles = h('div', 'tiles');
+    this.warnings = h('ul', { class: 'warnings', 'aria-label': 'Warnings' });
+    this.allWarnings = false;
+    this.path = h('p', 'lead path');
+    this.next = h('p', 'lead next');
     this.problems = h('ul', 'problems');
     this.unresolved = card('Unresolved code, and how to name it', this.problems);
     const facts = profile.facts.flatMap(([label, value]) => [
       h('dt', {}, label),
-      h('dd', {}, value),
+      h('dd', {}, shortNote(value)),
     ]);
+    const left = h(
+      'div',
+      {},
+      card('Hottest functions', this.functions.element),
+      card('Modules', this.modules.element),
+      this.unresolved,
+    );
+    const right = h(
+      'div',
+      {},
+      card(profile.hasStacks ? 'Your code, with its library calls' : 'Your code', this.own.element),
+      profile.threads.length > 0 && card('Programs', this.programs.element),
+      card('Events', this.events.element),
+      card('Recording', h('dl', {}, ...facts)),
+    );
     this.element = h(
       'div',
       'summary',
       this.tiles,
-      profile.warnings.length > 0 &&
-        h(
-          'ul',
-          { class: 'warnings', 'aria-label': 'Warnings' },
-          ...profile.warnings.map((warning) => h('li', {}, warning)),
-        ),
-      h(
-        'div',
-        'cards',
-        h(
-          'div',
-          {},
-          card('Hottest functions', this.functions.element),
-          card('Modules', this.modules.element),
-          this.unresolved,
-        ),
-        h(
-          'div',
-          {},
-          card('Events', this.events.element),
-          profile.threads.length > 0 && card('Processes', this.processes.element),
-          card('Recording', h('dl', {}, ...facts)),
-        ),
-      ),
+      this.warnings,
+      h('div', 'card leads', this.path, this.next),
+      h('div', 'cards', left, right),
     );
+  }
+
+  /**
+   * @param {Context} context
+   * @param {string[]} texts
+   */
+  showWarnings({ update }, texts) {
+    const shown = this.allWarnings || texts.length <= FEW_WARNINGS + 1 ? Infinity : FEW_WARNINGS;
+    const showAll = () => {
+      this.allWarnings = true;
+      update({});
+    };
+    fill(this.warnings, [
+      ...texts.slice(0, shown).map((text) => h('li', {}, shortNote(text))),
+      shown < texts.length &&
+        h('li', {}, button(`${texts.length - shown} more warnings`, showAll, { class: 'link' })),
+    ]);
   }
 
   /** @param {Context} context */
@@ -186,14 +258,20 @@ export class SummaryView {
     const unnamed = slice.tallyFunctions(profile.modules.length, (info) =>
       info.unnamed ? info.module : -1,
     );
-    fill(this.tiles, headlineTiles(context, unnamed));
+    const [own, cut] = [findOwnCode(slice), countCut(slice)];
+    fill(this.tiles, [...costTiles(context), ...qualityTiles(context, unnamed, cut)]);
+    this.showWarnings(context, [...profile.warnings, ...doubts(context, cut)]);
+    fill(this.path, pathItems(context));
+    fill(this.next, nextItems(context, own, sum(unnamed.self)));
     fill(this.problems, problemItems(context, unnamed));
     this.unresolved.hidden = !this.problems.firstChild;
+    const urgent = sum(unnamed.self) > slice.weight / 2;
+    this.unresolved.classList.toggle('urgent', urgent);
 
-    const { columns, rows, empty } = functionList(context);
+    const { columns, rows, empty, onOpen } = functionList(context);
     const { self } = slice.functions;
     this.functions.show({
-      columns,
+      columns: columns.filter(({ id }) => ['function', 'self', 'total', 'module'].includes(id)),
       empty,
       rows: rows
         .filter((fn) => self[fn])
@@ -201,9 +279,11 @@ export class SummaryView {
         .slice(0, HOTTEST_ROWS),
       sort: ['-self'],
       onOpen: (fn) => update({ fn, view: 'functions' }),
+      onDoubleClick: onOpen,
     });
+    this.own.show(ownList(context, own.slice(0, HOTTEST_ROWS)));
     this.modules.show({ ...moduleList(context), sort: ['-self'], onSort: undefined });
     this.events.show(eventList(context));
-    if (profile.threads.length) this.processes.show(processList(context));
+    if (profile.threads.length) this.programs.show(programList(context));
   }
 }

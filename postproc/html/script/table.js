@@ -1,6 +1,7 @@
 // A sortable grid that builds only the rows in sight, so that its length costs nothing. A row is a
 // number, which the columns turn into cells.
-import { button, clamp, fill, h } from 'dom.js';
+import { endsDrag, onSecondClick } from 'clicks.js';
+import { button, clamp, fill, h, shortNote } from 'dom.js';
 
 /**
  * @typedef {object} Column
@@ -21,13 +22,29 @@ import { button, clamp, fill, h } from 'dom.js';
  * @property {number} [selected]
  * @property {(row: number) => string} [rowClass]
  * @property {string[]} [sort] the first that names a column is used; "-id" is descending
+ * @property {(row: number) => number} [parent] rows follow theirs, and sort among their siblings
  * @property {(sort: string) => void} [onSort] without it, the table keeps its own order
  * @property {(row: number) => void} [onSelect] a click, or the arrow keys
  * @property {(row: number) => void} [onOpen] Enter, or a double click; without onSelect, any click
+ * @property {(row: number) => boolean} [isLink] such a row opens at a click, and is never selected
+ * @property {(row: number) => void} [onDoubleClick] where one click has opened the row already
  */
 
 const SPARE_ROWS = 6;
 let tableCount = 0;
+
+/**
+ * @param {number[]} rows
+ * @param {(row: number) => number} parent -1 for none
+ */
+function nest(rows, parent) {
+  /** @type {Map<number, number[]>} */
+  const children = new Map([-1, ...rows].map((row) => [row, []]));
+  for (const row of rows) (children.get(parent(row)) || children.get(-1) || []).push(row);
+  /** @type {(row: number) => number[]} */
+  const below = (row) => (children.get(row) || []).flatMap((child) => [child, ...below(child)]);
+  return below(-1);
+}
 
 export class Table {
   /**
@@ -70,6 +87,7 @@ export class Table {
     this.columns = content.columns.filter(({ needs = 0 }) => needs <= width);
     this.element.style.setProperty('--columns', this.columns.map((each) => each.width).join(' '));
     const sort = this.sortRows();
+    if (content.parent) this.rows = nest(this.rows, content.parent);
     const focused = this.head.contains(document.activeElement);
     fill(
       this.head,
@@ -80,7 +98,7 @@ export class Table {
 
     this.element.setAttribute('aria-rowcount', String(this.rows.length + 1));
     this.body.style.height = `${this.rows.length * this.rowHeight}px`;
-    this.message.textContent = this.rows.length ? '' : content.empty || 'No samples.';
+    fill(this.message, [!this.rows.length && shortNote(content.empty || 'No samples.')]);
     this.cursor = content.selected === undefined ? -1 : this.rows.indexOf(content.selected);
     if (this.cursor >= 0 && content.selected !== before) this.reveal(this.cursor);
     this.paint();
@@ -203,17 +221,26 @@ export class Table {
     const index = Math.floor(
       (event.clientY - this.body.getBoundingClientRect().top) / this.rowHeight,
     );
-    const { onSelect, onOpen } = this.content;
-    // The first click rebuilds the rows, so browsers send no dblclick event.
-    const action = event.detail > 1 ? onSelect && onOpen : onSelect || onOpen;
-    const selecting = event.detail === 1 && String(getSelection()) !== '';
-    if (action && !selecting && index in this.rows) action(this.rows[index]);
+    if (endsDrag(event) || !(index in this.rows)) return;
+    const row = this.rows[index];
+    const { onOpen, onDoubleClick } = this.content;
+    const onSelect = this.selectorOf(row);
+    const [first, second] = onSelect ? [onSelect, onOpen] : [onOpen, onDoubleClick];
+    if (!first) return;
+    onSecondClick(() => second && second(row));
+    first(row);
+  }
+
+  /** @param {number} row */
+  selectorOf(row) {
+    const { onSelect, isLink } = this.content;
+    return isLink && isLink(row) ? undefined : onSelect;
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
     if (event.target !== this.element || !this.rows.length || event.altKey) return;
-    const { onSelect, onOpen = onSelect } = this.content;
+    const { onOpen = this.content.onSelect } = this.content;
     const page = Math.floor(this.element.clientHeight / this.rowHeight) - 1;
     /** @type {Record<string, number>} */
     const steps = {
@@ -227,6 +254,7 @@ export class Table {
     if (event.key in steps) {
       this.cursor = clamp(this.cursor + steps[event.key], 0, this.rows.length - 1);
       this.reveal(this.cursor);
+      const onSelect = this.selectorOf(this.rows[this.cursor]);
       if (onSelect) onSelect(this.rows[this.cursor]);
     } else if (event.key === 'Enter' && onOpen && this.cursor >= 0) {
       onOpen(this.rows[this.cursor]);

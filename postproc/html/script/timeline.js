@@ -1,9 +1,9 @@
 // Activity over time, for each thread. Dragging selects a range, and a thread's name selects it.
 import { preparePen, roundStep, themeValue } from 'canvas.js';
 import { numberColumn } from 'columns.js';
-import { clamp, fill, h } from 'dom.js';
+import { button, clamp, fill, h } from 'dom.js';
 import { KIND_NAMES } from 'flame_view.js';
-import { formatPercent } from 'format.js';
+import { formatCount, formatCounted, formatPercent } from 'format.js';
 import { eachSample, moduleOf, wholeRun } from 'slice.js';
 import { rangeOfSeconds, secondsOfTick } from 'state.js';
 import { Table } from 'table.js';
@@ -13,6 +13,7 @@ import { Table } from 'table.js';
 /** @typedef {{rows: number[], weight: number, count: number}} Track */
 
 const TRACK_HEIGHT = 26;
+const FEW_TRACKS = 4;
 const ALL_THREADS = -1;
 const STACKED_KINDS = Object.keys(KIND_NAMES);
 
@@ -21,7 +22,8 @@ const STACKED_KINDS = Object.keys(KIND_NAMES);
  * @param {number} thread
  */
 export function threadLabel(profile, thread) {
-  const { name, command, tid, rank } = profile.threads[thread];
+  const { name, process, tid, rank } = profile.threads[thread];
+  const { command } = profile.processes[process];
   const ranked = profile.ranks.length > 1 && rank >= 0;
   return [name || command, ranked ? `rank ${profile.ranks[rank].rank}` : String(tid)];
 }
@@ -78,6 +80,20 @@ class Activity {
     return /** @type {Track} */ (this.tracks.get(thread));
   }
 
+  /**
+   * @param {number} thread
+   * @param {{from: number, to: number}} range
+   */
+  weight(thread, { from, to }) {
+    const { tick, weight } = this.profile.samples;
+    const track = this.track(thread);
+    if (!to) return track.weight;
+    return track.rows.reduce(
+      (sum, row) => sum + (tick[row] >= from && tick[row] < to ? weight[row] : 0),
+      0,
+    );
+  }
+
   /** @param {number} thread */
   peak(thread) {
     const { tick, weight } = this.profile.samples;
@@ -126,20 +142,19 @@ export class Timeline {
     this.seconds = secondsOfTick(profile, profile.ticks);
     /** @type {Activity|null} */
     this.activity = null;
+    this.laidOutFor = 0;
     this.axis = h('div', 'axis');
     this.inputs = ['From', 'To'].map((label) =>
       h('input', { type: 'number', min: '0', step: 'any', 'aria-label': `${label}, in seconds` }),
     );
     this.range = h('div', 'range', this.inputs[0], 'to', this.inputs[1], 's');
-    this.range.addEventListener('change', () =>
-      update(
-        rangeOfSeconds(
-          profile,
-          Number(this.inputs[0].value),
-          Number(this.inputs[1].value || this.seconds),
-        ),
-      ),
-    );
+    /** @type {{from: number, to: number}} */
+    this.chosen = { from: 0, to: 0 };
+    this.range.addEventListener('change', () => this.takeTyped());
+    this.range.addEventListener('focusout', ({ relatedTarget }) => {
+      if (!this.inputs.some((input) => input === relatedTarget)) this.showRange(this.chosen, true);
+    });
+    this.more = button('', () => this.expand(), { class: 'link more', 'aria-expanded': 'false' });
     this.window = h('div', 'window');
     this.veil = h('div', 'veil', this.window);
     this.table = new Table('Threads', { rowHeight: TRACK_HEIGHT });
@@ -148,6 +163,7 @@ export class Timeline {
       { id: 'timeline', 'aria-label': 'Timeline' },
       this.range,
       this.table.element,
+      this.more,
       this.veil,
     );
     this.veil.addEventListener('pointerdown', (event) => this.drag(event));
@@ -156,17 +172,47 @@ export class Timeline {
     });
   }
 
+  /** Half of a new range may not fit the other half of the old one, so that changes nothing. */
+  takeTyped() {
+    const [start, end] = [Number(this.inputs[0].value), Number(this.inputs[1].value || Infinity)];
+    const fits = start < Math.min(end, this.seconds);
+    this.range.classList.toggle('invalid', !fits);
+    if (!fits) return;
+    this.chosen = rangeOfSeconds(this.profile, start, end);
+    this.update(this.chosen);
+  }
+
+  expand() {
+    this.more.setAttribute('aria-expanded', String(this.element.classList.toggle('tall')));
+    this.update({});
+  }
+
+  /** @param {number} tracks with the one for all threads */
+  showMore(tracks) {
+    const tall = this.element.classList.contains('tall');
+    this.more.hidden = tracks <= FEW_TRACKS;
+    this.more.textContent = tall
+      ? `Show fewer of the ${formatCount(tracks - 1)} threads`
+      : `${formatCounted(tracks - FEW_TRACKS, 'more thread')}`;
+  }
+
   /** @param {Context} context */
   render({ profile, state, update }) {
-    this.table.show(this.content(state, []));
+    if (!this.activity) this.table.show(this.content(state, []));
+    else if (this.laidOutFor !== innerWidth) this.table.show(this.table.content);
+    this.laidOutFor = innerWidth;
     const { left, width } = this.axis.getBoundingClientRect();
-    if (!this.activity || this.activity.event !== state.event || this.activity.width !== width) {
-      this.activity = new Activity(profile, state.event, width);
-    }
-    const rows = this.activity.threads.filter(
-      (thread) =>
-        thread === ALL_THREADS || state.rank < 0 || profile.threads[thread].rank === state.rank,
-    );
+    const last = this.activity;
+    const activity =
+      last && last.profile === profile && last.event === state.event && last.width === width
+        ? last
+        : new Activity(profile, state.event, width);
+    this.activity = activity;
+    const rows = activity.threads.filter((thread) => {
+      const { rank, process } = profile.threads[thread] || state;
+      return [-1, rank].includes(state.rank) && [-1, process].includes(state.process);
+    });
+    this.showMore(rows.length);
     this.table.show({
       ...this.content(state, rows),
       onOpen: (thread) => update({ thread: thread === state.thread ? ALL_THREADS : thread }),
@@ -174,7 +220,11 @@ export class Timeline {
     this.veil.style.left = `${left - this.element.getBoundingClientRect().left}px`;
     this.veil.style.width = `${width}px`;
     this.drawAxis(width);
-    this.showRange(state);
+    const { from, to } = state;
+    // What is being typed stays, unless the range was changed in some other way.
+    const changed = !last || from !== this.chosen.from || to !== this.chosen.to;
+    this.chosen = { from, to };
+    this.showRange(state, changed);
   }
 
   /**
@@ -184,11 +234,14 @@ export class Timeline {
    */
   content(state, rows) {
     const activity = /** @type {Activity} */ (this.activity);
+    const whole = rows.length ? activity.weight(ALL_THREADS, state) : 0;
     const label = (/** @type {number} */ thread) => {
       const [name, id] = thread < 0 ? ['All threads', ''] : threadLabel(this.profile, thread);
+      const { threads, processes } = this.profile;
+      const words = thread < 0 ? '' : processes[threads[thread].process].telling;
       return h(
         'span',
-        { class: 'name', title: `${name} ${id}` },
+        { class: 'name', title: [name, id, words].join(' ').trim() },
         h('span', 'text', name),
         h('span', 'faint', id),
       );
@@ -205,9 +258,9 @@ export class Timeline {
           cell: (row) => activity.chart(row),
         },
         numberColumn(
-          '',
-          (row) => activity.track(row).weight,
-          (weight) => h('span', 'muted', formatPercent(weight, activity.track(ALL_THREADS).weight)),
+          state.to ? 'of range' : 'of run',
+          (row) => activity.weight(row, state),
+          (weight) => h('span', 'muted', formatPercent(weight, whole)),
           { id: 'share', key: undefined, width: '72px', needs: 600 },
         ),
       ],
@@ -226,12 +279,17 @@ export class Timeline {
     fill(this.axis, marks);
   }
 
-  /** @param {{from: number, to: number}} range */
-  showRange({ from, to }) {
+  /**
+   * @param {{from: number, to: number}} range
+   * @param {boolean} asNumbers false while they are being typed
+   */
+  showRange({ from, to }, asNumbers) {
     const { ticks } = this.profile;
     this.window.hidden = !to;
     this.window.style.left = `${(100 * from) / ticks}%`;
     this.window.style.width = `${(100 * (to - from)) / ticks}%`;
+    if (!asNumbers) return;
+    this.range.classList.remove('invalid');
     this.inputs[0].value = String(secondsOfTick(this.profile, from));
     this.inputs[1].value = String(secondsOfTick(this.profile, to || ticks));
   }
@@ -249,8 +307,9 @@ export class Timeline {
       this.veil.onpointermove = this.veil.onpointerup = this.veil.onpointercancel = null;
       this.update(change);
     };
+    for (const input of this.inputs) input.blur();
     this.veil.setPointerCapture(start.pointerId);
-    this.veil.onpointermove = (event) => this.showRange(rangeTo(event));
+    this.veil.onpointermove = (event) => this.showRange(rangeTo(event), true);
     this.veil.onpointerup = (event) => finish(rangeTo(event));
     this.veil.onpointercancel = () => finish({});
   }

@@ -6,7 +6,9 @@
 /**
  * @typedef {object} EventInfo
  * @property {string} name
- * @property {boolean} time whether its weights are nanoseconds
+ * @property {'count'|'cpu'|'wait'|'wall'|'heap'} kind
+ * @property {'count'|'nanoseconds'|'bytes'} unit of its weights
+ * @property {boolean} userOnly
  * @property {number} samples
  * @property {number} weight
  * @property {number} lost
@@ -15,11 +17,16 @@
 
 /**
  * @typedef {object} FunctionInfo
- * @property {string} name
+ * @property {string} full
+ * @property {string} short empty when it is the same
+ * @property {string} name the one of them that is shown; names.js sets it
  * @property {number} module
  * @property {number} path
  * @property {boolean} inlined
  * @property {boolean} unnamed
+ * @property {boolean} lumped it stands for all the unnamed code of its module, in a comparison
+ * @property {boolean} own it is the user's code
+ * @property {boolean} parallel it is part of MPI or OpenMP
  */
 
 /**
@@ -38,19 +45,43 @@
  * @typedef {object} LoopInfo
  * @property {number} fn whose text has it
  * @property {number} holder whose machine code has it
+ * @property {number} path
  * @property {number} line
  * @property {string} where its lines, or its addresses
  * @property {number} depth
- * @property {number} parent
+ * @property {number} parent a lower index
  * @property {string} note
+ */
+
+/**
+ * @typedef {object} ProcessInfo
+ * @property {string} command
+ * @property {number} pid
+ * @property {number} parent
+ * @property {string} [arguments]
+ * @property {string} [telling] those that tell it from its namesakes
+ * @property {number} [exit]
+ */
+
+/**
+ * Mean weights of one run.
+ * @typedef {{base: number, now: number, significant: boolean}} Change
+ */
+
+/**
+ * @typedef {object} Changes
+ * @property {Change} total
+ * @property {(Change & {fn: number})[]} functions their self weights
+ * @property {[number, number, number][]} calls caller, callee and sign of each significant change
  */
 
 /**
  * @typedef {object} Comparison
  * @property {number} runs
  * @property {number} baseRuns
- * @property {(number[]|null)[]} significant for each event, the functions whose change exceeds the
- *     noise; null when the base lacks the event
+ * @property {''|'base'|'new'|'both'} withoutStacks
+ * @property {(Changes|null)[]} events null unless both sides have samples of it
+ * @property {number[]} subjects for each function, the one that it is compared as
  */
 
 /**
@@ -61,15 +92,21 @@
  * @property {EventInfo[]} events
  * @property {number} event the one to start with
  * @property {boolean} hasStacks
+ * @property {boolean} fullNames how to start
+ * @property {boolean} onlyOwnCode tprof had --own-code
+ * @property {boolean} foldedByTprof it had that, --fold or --under
  * @property {number} elapsed seconds
+ * @property {{used: number, sampled: number, usualGap: number}} [cpu] see struct cpu_time
  * @property {number} tick microseconds in one step of the timeline; 0 when there are no times
  * @property {number} ticks
  * @property {ModuleInfo[]} modules
  * @property {string[]} paths
  * @property {FunctionInfo[]} functions
- * @property {{name: string, command: string, tid: number, rank: number}[]} threads
+ * @property {ProcessInfo[]} processes
+ * @property {{name: string, process: number, tid: number, rank: number}[]} threads
  *     empty when there were too many samples to keep them apart
  * @property {{rank: number, host: string}[]} ranks
+ * @property {string[]} missingRanks the warning about them
  * @property {LoopInfo[]} loops
  * @property {string} loopsNote what to say when none has samples
  * @property {number} loopFunctions how many were searched for loops; 0 for all
@@ -82,7 +119,7 @@
  * @property {Int32Array} event
  * @property {Int32Array} thread
  * @property {Int32Array} tick
- * @property {Int32Array} node
+ * @property {Int32Array} node -1 where shape.js has left the row out
  * @property {Float64Array} count
  * @property {Float64Array} weight
  */
@@ -98,14 +135,20 @@
  */
 
 /**
- * Each rank's self weight in the heaviest functions, and in all others as function -1.
- * @typedef {{event: Int32Array, rank: Int32Array, fn: Int32Array, weight: Float64Array}} RankRows
+ * Each rank's weights in the heaviest functions; see struct rank_row.
+ * @typedef {object} RankRows
+ * @property {Int32Array} event
+ * @property {Int32Array} rank
+ * @property {Int32Array} fn
+ * @property {Float64Array} self
+ * @property {Float64Array} total
  */
 
 /**
  * @typedef {object} Tables
  * @property {Frames} frames
  * @property {Int32Array} loopAt each location's innermost loop
+ * @property {Int32Array} holderAt the function whose machine code has each location
  * @property {Tree} tree
  * @property {Samples} samples
  * @property {Samples} base
@@ -118,7 +161,7 @@
  * @typedef {object} Instruction
  * @property {string} address
  * @property {string} text
- * @property {number} loops how many it is in
+ * @property {number} loop the innermost
  * @property {number[]} frames fn, path and line for each level of inlining, outermost first
  * @property {number[]} locations
  */
@@ -140,6 +183,12 @@
  */
 
 /**
+ * What is charged to its callers: one function or module, or what a search of short or full names
+ * finds.
+ * @typedef {{by: 'function'|'module'|'name'|'full', index: number, text: string}} Fold
+ */
+
+/**
  * Everything that the URL fragment keeps.
  * @typedef {object} State
  * @property {string} view
@@ -147,12 +196,21 @@
  * @property {number} from the first tick
  * @property {number} to the tick after the last, or 0 for the whole run
  * @property {number} thread
+ * @property {number} process
  * @property {number} rank
+ * @property {number} module only its functions are listed
+ * @property {number} under the function where stacks start
+ * @property {boolean} ownCode
+ * @property {Fold[]} folds
+ * @property {boolean} fullNames
  * @property {number} fn
- * @property {number} line
+ * @property {number} holder whose copy of it is shown
+ * @property {number} loop
+ * @property {number} line 0 is the code without one
  * @property {number[]} zoom the functions from the flame graph's root to its widest frame
  * @property {boolean} inverted
  * @property {boolean} baseWidths
+ * @property {boolean} selfSpread
  * @property {string} search
  * @property {string} sort a column, after a minus sign when descending
  * @property {string} theme
@@ -160,7 +218,8 @@
 
 /**
  * @typedef {object} Context
- * @property {Profile} profile
+ * @property {Profile} profile in the shape that the state asks for
+ * @property {Profile} recorded as it came
  * @property {State} state
  * @property {import('slice.js').Slice} slice
  * @property {(change: Partial<State>) => void} update

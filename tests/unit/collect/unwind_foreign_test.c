@@ -102,15 +102,15 @@ static void expect(struct program *program, uint64_t pc, uint64_t link, const ch
     AUTO_BUFFER struct buffer got = {0};
     struct unwind_space space = {program, find, lend_file};
     struct trc_frame frames[8];
-    bool complete;
+    enum trc_cut cut;
     program->registers.pc = TEXT + pc;
     if (program->registers.arch)
         unwind_registers_set(&program->registers, program->registers.arch->link, link);
-    size_t count = unwind_stack(unwinder, &space, &program->registers,
-                                buffer_bytes(&program->stack), frames, COUNT_OF(frames), &complete);
+    struct unwind_sample sample = {program->registers, buffer_bytes(&program->stack)};
+    size_t count = unwind_stack(unwinder, &space, &sample, frames, COUNT_OF(frames), &cut);
     for (size_t i = 1; i < count; i++)
         buffer_printf(&got, "%x ", (unsigned)(frames[i].address - TEXT));
-    buffer_append_text(&got, complete ? "entry" : "cut");
+    buffer_append_text(&got, cut == TRC_CUT_NONE ? "entry" : "cut");
     assert_string_equal(buffer_text(&got), expected);
 }
 

@@ -118,9 +118,10 @@ static void check_step(struct child *child, struct unwinder *unwinder,
                          (off_t)registers_get(registers, registers->set->sp));
     struct unwind_space space = {child, find, lend_file};
     struct trc_frame frames[FRAMES_MAX];
-    bool complete;
-    size_t count = unwind_stack(unwinder, &space, &state, (struct bytes){stack, (size_t)size},
-                                frames, FRAMES_MAX, &complete);
+    struct unwind_sample sample = {state, {stack, (size_t)size}};
+    enum trc_cut cut;
+    size_t count = unwind_stack(unwinder, &space, &sample, frames, FRAMES_MAX, &cut);
+    bool complete = cut == TRC_CUT_NONE;
     bool right = agrees(child, frames, count, complete);
     const struct trc_keyed_mapping *leaf = frames[0].mapping;
     if (leaf->module->info.kind == MODULE_GENERATED) {

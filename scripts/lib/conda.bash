@@ -1,0 +1,29 @@
+# Releases of runtimes that Debian lacks, from conda-forge. scripts/install-deps fetches them, and
+# tests look for them.
+# shellcheck shell=bash
+
+CONDA_RUNTIMES=${TPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tprof}/conda
+
+# The folder of each, and its packages.
+declare -gA CONDA_PACKAGES=([go]=go-nocgo)
+
+# A failure is only noted, since the tests that need a runtime skip without it.
+conda_install() {
+    local name prefix packages
+    if ! command -v micromamba >/dev/null; then
+        note "going on without other releases of runtimes, which need micromamba"
+        return
+    fi
+    for name in "${!CONDA_PACKAGES[@]}"; do
+        prefix=$CONDA_RUNTIMES/$name
+        [ "$(cat "$prefix/.packages" 2>/dev/null)" != "${CONDA_PACKAGES[$name]}" ] || continue
+        note "fetching $name into $CONDA_RUNTIMES"
+        read -ra packages <<<"${CONDA_PACKAGES[$name]}"
+        rm -rf "$prefix"
+        if micromamba create -qy -p "$prefix" -c conda-forge "${packages[@]}" >/dev/null; then
+            echo "${packages[*]}" >"$prefix/.packages"
+        else
+            note "going on without $name"
+        fi
+    done
+}
