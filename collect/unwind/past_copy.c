@@ -79,6 +79,10 @@ enum step past_copy_step(struct walk *walk)
     if (!unwind_arch_chains_frames(walk->arch) || !find_link(walk, &link))
         return STEP_FAILED;
     struct trc_frame frame = walk_frame_at(walk, link.address, true);
+    bool skips = !frame.mapping && link.from_kernel && (walk->site->flags & SITE_SPARE_RECORD) &&
+                 walk->chain.end - walk->chain.next > 1;
+    if (skips)
+        frame = walk_frame_at(walk, walk->chain.next[1], true);
     if (!frame.mapping)
         return STEP_FAILED;
     const struct site *caller = rule_cache_site(walk->cache, walk->space, walk->arch, &frame);
@@ -86,7 +90,7 @@ enum step past_copy_step(struct walk *walk)
         return walk->site->rule.kind == RULE_SWITCH && !(walk->site->flags & SITE_CHAINED)
                    ? fill_gap(walk, &frame, caller)
                    : STEP_FAILED;
-    walk->chain.next = link.from_kernel ? walk->chain.next + 1 : walk->chain.end;
+    walk->chain.next = link.from_kernel ? walk->chain.next + 1 + skips : walk->chain.end;
     walk->chain.knows_fp = false;
     walk->state.registers.known = 0;
     if (!link.from_kernel)

@@ -90,8 +90,10 @@ static bool describe(const struct runtime_file *file, uint64_t address, bool is_
     if (size < 0 || size > INT32_MAX / 2)
         return false;
     frame_rule(arch, size, is_return, &site->rule);
-    site->rule.kind = kind_of(
-        arch, &function, go_name(file->state, memory_of(file), function.name, &name), is_return);
+    go_name(file->state, memory_of(file), function.name, &name);
+    site->rule.kind = kind_of(arch, &function, buffer_text(&name), is_return);
+    if (text_equal(buffer_text(&name), "crosscall2"))
+        site->flags |= SITE_SPARE_RECORD;
     site->function = (uint32_t)function.entry;
     if (size && is_return && arch->word == 8 && arch->fp != SLOT_NONE)
         site->flags |= SITE_CHAINED;

@@ -9,8 +9,9 @@ enum site_flags {
     SITE_CALLS_FRAMED = 2,
     /* It has no tables, and no code between it and the last tables sets a frame pointer. */
     SITE_FRAMELESS = 4,
-    SITE_IN_STARTER = 8, /* see layout.starters */
-    SITE_CHAINED = 16,   /* the frame pointer addresses this frame's own record */
+    SITE_IN_STARTER = 8,    /* see layout.starters */
+    SITE_CHAINED = 16,      /* the frame pointer addresses this frame's own record */
+    SITE_SPARE_RECORD = 32, /* or a second one, with no return address, that leads to it */
 };
 
 struct site {

@@ -140,7 +140,8 @@ static void fold_functions(struct profile *profile, const bool *folded)
 
 /*
  * PowerPC's kernel gives the link register as the first caller, though after a call of its own it
- * points back into the sampled function. Only names show that, and the kernel hardly recurses.
+ * points back into the sampled function. Where no tables decided, only names show that.
+ * A function that has just called itself loses one level.
  */
 static bool has_stale_caller(const struct profile *profile, const stack_vector *stacks,
                              size_t stack)
@@ -149,7 +150,9 @@ static bool has_stale_caller(const struct profile *profile, const stack_vector *
     const struct profile_location *sampled = &profile->locations.items[inner.location];
     const struct profile_module *module = &profile->modules.items[sampled->module];
     return !sampled->is_return && inner.parent >= PROFILE_STACK_FIRST &&
-           (module->info.kind == MODULE_KERNEL || module->info.kind == MODULE_KMOD) &&
+           module->run < profile->runs.count &&
+           (module->info.kind == MODULE_KERNEL || module->info.kind == MODULE_KMOD ||
+            profile->runs.items[module->run].facts.stacks == TRC_STACKS_FP) &&
            profile->locations.items[stacks->items[inner.parent].location].symbol ==
                sampled->symbol &&
            text_starts_with(profile->runs.items[module->run].facts.architecture, "ppc");

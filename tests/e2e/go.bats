@@ -69,7 +69,7 @@ agrees_with_dwarf() {
     strip -o bare app
     gensyms -q -s --full -b app -o dwarf.syms
     gensyms -q -s --full -b bare -o table.syms
-    nm app | awk '$3 ~ /^(main[.][a-z]+|runtime[.](mallocgc|gcDrain|schedule))$/ && $2 ~ /[tT]/ { print $1 }' |
+    nm app | awk '$3 ~ /^(main[.](leaf|plain|callers|deep|main|repeat|through)|runtime[.](mallocgc|gcDrain|schedule))$/ && $2 ~ /[tT]/ { print $1 }' |
         while read -r start; do
             for offset in 0 9 18 27 36; do printf '0x%x\n' $((0x$start + offset)); done
         done >addresses
@@ -91,11 +91,11 @@ agrees_with_dwarf() {
 @test "the table of a big-endian and of a 32-bit machine is read" {
     need go
     for machine in s390x arm; do
-        GOARCH=$machine go build -o app -ldflags=-w "$PROGRAMS/go/shapes.go"
+        GOARCH=$machine go build -o app "$PROGRAMS/go/shapes.go"
         GOARCH=$machine go build -o bare -ldflags='-s -w' "$PROGRAMS/go/shapes.go"
         go tool nm app | awk '$3 == "main.leaf" { print "0x" $1 }' >addresses
         gensyms -q -s --full -b bare -o "$machine.syms"
         equal "$(chains "$machine.syms" | jq -c '.[1:]')" \
-            "[\"main.leaf\",$(grep -n '^func leaf' "$PROGRAMS/go/shapes.go" | cut -d: -f1)]"
+            "[\"main.leaf\",$(go tool addr2line app <addresses | sed -n '2s/.*://p')]"
     done
 }
