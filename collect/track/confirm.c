@@ -26,15 +26,14 @@ struct survey {
     bool listed, overlaid;
 };
 
-/* The link exists only for a file that is mapped with exactly these bounds. */
+/* Only a file mapped with exactly these bounds has a link to read; lstat() may find a stale one. */
 static bool is_plainly_there(const struct process *process, const struct mapping *library)
 {
-    char link[80];
+    char link[80], first;
     snprintf(link, sizeof link, "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
              process->traced.pid, library->traced.start,
              library->traced.start + library->traced.size);
-    struct stat status;
-    return lstat(link, &status) == 0;
+    return readlink(link, &first, 1) == 1;
 }
 
 static struct range overlap_of(const struct mapping *known, const struct proc_mapping *found)

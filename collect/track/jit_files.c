@@ -154,6 +154,12 @@ void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *own
         refuse(files, path, fault, output);
 }
 
+bool jit_files_continues_map(const struct jit_files *files)
+{
+    const struct jit_copy *map = files->has_map ? &files->files.items[files->map_index] : NULL;
+    return map && map->done.size > map->attached;
+}
+
 struct jit_mark jit_files_hand_on_map(struct jit_files *files)
 {
     if (!files->has_map)

@@ -36,5 +36,7 @@ void jit_files_add_dump(struct jit_files *files, const struct jit_owner *owner, 
 /* Opens the perf map, if it is there by now or has been replaced. */
 void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *owner,
                             struct trace_output *output);
+/* Whether the map's start was passed over as an earlier image's, which around an exec is unsure. */
+bool jit_files_continues_map(const struct jit_files *files);
 /* Closes the perf map, which now belongs to the next image. Returns what that must pass over. */
 struct jit_mark jit_files_hand_on_map(struct jit_files *files);

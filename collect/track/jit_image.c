@@ -34,6 +34,7 @@ void jit_image_add_dump(struct tracker *tracker, struct process *process, const 
             return;
     tracker_inspect(tracker, process);
     jit_files_add_dump(&image->files, &process->owner, path, fd, tracker->config.output);
+    image->has_unsaved_file = true;
 }
 
 static void identify(struct tracker *tracker, struct process *process)
@@ -72,7 +73,8 @@ static void state_end(struct tracker *tracker, const struct jit_image *image, ui
 static void state_shared_map(struct tracker *tracker, const struct jit_image *image)
 {
     if (image->needed && (image->replaced_at || image->files.leftover.size))
-        trace_output_fact(tracker->config.output, image->serial, 0, TRC_FACT_JIT_MAP, "shared");
+        trace_output_fact(tracker->config.output, image->serial, 0, TRC_FACT_JIT_MAP, "%s",
+                          jit_files_continues_map(&image->files) ? "continued" : "shared");
 }
 
 /* A child may go on writing to the jitdump that it inherited, so its ancestors' are copied too. */
@@ -93,6 +95,7 @@ static struct error *copy_files(struct tracker *tracker, struct jit_image *image
     if (!image->stopped)
         image->saved_at = now;
     image->saved_round = tracker->round;
+    image->has_unsaved_file = false;
     return NULL;
 }
 
@@ -135,7 +138,7 @@ struct error *jit_image_sampled(struct tracker *tracker, struct process *process
                        ? image->saved_round == tracker->round
                        : tracker->time / 1000 < image->saved_at;
     if (image->needed)
-        return covered ? NULL : jit_image_save(tracker, process);
+        return covered && !image->has_unsaved_file ? NULL : jit_image_save(tracker, process);
     image->needed = true;
     identify(tracker, process);
     state_images(tracker, image);

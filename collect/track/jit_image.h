@@ -21,8 +21,9 @@ struct jit_image {
     int64_t clock_offset;                   /* of its time namespace */
     uint64_t saved_at;                      /* everything written until then is in the trace */
     uint32_t saved_round;
-    bool needed;  /* a sample has a frame in its generated code */
-    bool stopped; /* so `saved_at` moves no more */
+    bool needed;           /* a sample has a frame in its generated code */
+    bool has_unsaved_file; /* its record came after the last save */
+    bool stopped;          /* so `saved_at` moves no more */
 };
 
 /* Accepts NULL. */

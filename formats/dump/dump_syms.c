@@ -92,6 +92,13 @@ static void print_block(FILE *out, struct syms_layer *layer, enum block_kind kin
         struct range_row row = range_row_at(block, i);
         print_range(out, layer, kind, &row);
     }
+    for (size_t i = 0; i < block->mentions.count; i++) {
+        fputs("mention", out);
+        dump_address(out, "address", block->mentions.address[i]);
+        dump_number(out, "kind", block->mentions.kind[i]);
+        dump_string(out, "name", layer_string(layer, block->mentions.name[i]));
+        dump_end_line(out);
+    }
     for (size_t i = 0; kind == BLOCK_CHECKSUMS && i < block->count; i++) {
         fputs("checksum", out);
         dump_string(out, "path", layer_string(layer, block->checksums[i].path));

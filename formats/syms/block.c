@@ -97,6 +97,24 @@ static void read_ranges(struct loading *loading, enum block_kind kind)
     }
 }
 
+static void read_mentions(struct loading *loading)
+{
+    struct block *block = loading->block;
+    size_t rows = block->mentions.count = table_read_rows(&loading->in);
+    uint64_t *addresses = block->mentions.address = allocate(loading, rows, sizeof *addresses);
+    const uint64_t *offsets = next_column(loading, rows);
+    for (size_t i = 0; i < rows; i++) {
+        addresses[i] = block->entry.first + offsets[i];
+        if (offsets[i] > block->entry.last - block->entry.first ||
+            (i && offsets[i] < offsets[i - 1]))
+            cursor_fail(&loading->in, "a mention is out of order or out of its block");
+    }
+    block->mentions.kind = allocate(loading, rows, sizeof(uint32_t));
+    block->mentions.name = allocate(loading, rows, sizeof(uint32_t));
+    read_words(loading, rows, false, UINT32_MAX, block->mentions.kind, 1);
+    read_words(loading, rows, false, loading->strings, block->mentions.name, 1);
+}
+
 static void read_scope_columns(struct loading *loading, unsigned first, unsigned end)
 {
     _Static_assert(sizeof(struct syms_scope_row) == SCOPE_COLUMNS * sizeof(uint32_t),
@@ -206,7 +224,9 @@ static struct error *decode(struct syms_layer *layer, enum block_kind kind, stru
                               strings->count ? strings->items[strings->count - 1].reach : 0};
     if (kind <= BLOCK_COVERS)
         read_ranges(&loading, kind);
-    if (kind == BLOCK_LINES)
+    if (kind == BLOCK_FUNCTIONS && cursor_left(&loading.in))
+        read_mentions(&loading);
+    else if (kind == BLOCK_LINES)
         read_scopes(&loading);
     else if (kind == BLOCK_CODE)
         read_code(&loading);

@@ -13,6 +13,7 @@ void syms_builder_free(struct syms_builder *builder)
     vector_free(&builder->warnings);
     vector_free(&builder->loads);
     vector_free(&builder->functions);
+    vector_free(&builder->mentions);
     vector_free(&builder->scopes);
     vector_free(&builder->lines);
     vector_free(&builder->intervals);

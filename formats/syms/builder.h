@@ -20,6 +20,11 @@ struct syms_function_row {
     struct syms_interval when;
 };
 
+struct syms_mention_row {
+    uint64_t address;
+    uint32_t kind, name;
+};
+
 /* A function as the debug information has it. Scope n is scopes.items[n - 1], and 0 is none. */
 struct syms_scope_row {
     uint32_t parent; /* a lower number; 0 for the function that holds the code */
@@ -71,6 +76,7 @@ struct syms_builder {
     string_vector warnings;
     VECTOR(struct syms_load) loads;
     VECTOR(struct syms_function_row) functions;
+    VECTOR(struct syms_mention_row) mentions; /* those outside every function are dropped */
     VECTOR(struct syms_scope_row) scopes;
     VECTOR(struct syms_line_row) lines;
     VECTOR(struct syms_interval) intervals;

@@ -26,6 +26,7 @@ struct encoder {
     enum block_kind kind;
     struct block_entry entry;
     struct column columns[RANGE_COLUMNS + RANGE_FIELDS_MAX], scope_columns[SCOPE_COLUMNS];
+    struct column mention_columns[MENTION_COLUMNS];
     uint64_t previous_end;
     uint32_t previous_fields[RANGE_FIELDS_MAX];
     uint32_t *scope_numbers; /* by builder's scope: its number in this block, or 0 */
@@ -44,6 +45,8 @@ static void encoder_free(struct encoder *encoder)
         column_free(&encoder->columns[i]);
     for (size_t i = 0; i < COUNT_OF(encoder->scope_columns); i++)
         column_free(&encoder->scope_columns[i]);
+    for (size_t i = 0; i < COUNT_OF(encoder->mention_columns); i++)
+        column_free(&encoder->mention_columns[i]);
     free(encoder->scope_numbers);
     vector_free(&encoder->numbered_scopes);
     vector_free(&encoder->chain);
@@ -72,6 +75,8 @@ static void close_range_block(struct encoder *encoder)
         return;
     table_write(&encoder->packer, encoder->columns,
                 RANGE_COLUMNS + range_shape_of(encoder->kind).fields, 0);
+    if (encoder->mention_columns->count)
+        table_write(&encoder->packer, encoder->mention_columns, MENTION_COLUMNS, 0);
     if (encoder->kind == BLOCK_LINES) {
         struct column *scopes = encoder->scope_columns;
         table_write(&encoder->packer, scopes, SCOPE_LINE, 0);
@@ -121,8 +126,28 @@ static void add_field(struct encoder *encoder, unsigned field, uint32_t value)
     column_add(&encoder->columns[RANGE_COLUMNS + field], stored);
 }
 
+/* Returns the first that lies beyond the function. */
+static size_t add_mentions(struct encoder *encoder, const struct syms_function_row *row,
+                           size_t next)
+{
+    const struct syms_builder *builder = encoder->builder;
+    for (; next < builder->mentions.count; next++) {
+        const struct syms_mention_row *mention = &builder->mentions.items[next];
+        if (mention->address >= row->start + row->size)
+            break;
+        if (mention->address < row->start)
+            continue;
+        column_add(&encoder->mention_columns[MENTION_ADDRESS],
+                   mention->address - encoder->entry.first);
+        column_add(&encoder->mention_columns[MENTION_KIND], mention->kind);
+        column_add(&encoder->mention_columns[MENTION_NAME], use_string(encoder, mention->name));
+    }
+    return next;
+}
+
 static void encode_functions(struct encoder *encoder)
 {
+    size_t mention = 0;
     vector_each (row, &encoder->builder->functions) {
         if (!begin_range(encoder, BLOCK_FUNCTIONS, row->start, row->size, row->when))
             continue;
@@ -132,6 +157,7 @@ static void encode_functions(struct encoder *encoder)
         add_field(encoder, FUNCTION_FLAGS, row->flags);
         add_field(encoder, FUNCTION_OWNER,
                   row->owner && distance < UINT32_MAX ? (uint32_t)distance + 1 : 0);
+        mention = add_mentions(encoder, row, mention);
     }
 }
 
@@ -279,6 +305,12 @@ static int compare_functions(const void *left, const void *right)
                                         : COMPARE(b->size, a->size);
 }
 
+static int compare_mentions(const void *left, const void *right)
+{
+    const struct syms_mention_row *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->name, b->name);
+}
+
 static int compare_lines(const void *left, const void *right)
 {
     const struct syms_line_row *a = left, *b = right;
@@ -309,6 +341,7 @@ static void sort_unless_sorted(void *rows, size_t count, size_t size,
 uint64_t syms_encode_layer(struct syms_builder *builder, struct buffer *out)
 {
     SORT_TABLE(builder->functions, compare_functions);
+    SORT_TABLE(builder->mentions, compare_mentions);
     SORT_TABLE(builder->lines, compare_lines);
     SORT_TABLE(builder->code, compare_code);
     SORT_TABLE(builder->covers, compare_u64);

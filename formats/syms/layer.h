@@ -33,6 +33,11 @@ struct block {
     /* Once loaded: `count` rows, in the members that its kind uses. */
     size_t count;
     struct ranges ranges;
+    struct {
+        uint64_t *address;
+        uint32_t *kind, *name;
+        size_t count;
+    } mentions;
     struct syms_scope_row *scopes;
     size_t scope_count;
     const uint8_t **code; /* each row's bytes */

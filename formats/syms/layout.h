@@ -41,6 +41,12 @@ enum {
     RANGE_FIELDS_MAX
 };
 enum {
+    MENTION_ADDRESS,
+    MENTION_KIND,
+    MENTION_NAME,
+    MENTION_COLUMNS
+};
+enum {
     LINE_PATH,
     LINE_NUMBER,
     LINE_SCOPE,

@@ -77,6 +77,9 @@ struct syms_function {
 /* The function at `address` at `time`. A name in any layer outranks a range without one. */
 bool syms_find_function(const struct syms_stack *stack, uint64_t address, uint64_t time,
                         struct syms_function *function);
+/* Appends the names that the layer which names `address` mentions there. */
+void syms_find_mentions(const struct syms_stack *stack, uint64_t address, enum syms_mention kind,
+                        string_vector *names);
 /* Calls `visit` for every function of every layer, which decompresses all of them. */
 void syms_each_function(const struct syms_stack *stack,
                         void (*visit)(void *context, const struct syms_function *function),

@@ -29,6 +29,27 @@ bool syms_find_function(const struct syms_stack *stack, uint64_t address, uint64
     return found;
 }
 
+void syms_find_mentions(const struct syms_stack *stack, uint64_t address, enum syms_mention kind,
+                        string_vector *names)
+{
+    vector_each (entry, &stack->layers) {
+        struct range_row row;
+        uint64_t key = address + entry->shift;
+        if (!layer_find_range(entry->layer, BLOCK_FUNCTIONS, key, SYMS_LATEST, &row) ||
+            !range_field(&row, FUNCTION_NAME))
+            continue;
+        const struct block *block = row.block;
+        size_t i =
+            key ? u64_count_at_most(block->mentions.address, block->mentions.count, key - 1) : 0;
+        for (; i < block->mentions.count && block->mentions.address[i] == key; i++) {
+            const char *name = layer_string(entry->layer, block->mentions.name[i]);
+            if (name && block->mentions.kind[i] == kind)
+                vector_push(names, name);
+        }
+        return;
+    }
+}
+
 void syms_each_function(const struct syms_stack *stack,
                         void (*visit)(void *context, const struct syms_function *function),
                         void *context)

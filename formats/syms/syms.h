@@ -42,6 +42,13 @@ const char *syms_source_name(enum syms_source source);
 enum syms_layer_flags {
     SYMS_LAYER_UNVERIFIED = 1, /* the file was taken on trust */
     SYMS_LAYER_SLIDES = 2,     /* from a vmlinux: right for any boot, at that boot's load address */
+    SYMS_LAYER_FOLDS = 4,      /* some functions share their code */
+};
+
+/* What a function's name has to do with an address. */
+enum syms_mention {
+    SYMS_MENTION_ALIAS, /* it was folded into the function that starts there */
+    SYMS_MENTION_CALL,  /* the call that ends with that byte is to it */
 };
 
 enum syms_detail {

@@ -18,6 +18,8 @@ static const uint8_t standard_slots[] = {
     [DW_AT_name] = SLOT_NAME,
     [DW_AT_linkage_name] = SLOT_LINKAGE_NAME,
     [DW_AT_abstract_origin] = SLOT_ORIGIN,
+    [DW_AT_call_origin] = SLOT_ORIGIN,
+    [DW_AT_call_return_pc] = SLOT_LOW_PC, /* as in a GNU call site */
     [DW_AT_specification] = SLOT_SPECIFICATION,
     [DW_AT_external] = SLOT_EXTERNAL,
     [DW_AT_decl_file] = SLOT_DECL_FILE,
@@ -66,6 +68,9 @@ static enum debug_role role_of(uint16_t tag)
         return ROLE_FUNCTION;
     case DW_TAG_inlined_subroutine:
         return ROLE_INLINED;
+    case DW_TAG_call_site:
+    case DW_TAG_GNU_call_site:
+        return ROLE_CALL;
     default:
         return ROLE_OTHER;
     }

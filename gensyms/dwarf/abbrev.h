@@ -42,6 +42,7 @@ enum debug_role {
     ROLE_CONTAINER, /* a namespace, a module or a type: a part of the names inside it */
     ROLE_FUNCTION,
     ROLE_INLINED,
+    ROLE_CALL,
 };
 
 struct debug_step {

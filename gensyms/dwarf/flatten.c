@@ -124,12 +124,23 @@ static void add_subprograms(struct flattening *work, const span_vector *wanted)
     }
 }
 
+static void add_calls(struct flattening *work)
+{
+    vector_each (call, &work->tree.calls) {
+        uint32_t callee = debug_names_describe(&work->names, call->callee);
+        vector_push(&work->out->mentions,
+                    (struct syms_mention_row){call->address - 1, SYMS_MENTION_CALL,
+                                              work->names.descriptions.items[callee].name});
+    }
+}
+
 struct error *debug_flatten_unit(struct debug_unit *unit, const span_vector *wanted,
                                  const struct debug_functions *functions, bool subprograms,
                                  struct debug_result *out)
 {
     CLEANUP(flattening_free)
     struct flattening work = {.out = &out->rows, .producer = unit->producer};
+    work.tree.keeps_calls = functions->builder->header.flags & SYMS_LAYER_FOLDS;
     /* Only LLVM reads them back, and GCC's would add many rows. */
     work.keeps_discriminators = unit->producer && !text_starts_with(unit->producer, "GNU");
     AUTO(error)
@@ -143,6 +154,7 @@ struct error *debug_flatten_unit(struct debug_unit *unit, const span_vector *wan
         add_subprograms(&work, wanted);
     spans_flatten(&work.tree.spans);
     add_rows(&work, wanted);
+    add_calls(&work);
 
     if (work.tree.too_deep)
         syms_builder_warn(work.out, "functions inlined more than %d deep count as their callers",

@@ -84,6 +84,25 @@ static void add_scopes(struct debug_merger *merger, const struct debug_result *r
     }
 }
 
+static void add_calls(struct debug_merger *merger, const struct syms_builder *unit)
+{
+    struct syms_builder *builder = merger->builder;
+    uint64_t bias = merger->functions->bias;
+    if (unit->mentions.count && !merger->folded.count) {
+        vector_each (alias, &builder->mentions) {
+            const char *main = debug_functions_name_at(merger->functions, alias->address - bias);
+            map_intern(&merger->folded, alias->name, 0, 0);
+            map_intern(&merger->folded, string_pool_add(&builder->strings, main), 0, 0);
+        }
+    }
+    vector_each (call, &unit->mentions) {
+        uint32_t name = merger->strings.items[call->name];
+        if (name && map_get(&merger->folded, name, 0) != MAP_NONE)
+            vector_push(&builder->mentions,
+                        (struct syms_mention_row){call->address + bias, call->kind, name});
+    }
+}
+
 void debug_merge_unit(struct debug_merger *merger, const struct debug_result *result)
 {
     const struct syms_builder *unit = &result->rows;
@@ -97,6 +116,7 @@ void debug_merge_unit(struct debug_merger *merger, const struct debug_result *re
     uint64_t bias = merger->functions->bias;
 
     add_scopes(merger, result);
+    add_calls(merger, unit);
     vector_each (row, &unit->lines)
         vector_push(&builder->lines,
                     (struct syms_line_row){row->start + bias, row->size, strings[row->path],
@@ -122,6 +142,7 @@ void debug_merge_unit(struct debug_merger *merger, const struct debug_result *re
 void debug_merger_free(struct debug_merger *merger)
 {
     map_free(&merger->checksummed);
+    map_free(&merger->folded);
     map_free(&merger->symbols);
     map_free(&merger->renames);
     vector_free(&merger->strings);

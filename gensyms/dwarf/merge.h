@@ -10,6 +10,7 @@ struct debug_merger {
     struct syms_builder *builder;
     const struct debug_functions *functions;
     struct map checksummed;
+    struct map folded; /* the names of functions that share their code */
     u32_vector strings;
     struct map symbols; /* of local functions, by name, path and line */
     struct map renames; /* of the unit at hand, by name and path */

@@ -76,6 +76,14 @@ static struct error *add_inlined(struct walk *walk, const struct debug_entry *en
     return NULL;
 }
 
+static void add_call(struct walk *walk, const struct debug_entry *entry)
+{
+    struct debug_call call = {debug_entry_ref(walk->unit, entry, SLOT_ORIGIN)};
+    if (call.callee.unit && debug_entry_has(entry, SLOT_LOW_PC) &&
+        debug_value_address(walk->unit, &entry->values[SLOT_LOW_PC], &call.address))
+        vector_push(&walk->tree->calls, call);
+}
+
 static void enter(struct walk *walk, const struct debug_abbrev *abbrev, size_t offset,
                   struct level level)
 {
@@ -107,12 +115,14 @@ static struct error *visit(struct walk *walk, struct cursor *in, const struct de
     struct level level = *vector_last(&walk->levels);
     bool function = abbrev->role == ROLE_FUNCTION && walk->wanted && debug_has_ranges(abbrev);
     bool inlined = abbrev->role == ROLE_INLINED && level.node != DEBUG_NO_PARENT;
+    bool call =
+        abbrev->role == ROLE_CALL && level.node != DEBUG_NO_PARENT && walk->tree->keeps_calls;
     struct debug_entry entry;
     if (abbrev->role == ROLE_FUNCTION) {
         walk->functions++;
         level.node = DEBUG_NO_PARENT;
     }
-    if (function || inlined || abbrev->size == DEBUG_SIZE_VARIES)
+    if (function || inlined || call || abbrev->size == DEBUG_SIZE_VARIES)
         debug_entry_read(walk->unit, in, abbrev, &entry);
     else
         cursor_skip(in, abbrev->size);
@@ -122,6 +132,8 @@ static struct error *visit(struct walk *walk, struct cursor *in, const struct de
         TRY(add_function(walk, &entry, offset, &level));
     else if (inlined)
         TRY(add_inlined(walk, &entry, offset, &level));
+    else if (call)
+        add_call(walk, &entry);
     if (abbrev->has_children)
         enter(walk, abbrev, offset, level);
     if (walk->levels.count > NESTING_MAX)
@@ -165,6 +177,7 @@ void debug_tree_free(struct debug_tree *tree)
     vector_free(&tree->spans);
     vector_free(&tree->copies);
     vector_free(&tree->containers);
+    vector_free(&tree->calls);
 }
 
 const struct debug_outline *debug_shared_outline(struct debug_unit *unit)

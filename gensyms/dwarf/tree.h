@@ -30,13 +30,21 @@ struct debug_copy {
     uint64_t address;
 };
 
+/* A direct call, by its return address. */
+struct debug_call {
+    struct debug_ref callee;
+    uint64_t address;
+};
+
 /* A zeroed tree is empty. */
 struct debug_tree {
     VECTOR(struct debug_node) nodes;
     span_vector spans; /* a rank is an index into `nodes`, so the innermost ranks highest */
     VECTOR(struct debug_copy) copies;
     VECTOR(struct debug_container) containers;
-    bool too_deep; /* inlines past SYMS_INLINE_DEPTH_MAX count as their callers */
+    VECTOR(struct debug_call) calls;
+    bool keeps_calls; /* set it beforehand */
+    bool too_deep;    /* inlines past SYMS_INLINE_DEPTH_MAX count as their callers */
 };
 
 /*

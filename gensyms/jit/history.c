@@ -42,6 +42,7 @@ void jit_facts_take(struct jit_facts *facts, const struct trc_fact *fact)
     struct bytes text = text_bytes(fact->value);
     if (!strcmp(fact->key, TRC_FACT_JIT_MAP)) {
         facts->shares_map = true;
+        facts->continues_map |= !strcmp(fact->value, "continued");
     } else if (!strcmp(fact->key, TRC_FACT_JIT_UNTIL)) {
         facts->until = take_number(&text);
         facts->buffered = text_ends_with(fact->value, "buffered");

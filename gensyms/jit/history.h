@@ -33,6 +33,7 @@ struct jit_facts {
     uint64_t until;                  /* its files were saved only so far; or 0 */
     bool buffered;                   /* the cause of that is the writer's, and no limit */
     bool shares_map;                 /* another image had its pid, and so its perf map's name */
+    bool continues_map;              /* and the start of that file is not in the trace */
     uint64_t last_sample;
     uint32_t parent_pid;
 };

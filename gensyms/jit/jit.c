@@ -82,6 +82,7 @@ void jit_place_by_step(const struct jit_request *request, struct jit_timeline *t
     window.guessed = step->when.afresh && window.before <= until;
     window.contested =
         request->earlier && jit_claims_first(request->earlier, stay.start, stay.end) != UINT64_MAX;
+    window.contested |= request->process && request->process->continues_map;
     /* Around an exec it may be the next image's. Around a fork, a first name does no harm. */
     window.may_be_foreign = window.before > until;
     window.needs_certainty = !request->writer;

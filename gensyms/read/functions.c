@@ -1,5 +1,6 @@
 #include "gensyms/read/functions.h"
 
+#include "gensyms/read/aliases.h"
 #include "gensyms/read/families.h"
 #include "gensyms/read/go_functions.h"
 #include "gensyms/read/plt.h"
@@ -91,6 +92,17 @@ static void add_vdso_bodies(const struct elf_object *code, symbol_vector *symbol
         vector_push(symbols, *body);
 }
 
+static void choose_symbols(struct gathering *gathering)
+{
+    symbol_vector *symbols = &gathering->symbols;
+    AUTO_VECTOR symbol_vector all = {
+        must_copy(symbols->items, symbols->count * sizeof *symbols->items), symbols->count,
+        symbols->count};
+    symbols_choose(symbols);
+    if (all.count > symbols->count)
+        aliases_add(&all, symbols, gathering->sources->placement.bias, gathering->builder);
+}
+
 static void add_code_symbols(struct gathering *gathering, range_vector *frames)
 {
     const struct elf_object *code = gathering->sources->code;
@@ -107,7 +119,7 @@ static void add_code_symbols(struct gathering *gathering, range_vector *frames)
         header->names_from = arena_string(&gathering->builder->arena, code->path);
     }
     warn(gathering, code, frames_read(code, frames));
-    symbols_choose(&gathering->symbols);
+    choose_symbols(gathering);
     if (code->arch->vdso_jumps && strcmp(header->module.path, "[vdso]") == 0)
         add_vdso_bodies(code, &gathering->symbols);
     else
@@ -138,7 +150,7 @@ void functions_add_named(const struct function_sources *sources, range_vector *f
         add_table(&gathering, sources->symbols, SYMS_SOURCE_SYMTAB);
     if (sources->code && sources->code->image.type != ET_REL)
         add_code_symbols(&gathering, frames);
-    symbols_choose(&gathering.symbols);
+    choose_symbols(&gathering);
     symbols_bound(&gathering.symbols, frames);
     vector_reserve(&builder->functions, gathering.symbols.count);
     vector_each (symbol, &gathering.symbols)

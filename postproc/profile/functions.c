@@ -54,12 +54,12 @@ static uint32_t find_named(struct function_maker *maker, uint32_t module, const 
 }
 
 static uint32_t intern_named(struct function_maker *maker, uint32_t module, const char *name,
-                             const char *mangled, const char *path)
+                             const char *mangled, const char *path, bool is_shared)
 {
     struct profile *profile = maker->profile;
     uint32_t next = (uint32_t)profile->functions.count;
-    uint32_t found =
-        map_intern(&maker->named, (uintptr_t)name, place_of(maker, module, path), next);
+    uint32_t found = map_intern(&maker->named, (uintptr_t)name,
+                                map_pair(is_shared, place_of(maker, module, path)), next);
     if (found == next)
         vector_push(&profile->functions,
                     (struct profile_function){.name = name,
@@ -67,7 +67,8 @@ static uint32_t intern_named(struct function_maker *maker, uint32_t module, cons
                                               .mangled = mangled,
                                               .path = path,
                                               .module = profile->modules.items[module].code,
-                                              .symbol = PROFILE_NONE});
+                                              .symbol = PROFILE_NONE,
+                                              .is_shared = is_shared});
     return found;
 }
 
@@ -123,13 +124,15 @@ static void assign_symbol(struct function_maker *maker, uint32_t index, bool clo
     const char *path = debug && debug->path ? debug->path : facts.path;
     if (clones && !(debug && debug->path))
         path = path_of_clone(maker, symbol, name, path);
-    symbol->function = name ? intern_named(maker, symbol->module, name, symbol->mangled, path)
-                            : intern_range(maker, symbol, path);
+    symbol->function =
+        name ? intern_named(maker, symbol->module, name, symbol->mangled, path, facts.is_shared)
+             : intern_range(maker, symbol, path);
     struct profile_function *function = &profile->functions.items[symbol->function];
+    function->aliases = facts.aliases ? facts.aliases : function->aliases;
     if (function->symbol == PROFILE_NONE ||
         (profile->symbols.items[function->symbol].owner && !symbol->owner))
         function->symbol = index;
-    if (debug && name) {
+    if (debug && name && !facts.is_shared) {
         debug->overloaded |= debug->function != PROFILE_NONE && debug->function != symbol->function;
         debug->function = symbol->function;
     }
@@ -147,7 +150,8 @@ static void assign_inlined(struct function_maker *maker, struct debug_function *
         const char *name = debug->name;
         if (!name)
             name = string_pool_intern(&profile->strings, "[inlined]");
-        debug->function = intern_named(maker, debug->module, name, debug->mangled, debug->path);
+        debug->function =
+            intern_named(maker, debug->module, name, debug->mangled, debug->path, false);
         return;
     }
     struct profile_function *function = &profile->functions.items[debug->function];

@@ -20,6 +20,8 @@ struct debug_function {
 struct symbol_facts {
     const char *path; /* from the symbol table */
     uint32_t debug;   /* the debug function that holds its code, or PROFILE_NONE */
+    const string_vector *aliases;
+    bool is_shared;
 };
 
 /* Set `profile` and `names.pool`, and zero the rest. */

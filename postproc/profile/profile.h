@@ -100,6 +100,8 @@ struct profile_function {
     const char *path;       /* its source file, or NULL */
     uint32_t module;
     uint32_t symbol; /* its main out-of-line copy; PROFILE_NONE when it was only seen inlined */
+    const string_vector *aliases; /* the other functions with the same code, or NULL */
+    bool is_shared;               /* its samples may be theirs */
 };
 
 /* One contiguous piece of machine code. Every location is in exactly one. */
@@ -126,7 +128,7 @@ struct profile_location {
     uint64_t address;
     /* Generated code: when it was first sampled. Other code at the address is another location. */
     uint64_t time;
-    uint64_t epoch; /* tells those locations apart */
+    uint64_t epoch; /* tells those locations apart; for other code, see shared_code.h */
     uint32_t module, symbol;
     /* At least one; innermost first. The last holds the code, and is the only with --no-inline. */
     uint32_t first_frame, frame_count;

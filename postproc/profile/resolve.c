@@ -1,7 +1,9 @@
 #include "postproc/profile/resolve.h"
 
 #include "common/base/hash.h"
+#include "common/base/text.h"
 #include "postproc/profile/functions.h"
+#include "postproc/profile/shared_code.h"
 #include "postproc/profile/short_names.h"
 #include "postproc/profile/sort.h"
 
@@ -14,6 +16,7 @@ struct resolver {
     struct profile *profile;
     struct map symbols;
     struct syms_lines lines;
+    string_vector sharers;                   /* of the location at hand */
     const struct profile_location *previous; /* in the same module, or NULL */
     bool previous_has_lines;
     uint32_t open_range; /* the guessed symbol that may still grow, or PROFILE_NONE */
@@ -72,14 +75,39 @@ static uint32_t add_symbol(struct resolver *resolver, const struct profile_locat
     return (uint32_t)resolver->profile->symbols.count - 1;
 }
 
+/* Those that the reader could tell from `own`, or NULL. */
+static const string_vector *list_aliases(struct resolver *resolver, const char *own)
+{
+    struct names *names = &resolver->maker.names;
+    struct arena *arena = &resolver->profile->arena;
+    string_vector aliases = {arena_alloc(arena, resolver->sharers.count, sizeof(char *))};
+    vector_each (symbol, &resolver->sharers) {
+        const char *name = names_function(names, *symbol);
+        bool is_new = name != names_function(names, own);
+        vector_each (known, &aliases)
+            is_new &= name != *known;
+        if (is_new)
+            aliases.items[aliases.count++] = name;
+    }
+    return aliases.count ? arena_copy(arena, &aliases, sizeof aliases) : NULL;
+}
+
 static uint32_t intern_symbol(struct resolver *resolver, const struct profile_location *location,
                               const struct syms_function *found)
 {
-    uint64_t key[] = {location->module, (uintptr_t)found->name, found->end, found->when.from};
+    bool is_shared = resolver->sharers.count && !location->epoch;
+    uint64_t key[] = {location->module, (uintptr_t)found->name, found->end, found->when.from,
+                      is_shared};
     uint32_t next = (uint32_t)resolver->profile->symbols.count;
     uint32_t symbol =
         map_intern(&resolver->symbols, found->start, hash_bytes(key, sizeof key, 0), next);
-    return symbol == next ? add_symbol(resolver, location, found) : symbol;
+    if (symbol != next)
+        return symbol;
+    add_symbol(resolver, location, found);
+    struct symbol_facts *facts = vector_last(&resolver->maker.symbols);
+    facts->aliases = resolver->sharers.count ? list_aliases(resolver, found->name) : NULL;
+    facts->is_shared = is_shared && facts->aliases;
+    return symbol;
 }
 
 static uint32_t guess_range(struct resolver *resolver, const struct profile_location *location)
@@ -96,20 +124,39 @@ static uint32_t guess_range(struct resolver *resolver, const struct profile_loca
     return resolver->open_range;
 }
 
+/* Shared code has the lines of only one of its functions. Returns whether that is the one chosen.
+ */
+static bool choose_sharer(const struct resolver *resolver, const struct profile_location *location,
+                          const char *debug_name, struct syms_function *found)
+{
+    const string_vector *names = &resolver->sharers;
+    size_t described = 0;
+    while (described < names->count && !text_equal(names->items[described], debug_name))
+        described++;
+    size_t chosen = location->epoch ? location->epoch - 1 : described;
+    found->name = names->items[chosen < names->count ? chosen : 0];
+    if (chosen != described)
+        found->path = NULL;
+    return chosen == described;
+}
+
 static uint32_t find_symbol(struct resolver *resolver, const struct profile_location *location,
-                            bool has_lines)
+                            bool *has_lines)
 {
     const struct syms_stack *syms = &resolver->profile->modules.items[location->module].syms;
     struct syms_function found = {0};
     bool known = location->has_address && syms->layers.count &&
                  syms_find_function(syms, profile_code_address(location), location->time, &found);
-    const char *debug_name = has_lines ? vector_last(&resolver->lines.frames)->name : NULL;
+    const char *debug_name = *has_lines ? vector_last(&resolver->lines.frames)->name : NULL;
     if (!known && !debug_name)
         return guess_range(resolver, location);
     if (!known)
         found = (struct syms_function){.start = resolver->lines.start, .end = resolver->lines.end};
     if (!found.name)
         found.name = debug_name;
+    shared_code_names(resolver->profile, location, &resolver->sharers);
+    if (resolver->sharers.count)
+        *has_lines &= choose_sharer(resolver, location, debug_name, &found);
     resolver->open_range = PROFILE_NONE;
     return intern_symbol(resolver, location, &found);
 }
@@ -156,7 +203,7 @@ static void resolve_location(struct resolver *resolver, struct profile_location 
         same_lines || (location->has_address && syms->layers.count &&
                        syms_find_lines(syms, address, location->time, &resolver->lines) &&
                        resolver->lines.frames.count);
-    location->symbol = find_symbol(resolver, location, has_lines);
+    location->symbol = find_symbol(resolver, location, &has_lines);
     if (previous && previous->symbol == location->symbol &&
         (same_lines || (!has_lines && !resolver->previous_has_lines))) {
         location->first_frame = previous->first_frame;
@@ -188,6 +235,8 @@ static void name_frames(struct resolver *resolver, const struct sort_item *order
 void resolve_locations(struct profile *profile)
 {
     find_addresses(profile);
+    if (!profile->original)
+        shared_code_split(profile);
     AUTO_FREE struct sort_item *order = sort_locations(profile);
     struct resolver resolver = {
         .maker = {.profile = profile,
@@ -201,6 +250,8 @@ void resolve_locations(struct profile *profile)
     functions_make(&resolver.maker);
     name_frames(&resolver, order);
     short_names_assign(profile);
+    shared_code_label(profile);
+    vector_free(&resolver.sharers);
     function_maker_free(&resolver.maker);
     map_free(&resolver.symbols);
     vector_free(&resolver.lines.frames);

@@ -113,6 +113,11 @@ static void put_cell(struct sheet *sheet, enum column_type type, const union cel
         field(sheet);
     } else if (type == COLUMN_TEXT) {
         put_text(sheet, cell->text);
+    } else if (type == COLUMN_TEXTS) {
+        AUTO_BUFFER struct buffer joined = {0};
+        vector_each (text, cell->texts)
+            buffer_printf(&joined, "%s%s", joined.size ? "; " : "", *text);
+        put_text(sheet, buffer_text(&joined));
     } else if (type == COLUMN_INTEGER) {
         number_append_signed(field(sheet), cell->integer);
     } else if (type == COLUMN_ADDRESS) {

@@ -12,6 +12,8 @@ static void put_cell(struct json *json, const struct column_spec *spec, const un
         json_literal(json, spec->key, "null");
     } else if (spec->type == COLUMN_TEXT) {
         json_text(json, spec->key, cell->text);
+    } else if (spec->type == COLUMN_TEXTS) {
+        json_texts(json, spec->key, cell->texts);
     } else if (spec->type == COLUMN_INTEGER) {
         json_integer(json, spec->key, cell->integer);
     } else if (spec->type == COLUMN_ADDRESS) {
@@ -76,6 +78,7 @@ static void put_events(struct json *json, const struct selection *selection)
         json_unsigned(json, "throttled", selection->events[i].throttled);
         json_unsigned(json, "unresolved", selection->events[i].unnamed.samples);
         json_unsigned(json, "weight", selection->events[i].total.weight);
+        json_text(json, "kind", event_kind_name(event->kind));
         json_text(json, "unit", unit_of(event)->name);
         json_flag(json, "precise", event->flags & TRC_EVENT_PRECISE);
         json_flag(json, "multiplexed", event->running < 1);

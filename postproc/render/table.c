@@ -75,6 +75,11 @@ void table_set_text(struct table *table, size_t row, size_t column, const char *
     set_cell(table, row, column, text != NULL, (union cell){.text = text});
 }
 
+void table_set_texts(struct table *table, size_t row, size_t column, const string_vector *texts)
+{
+    set_cell(table, row, column, texts != NULL, (union cell){.texts = texts});
+}
+
 void table_set_integer(struct table *table, size_t row, size_t column, int64_t integer)
 {
     set_cell(table, row, column, true, (union cell){.integer = integer});

@@ -13,6 +13,7 @@ enum column_type {
     COLUMN_ADDRESS, /* "0x…" */
     COLUMN_NUMBER,
     COLUMN_FLAG,
+    COLUMN_TEXTS,  /* without a title: an array, or one field with "; " between them */
     COLUMN_COUNTS, /* an integer for each event, without a title: an array, or a column each */
 };
 
@@ -40,6 +41,7 @@ union cell {
     double number;
     bool flag;
     const int64_t *counts;
+    const string_vector *texts;
 };
 
 struct column {
@@ -98,6 +100,7 @@ static inline struct tally *table_total(const struct table *table, size_t row)
 
 /* NULL text and a number that is not finite leave the cell null. Counts are copied. */
 void table_set_text(struct table *table, size_t row, size_t column, const char *text);
+void table_set_texts(struct table *table, size_t row, size_t column, const string_vector *texts);
 void table_set_integer(struct table *table, size_t row, size_t column, int64_t integer);
 void table_set_address(struct table *table, size_t row, size_t column, uint64_t address);
 void table_set_number(struct table *table, size_t row, size_t column, double number);

@@ -49,7 +49,7 @@ static void find_targets(const struct aggregate *aggregate, struct spreading *sp
             vector_push(&spreading->outermost, *row);
             target.count++;
         }
-        if (target.count == 1)
+        if (target.count == 1 && spreading->outermost.count)
             target.outermost = spreading->outermost.items[--spreading->outermost.count];
         spreading->targets[at.stack] = target;
     }

@@ -5,7 +5,6 @@
 #include "formats/trc/fact_keys.h"
 #include "postproc/profile/advice.h"
 #include "postproc/profile/facts.h"
-
 #include "postproc/profile/short_names.h"
 
 /* CPUs busy. */
@@ -107,6 +106,23 @@ void view_add_short_names(const struct selection *selection, struct table *table
     }
 }
 
+static void add_aliases(const struct profile *profile, struct table *table)
+{
+    size_t full = table_find_column(table, "function");
+    AUTO_MAP struct map folded = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        if (profile->functions.items[i].aliases)
+            map_intern(&folded, (uintptr_t)profile->functions.items[i].name, 0, i);
+    if (full == TABLE_NO_COLUMN || !folded.count)
+        return;
+    size_t column = table_add_column(table, (struct column_spec){"aliases", NULL, COLUMN_TEXTS});
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        uint32_t function = map_get(&folded, (uintptr_t)table_text(table, row, full), 0);
+        if (function != MAP_NONE)
+            table_set_texts(table, row, column, profile->functions.items[function].aliases);
+    }
+}
+
 void view_run(const struct view *view, const struct selection *selection,
               const struct view_settings *settings, struct table *table)
 {
@@ -122,8 +138,10 @@ void view_run(const struct view *view, const struct selection *selection,
         if (settings->order == ORDER_NAME)
             table_sort_by_name(table);
     }
-    if (!settings->wishes.laid_out)
+    if (!settings->wishes.laid_out) {
         view_add_short_names(selection, table);
+        add_aliases(selection->profile, table);
+    }
     if (!table_row_count(table))
         explain_empty(selection, settings, table);
 }

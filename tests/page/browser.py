@@ -153,6 +153,11 @@ class PageTest(unittest.TestCase):
         self.actions().send_keys(*keys).perform()
         self.settle()
 
+    def type_over(self, selector, *keys):
+        self.browser.execute_script("arguments[0].focus(); arguments[0].select()",
+                                    self.one(selector))
+        self.press(*keys)
+
     def point_at(self, actions, selector, across, down):
         """`across` is a fraction of the element's width, and `down` is in pixels."""
         box = self.one(selector).rect

@@ -12,10 +12,11 @@ class Compare(PageTest):
     def compare(self, *arguments):
         make_page("compared", *arguments)
         self.open("compared", "#view=compare")
-        expected = report(*arguments)["rows"]
+        expected = [row for row in report(*arguments)["rows"] if row["self"][0] or row["delta"][0]]
         self.assertEqual(
             [row["function"] for row in self.table("Changes") if row["significant"] != "no"],
-            [row["function"] for row in expected if row["significant"]])
+            [row["function"] or f"[unnamed code in {row['module']}]"
+             for row in expected if row["significant"]])
         return expected
 
     def test_differential_flame_graph(self):

@@ -124,13 +124,15 @@ class Profiles(PageTest):
     def test_the_policy_refuses_other_scripts_and_the_network(self):
         self.open_shop("plain")
         text = pathlib.Path("plain.html").read_text()
-        added = ('<script>window.ran = 1</script><img src=dot.png>'
+        added = ('<script>window.ran = 1</script><img src=dot.svg>'
                  '<script src="data:text/javascript,window.ran = 2"></script>')
+        pathlib.Path("dot.svg").write_text(
+            '<svg xmlns="http://www.w3.org/2000/svg" width="5" height="5"/>')
         pathlib.Path("edited.html").write_text(text.replace("</body>", f"{added}</body>"))
         self.open("edited")
         self.assertIsNone(self.browser.execute_script("return window.ran"))
         refusals = self.browser.take_errors()
         self.assertGreaterEqual(len(refusals), 2, refusals)
-        self.assertTrue(any("img-src" in refusal for refusal in refusals), refusals)
+        self.assertEqual(self.measure("body > img", "naturalWidth"), 0)
         for refusal in refusals:
             self.assertRegex(refusal, "Content.Security.Policy")

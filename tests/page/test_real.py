@@ -209,5 +209,5 @@ class Processes(PageTest):
                      if row["command"] == "copies" and "first" in row["arguments"])
         make_page("first", recorded("family.trc"), "-P", str(first["pid"]))
         data = page_data("first")
-        self.assertIn(b"copies 20 first", data)
-        self.assertNotIn(b"copies 40 second", data)
+        self.assertIn(b'"./copies 20 first"', data)
+        self.assertNotIn(b'"./copies 40 second"', data)

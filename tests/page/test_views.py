@@ -162,7 +162,8 @@ class Views(PageTest):
                          ["main", "render", "draw"])
         self.one(".next button").click()
         self.settle()
-        self.assertEqual(self.text("#view .toolbar strong"), "draw")
+        self.assertIn(f"--function {self.text('#view .toolbar strong')}",
+                      run("tprof", "shop.trc", "--view", "overview"))
 
     def test_code_without_a_line_has_a_row(self):
         self.open_shop("holes", "holes=1", fragment="#view=functions")
@@ -208,7 +209,7 @@ class Views(PageTest):
         self.click("Modules")
         self.double_click(self.row("Modules", "module", "libpaint.so"))
         self.assertEqual(set(self.column("Functions", "module")), {"libpaint.so"})
-        self.assertNotIn("fn=", self.fragment())
+        self.assertEqual(self.text("#inspector h2"), name)
 
     def test_a_module_is_no_search_and_does_not_stay(self):
         self.open("shop", "#view=modules")
@@ -221,8 +222,7 @@ class Views(PageTest):
 
     def test_a_range_typed_over_another_filters_events_and_threads(self):
         self.open("shop", "#time=0.5,1")
-        self.one('[aria-label="From, in seconds"]').send_keys(Keys.CONTROL, "a", Keys.NULL, "2")
-        self.press(Keys.TAB, "4", Keys.ENTER)
+        self.type_over('[aria-label="From, in seconds"]', "2", Keys.TAB, "4", Keys.ENTER)
         self.assertIn("time=2,4", self.fragment())
         self.assertEqual(self.column("Events", "samples"), ["2,000", "0"])
         self.assertIn("Lost, whole run", self.text("[aria-label=Events] .head"))
@@ -277,7 +277,7 @@ class Views(PageTest):
         self.assertEqual(self.text("#inspector h2"), second)
         self.press(Keys.ENTER)
         self.assertEqual(self.text("#view .toolbar strong"), second)
-        self.one('[aria-label="To, in seconds"]').send_keys(Keys.CONTROL, "a", Keys.NULL, "2\n")
+        self.type_over('[aria-label="To, in seconds"]', "2", Keys.ENTER)
         self.assertIn("time=0,2", self.fragment())
         self.one("#tab-source").send_keys(Keys.RIGHT)
         self.assertEqual(self.tile("CPU time")[1], "2,000 samples")

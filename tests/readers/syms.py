@@ -25,6 +25,9 @@ def functions(block, strings):
     for row, start, _, name, path, flags, owner in ranges(block, 4, deltas=[0]):
         print(f"function {row} name={strings[name]} path={strings[path]} flags={flags}"
               f" owner={add(start, owner - 1) if owner else 0:#x}")
+    for offset, kind, name in block.payload.table(3) if block.payload.left() else ():
+        check(offset <= block.extent, "mention outside its block's keys")
+        print(f"mention address={block.first + offset:#x} kind={kind} name={strings[name]}")
 
 
 def lines(block, strings):
