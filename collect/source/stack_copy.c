@@ -8,6 +8,8 @@ enum {
     /* A ring holds this many samples at least, and the samples of this long. */
     SAMPLES_HELD = 12,
     MILLISECONDS_HELD = 12,
+    /* Above this rate, the kernel would skip ticks while it makes even the usual copy. */
+    HIGH_RATE = 30000,
 };
 
 uint32_t stack_copy_fitting(const struct event_list *events, size_t ring_size)
@@ -21,5 +23,6 @@ uint32_t stack_copy_fitting(const struct event_list *events, size_t ring_size)
     }
     uint64_t held = MAX_OF(rate * MILLISECONDS_HELD / 1000, SAMPLES_HELD);
     uint64_t size = MIN_OF(ring_size / held, BYTES_A_SECOND / MAX_OF(rate, 1));
-    return (uint32_t)MIN_OF(MAX_OF(size / 8 * 8, UNWIND_STACK_DEFAULT), UNWIND_STACK_MAX);
+    uint64_t least = rate > HIGH_RATE ? UNWIND_STACK_DEFAULT / 2 : UNWIND_STACK_DEFAULT;
+    return (uint32_t)MIN_OF(MAX_OF(size / 8 * 8, least), UNWIND_STACK_MAX);
 }

@@ -1,7 +1,6 @@
 #include "gensyms/dwarf/companion.h"
 
 #include <elfutils/libdwelf.h>
-#include <unistd.h>
 
 #include "common/base/text.h"
 #include "gensyms/dwarf/path.h"
@@ -136,7 +135,28 @@ static struct debug_unit *try_dwo_paths(const string_vector *paths, uint64_t id,
     return NULL;
 }
 
-struct error *debug_open_dwo(const struct debug_request *request, struct debug_unit *skeleton,
+static struct debug_unit *try_packages(const struct debug_packages *packages, uint64_t id,
+                                       struct debug_part *dwo, struct error **problem)
+{
+    vector_each (file, &packages->files) {
+        if (!debug_package_has(&file->package, id))
+            continue;
+        debug_part_close(dwo);
+        struct error *error = debug_package_extract(&file->package, id, &dwo->file);
+        struct debug_unit *unit = error ? NULL : find_split_unit(dwo->file, id);
+        if (unit)
+            return unit;
+        if (!error)
+            error = dwo->file->damage ? TAKE(dwo->file->damage)
+                                      : error_new(".debug_cu_index leads to another unit");
+        error_discard(*problem);
+        *problem = error_wrap(error, "%s", file->elf->path);
+    }
+    return NULL;
+}
+
+struct error *debug_open_dwo(const struct debug_request *request,
+                             const struct debug_packages *packages, struct debug_unit *skeleton,
                              struct debug_part *dwo, struct debug_unit **split)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -147,30 +167,84 @@ struct error *debug_open_dwo(const struct debug_request *request, struct debug_u
     debug_path_join(&recorded, skeleton->dwo_name);
     struct debug_companion wanted = {DEBUG_COMPANION_DWO, buffer_text(&recorded)};
 
-    list_beside(request->elf->path, skeleton->dwo_name, &arena, &paths);
-    pthread_mutex_lock(&skeleton->file->lock);
-    debug_finder_list(&request->finder, &wanted, &arena, &paths);
-    pthread_mutex_unlock(&skeleton->file->lock);
-    *split = try_dwo_paths(&paths, skeleton->dwo_id, dwo, &problem);
+    *split = try_packages(packages, skeleton->dwo_id, dwo, &problem);
+    if (!*split) {
+        list_beside(request->elf->path, skeleton->dwo_name, &arena, &paths);
+        pthread_mutex_lock(&skeleton->file->lock);
+        debug_finder_list(&request->finder, &wanted, &arena, &paths);
+        pthread_mutex_unlock(&skeleton->file->lock);
+        *split = try_dwo_paths(&paths, skeleton->dwo_id, dwo, &problem);
+    }
     if (!*split)
         return problem ? problem : error_new("%s was not found", wanted.path);
+    error_discard(problem);
     (*split)->skeleton = skeleton;
     return NULL;
 }
 
-const char *debug_find_package(const struct debug_request *request, const char *module_path,
-                               struct arena *arena)
+static void package_file_free(struct debug_package_file *file)
 {
+    debug_package_free(&file->package);
+    elf_object_free(file->elf);
+}
+
+void debug_packages_free(struct debug_packages *packages)
+{
+    vector_each (file, &packages->files)
+        package_file_free(file);
+    vector_free(&packages->files);
+    error_discard(TAKE(packages->problem));
+}
+
+/* Takes the ids that the package holds out of `lacking`. */
+static struct error *open_package(const char *path, unsigned workers, u64_vector *lacking,
+                                  struct debug_packages *packages)
+{
+    AUTO_DEBUG_PART struct debug_part part = {0};
+    if (!open_elf(path, &part))
+        return NULL;
+    CLEANUP(package_file_free) struct debug_package_file file = {TAKE(part.elf)};
+    TRY(error_wrap(debug_package_open(file.elf, workers, &file.package), "%s", path));
+    size_t kept = 0;
+    vector_each (id, lacking)
+        if (!debug_package_has(&file.package, *id))
+            lacking->items[kept++] = *id;
+    if (kept == lacking->count)
+        return error_new("%s is from another build", path);
+    lacking->count = kept;
+    vector_push(&packages->files, file);
+    file = (struct debug_package_file){0};
+    return NULL;
+}
+
+void debug_open_packages(const struct debug_request *request, const char *module_path,
+                         const u64_vector *ids, unsigned workers, struct debug_packages *packages)
+{
+    AUTO_ARENA struct arena arena = {0};
     AUTO_VECTOR string_vector paths = {0};
-    const char *owners[] = {request->elf->path, module_path};
+    AUTO_VECTOR u64_vector lacking = {0};
+    struct string_pool tried = {0};
+    const char *own = request->elf->path;
+    size_t stem = strlen(own) - (text_ends_with(own, ".debug") ? strlen(".debug") : 0);
+    const char *owners[] = {own, arena_copy(&arena, own, stem), module_path};
     for (size_t i = 0; i < COUNT_OF(owners) && owners[i]; i++) {
         struct debug_companion wanted = {DEBUG_COMPANION_DWO,
-                                         arena_format(arena, "%s.dwp", owners[i])};
-        list_beside(request->elf->path, text_base_name(wanted.path), arena, &paths);
-        debug_finder_list(&request->finder, &wanted, arena, &paths);
+                                         arena_format(&arena, "%s.dwp", owners[i])};
+        list_beside(own, text_base_name(wanted.path), &arena, &paths);
+        debug_finder_list(&request->finder, &wanted, &arena, &paths);
     }
-    vector_each (path, &paths)
-        if (text_ends_with(*path, ".dwp") && !access(*path, F_OK))
-            return *path;
-    return NULL;
+    vector_each (id, ids)
+        vector_push(&lacking, *id);
+    vector_each (path, &paths) {
+        AUTO_FREE char *real = realpath(*path, NULL);
+        if (!lacking.count || !real || string_pool_find(&tried, real))
+            continue;
+        string_pool_add(&tried, real);
+        struct error *error = open_package(*path, workers, &lacking, packages);
+        if (packages->problem)
+            error_discard(error);
+        else
+            packages->problem = error;
+    }
+    string_pool_free(&tried);
 }

@@ -1,12 +1,10 @@
 #include "gensyms/dwarf/dwarf.h"
 
 #include "common/base/parallel.h"
+#include "gensyms/dwarf/claims.h"
 #include "gensyms/dwarf/companion.h"
 #include "gensyms/dwarf/flatten.h"
-#include "gensyms/dwarf/lines.h"
 #include "gensyms/dwarf/merge.h"
-#include "gensyms/dwarf/ranges.h"
-#include "gensyms/dwarf/tree.h"
 
 /* The work on one unit. */
 struct task {
@@ -25,6 +23,7 @@ struct tally {
 struct reading {
     const struct debug_request *request;
     struct debug_part alt;
+    struct debug_packages packages;
     struct debug_file *file;
     struct debug_functions functions;
     VECTOR(struct task) tasks; /* one for each unit */
@@ -44,6 +43,7 @@ static void reading_free(struct reading *reading)
     if (reading->file)
         debug_file_close(reading->file);
     debug_part_close(&reading->alt);
+    debug_packages_free(&reading->packages);
 }
 
 static void tally_add(struct tally *tally, struct error *error)
@@ -66,51 +66,15 @@ bool debug_info_present(const struct elf_object *elf)
     return debug_has_units(elf);
 }
 
-/* For a unit that does not say where it is: where its lines are, and perhaps its functions. */
-static struct error *infer_ranges(struct debug_unit *unit, bool walk, uint32_t rank,
-                                  span_vector *claims)
+static void note_damage(void *context, const struct debug_unit *unit, struct error *error)
 {
-    CLEANUP(debug_lines_free) struct debug_lines lines = {0};
-    CLEANUP(debug_tree_free) struct debug_tree tree = {0};
-    span_vector everything = {&(struct span){0, UINT64_MAX}, 1, 1};
-    TRY(debug_lines_read(unit, &everything, &lines));
-    if (walk)
-        TRY(debug_tree_read(unit, &everything, &tree));
-    vector_each (span, &lines.spans)
-        spans_add(claims, span->start, span->end, rank);
-    vector_each (span, &tree.spans)
-        spans_add(claims, span->start, span->end, rank);
-    return NULL;
-}
-
-/*
- * Gives each address to one unit, from the units' own entries: .debug_aranges is often missing or
- * partial. Where several claim it, as with a C++ inline function, the linker kept the first's code.
- */
-static void claim_addresses(struct reading *reading, span_vector *claims)
-{
-    struct debug_file *file = reading->file;
-    uint64_t budget = file->sections.bytes[DEBUG_RANGES].size + (uint64_t)file->units.count +
-                      file->sections.bytes[DEBUG_RNGLISTS].size;
-    vector_resize(&reading->tasks, file->units.count);
-    for (size_t i = 0; i < file->units.count; i++) {
-        struct debug_unit *unit = reading->tasks.items[i].unit = &file->units.items[i];
-        uint32_t rank = file->units.count - 1 - i;
-        struct debug_entry root;
-        struct error *error = NULL;
-        if (debug_entry_at((struct debug_ref){unit, unit->root}, &root) &&
-            debug_has_ranges(root.abbrev))
-            error = debug_ranges_read(unit, &root, rank, &budget, claims);
-        else if (!unit->partial)
-            error = infer_ranges(unit, reading->request->add_functions, rank, claims);
-        tally_add(&reading->damage, in_unit(unit, error));
-    }
-    spans_flatten(claims);
+    struct reading *reading = context;
+    tally_add(&reading->damage, in_unit(unit, error));
 }
 
 static struct task *task_of(struct reading *reading, const struct span *claim)
 {
-    return &reading->tasks.items[reading->tasks.count - 1 - claim->rank];
+    return &reading->tasks.items[debug_claim_unit(reading->file, claim)];
 }
 
 /* Before its subprograms are known, the only whole that an address belongs to is its unit. */
@@ -130,7 +94,11 @@ static void plan(struct reading *reading)
     const struct debug_request *request = reading->request;
     span_vector *touched = &reading->touched;
     AUTO_VECTOR span_vector claims = {0};
-    claim_addresses(reading, &claims);
+    vector_each (unit, &reading->file->units)
+        vector_push(&reading->tasks, (struct task){unit});
+    debug_claims_read(
+        &(struct debug_claiming){reading->file, request->add_functions, note_damage, reading},
+        &claims);
     if (request->full)
         spans_add(touched, 0, UINT64_MAX, 0);
     else
@@ -160,7 +128,8 @@ static void run_task(void *context, size_t index, unsigned worker)
     AUTO_DEBUG_PART struct debug_part dwo = {0};
     struct debug_unit *split = NULL;
     if (task->unit->dwo_name)
-        task->dwo_problem = debug_open_dwo(reading->request, task->unit, &dwo, &split);
+        task->dwo_problem =
+            debug_open_dwo(reading->request, &reading->packages, task->unit, &dwo, &split);
     task->result = must_calloc(1, sizeof *task->result);
     task->damage =
         debug_flatten_unit(split ? split : task->unit, &task->wanted, &reading->functions,
@@ -210,19 +179,23 @@ static void warn_of_problems(const struct reading *reading, struct syms_builder 
                           "missing: %s",
                           path, damage->count, damage->count == 1 ? "" : "s",
                           damage->first->message);
-    if (!dwo->count)
-        return;
-    AUTO_ARENA struct arena arena = {0};
-    const char *package = debug_find_package(reading->request, builder->header.module.path, &arena);
-    const char *hint = package ? arena_format(&arena,
-                                              "%s cannot stand in, as .dwp files are not "
-                                              "read; ",
-                                              package)
-                               : "";
-    syms_builder_warn(builder,
-                      "%s: inlines are missing for %zu unit%s with split DWARF: %s; %sname the "
-                      "directory of the .dwo files with -S",
-                      path, dwo->count, dwo->count == 1 ? "" : "s", dwo->first->message, hint);
+    const struct error *package = reading->packages.problem;
+    if (dwo->count)
+        syms_builder_warn(builder,
+                          "%s: inlines are missing for %zu unit%s with split DWARF: %s%s%s; name "
+                          "the directory of the .dwo or .dwp files with -S",
+                          path, dwo->count, dwo->count == 1 ? "" : "s", dwo->first->message,
+                          package ? "; " : "", package ? package->message : "");
+}
+
+static void open_packages(struct reading *reading, const char *module_path, unsigned workers)
+{
+    AUTO_VECTOR u64_vector ids = {0};
+    vector_each (task, &reading->tasks)
+        if (task->unit->dwo_name)
+            vector_push(&ids, task->unit->dwo_id);
+    if (ids.count)
+        debug_open_packages(reading->request, module_path, &ids, workers, &reading->packages);
 }
 
 static struct error *open_files(struct reading *reading, unsigned workers,
@@ -255,6 +228,7 @@ struct error *debug_info_read(const struct debug_request *request, struct syms_b
                    request->elf->path));
     debug_functions_index(builder, request->placement.bias, &reading.functions);
     plan(&reading);
+    open_packages(&reading, builder->header.module.path, workers);
     parallel_for(reading.tasks.count, workers, run_task, &reading);
     vector_each (task, &reading.tasks)
         task->damage = in_unit(task->unit, task->damage);

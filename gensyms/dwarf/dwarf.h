@@ -11,7 +11,7 @@
 
 enum debug_companion_kind {
     DEBUG_COMPANION_ALT,    /* the file that dwz shares between several */
-    DEBUG_COMPANION_DWO,    /* a unit's .dwo */
+    DEBUG_COMPANION_DWO,    /* a unit's .dwo, or the module's .dwp */
     DEBUG_COMPANION_SOURCE, /* a source file */
 };
 

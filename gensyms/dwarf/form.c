@@ -68,7 +68,16 @@ static void read_varying(struct cursor *in, struct debug_value *value)
     case DW_FORM_GNU_str_index:
         value->number = cursor_uvar(in);
         break;
-    case DW_FORM_exprloc:
+    case FORM_LLVM_ADDRX_OFFSET:
+        value->number = cursor_uvar_max(in, UINT32_MAX) << 32;
+        value->number |= cursor_u32(in);
+        break;
+    case DW_FORM_exprloc: {
+        struct bytes expression = cursor_bytes(in, cursor_uvar(in));
+        value->data = expression.data;
+        value->number = expression.size;
+        break;
+    }
     case DW_FORM_block:
         cursor_skip(in, cursor_uvar(in));
         break;

@@ -5,6 +5,9 @@
 
 #include "common/base/cursor.h"
 
+/* An index into .debug_addr and an offset: the high and the low half of the value's number. */
+#define FORM_LLVM_ADDRX_OFFSET 0x2001
+
 /* What the sizes of forms depend on. */
 struct debug_encoding {
     uint8_t version, address_size, offset_size;
@@ -13,7 +16,8 @@ struct debug_encoding {
 struct debug_value {
     uint32_t form;
     uint64_t number;
-    const uint8_t *data; /* for DW_FORM_string and DW_FORM_data16; it points into the section */
+    /* In the section: a string, DW_FORM_data16, or an expression of `number` bytes. */
+    const uint8_t *data;
 };
 
 #define DEBUG_SIZE_VARIES (-1)

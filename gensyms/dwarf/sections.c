@@ -25,9 +25,10 @@ enum compression {
 #define ALWAYS_ALLOWED ((uint64_t)64 << 20)
 
 static const char *const suffixes[DEBUG_SECTIONS] = {
-    [DEBUG_INFO] = "info",     [DEBUG_LINE] = "line",         [DEBUG_STR] = "str",
-    [DEBUG_ABBREV] = "abbrev", [DEBUG_LINE_STR] = "line_str", [DEBUG_STR_OFFSETS] = "str_offsets",
-    [DEBUG_ADDR] = "addr",     [DEBUG_RANGES] = "ranges",     [DEBUG_RNGLISTS] = "rnglists",
+    [DEBUG_INFO] = "info",       [DEBUG_LINE] = "line",         [DEBUG_STR] = "str",
+    [DEBUG_ABBREV] = "abbrev",   [DEBUG_LINE_STR] = "line_str", [DEBUG_STR_OFFSETS] = "str_offsets",
+    [DEBUG_ADDR] = "addr",       [DEBUG_RANGES] = "ranges",     [DEBUG_RNGLISTS] = "rnglists",
+    [DEBUG_ARANGES] = "aranges", [DEBUG_CU_INDEX] = "cu_index",
 };
 
 struct stored {
@@ -48,8 +49,9 @@ static enum debug_section kind_of(const char *name, bool split)
         return DEBUG_SECTIONS;
     const char *rest = strchr(name, '_') + 1;
     enum debug_section kind = 0;
-    while (kind < DEBUG_SECTIONS && !(text_starts_with(rest, suffixes[kind]) &&
-                                      !strcmp(rest + strlen(suffixes[kind]), split ? ".dwo" : "")))
+    while (kind < DEBUG_SECTIONS &&
+           !(text_starts_with(rest, suffixes[kind]) &&
+             !strcmp(rest + strlen(suffixes[kind]), split && kind != DEBUG_CU_INDEX ? ".dwo" : "")))
         kind++;
     return kind;
 }

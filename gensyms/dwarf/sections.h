@@ -13,6 +13,8 @@ enum debug_section {
     DEBUG_ADDR,
     DEBUG_RANGES,
     DEBUG_RNGLISTS,
+    DEBUG_ARANGES,
+    DEBUG_CU_INDEX, /* of a .dwp file */
     DEBUG_SECTIONS,
 };
 

@@ -119,10 +119,37 @@ struct debug_ref debug_entry_ref(struct debug_unit *unit, const struct debug_ent
     }
 }
 
+static bool indexed_address(const struct debug_unit *unit, uint64_t index, uint64_t offset,
+                            uint64_t *address)
+{
+    const struct debug_unit *owner = unit->skeleton ? unit->skeleton : unit;
+    if (!read_indexed(&owner->file->sections, DEBUG_ADDR, owner->addr_base, index,
+                      owner->encoding.address_size, address))
+        return false;
+    if (!debug_is_discarded(unit, *address))
+        *address += offset;
+    return true;
+}
+
+/* The one expression that clang writes for an address: an indexed one plus a constant. */
+static bool computed_address(const struct debug_unit *unit, const struct debug_value *value,
+                             uint64_t *address)
+{
+    struct cursor in = {value->data, value->number, .big_endian = unit->file->sections.big_endian};
+    bool known = cursor_u8(&in) == DW_OP_addrx;
+    uint64_t index = cursor_uvar(&in), offset = 0;
+    if (cursor_left(&in)) {
+        known &= cursor_u8(&in) == DW_OP_const4u;
+        offset = cursor_u32(&in);
+        known &= cursor_u8(&in) == DW_OP_plus;
+    }
+    return known && !in.failure && !cursor_left(&in) &&
+           indexed_address(unit, index, offset, address);
+}
+
 bool debug_value_address(const struct debug_unit *unit, const struct debug_value *value,
                          uint64_t *address)
 {
-    const struct debug_unit *owner = unit->skeleton ? unit->skeleton : unit;
     switch (value->form) {
     case DW_FORM_addr:
         *address = value->number;
@@ -133,8 +160,11 @@ bool debug_value_address(const struct debug_unit *unit, const struct debug_value
     case DW_FORM_addrx3:
     case DW_FORM_addrx4:
     case DW_FORM_GNU_addr_index:
-        return read_indexed(&owner->file->sections, DEBUG_ADDR, owner->addr_base, value->number,
-                            owner->encoding.address_size, address);
+        return indexed_address(unit, value->number, 0, address);
+    case FORM_LLVM_ADDRX_OFFSET:
+        return indexed_address(unit, value->number >> 32, (uint32_t)value->number, address);
+    case DW_FORM_exprloc:
+        return computed_address(unit, value, address);
     default:
         return false;
     }
@@ -255,16 +285,30 @@ static void list_units(struct debug_file *file, bool split)
     vector_free(&listing.tables);
 }
 
+static struct debug_file *file_new(struct debug_file *alt)
+{
+    struct debug_file *file = must_calloc(1, sizeof *file);
+    pthread_mutex_init(&file->lock, NULL);
+    file->alt = alt;
+    return file;
+}
+
 struct error *debug_file_open(const struct elf_object *elf, const struct debug_loading *how,
                               struct debug_file *alt, struct debug_file **file)
 {
-    AUTO(debug_file) struct debug_file *opened = must_calloc(1, sizeof *opened);
-    pthread_mutex_init(&opened->lock, NULL);
-    opened->alt = alt;
+    AUTO(debug_file) struct debug_file *opened = file_new(alt);
     TRY(debug_sections_load(elf, how, &opened->sections));
     list_units(opened, how->split);
     *file = TAKE(opened);
     return NULL;
+}
+
+struct debug_file *debug_file_over(const struct debug_sections *sections)
+{
+    struct debug_file *file = file_new(NULL);
+    file->sections = *sections;
+    list_units(file, true);
+    return file;
 }
 
 void debug_file_close(struct debug_file *file)

@@ -41,6 +41,8 @@ struct debug_file {
 /* `elf` and `alt`, which may be NULL, must outlive the file. */
 struct error *debug_file_open(const struct elf_object *elf, const struct debug_loading *how,
                               struct debug_file *alt, struct debug_file **file) MUST_CHECK;
+/* A .dwo file made of sections that another owns. */
+struct debug_file *debug_file_over(const struct debug_sections *sections) NEVER_NULL;
 void debug_file_close(struct debug_file *file);
 DEFINE_AUTO(debug_file, debug_file_close)
 

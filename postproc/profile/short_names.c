@@ -168,7 +168,7 @@ static void settle(struct profile *profile, u32_vector *open, size_t level, stru
         owners.items[form] = !owners.items[form] || owners.items[form] == name ? name : "";
     }
     open->count = 0;
-    for (size_t i = 0; i < numbers.count; i++) {
+    for (size_t i = 0; owners.items && i < numbers.count; i++) {
         struct profile_function *function = &profile->functions.items[open->items[i]];
         uint32_t form = numbers.items[i];
         const char *text =
@@ -202,6 +202,24 @@ static void number_the_rest(struct profile *profile, const u32_vector *open)
     }
 }
 
+/* V8 marks the tier after the kind, as in "JS:*f app.js:3:10". */
+static const char *without_tier(struct profile *profile, const char *name)
+{
+    static const char *const kinds[] = {"JS:", "LazyCompile:", "Function:", "InterpretedFunction:"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!text_starts_with(name, kinds[i]))
+            continue;
+        name += strlen(kinds[i]);
+        name += strspn(name, "*~^+'");
+        const char *place = strstr(name, " /");
+        AUTO_FREE char *text = must_format("%s%.*s%s", *name == ' ' ? "(anonymous)" : "",
+                                           (int)(place ? (size_t)(place - name) + 1 : strlen(name)),
+                                           name, place ? text_base_name(place) : "");
+        return string_pool_intern(&profile->strings, text);
+    }
+    return name;
+}
+
 void short_names_assign(struct profile *profile)
 {
     AUTO_VECTOR u32_vector open = {0};
@@ -212,7 +230,9 @@ void short_names_assign(struct profile *profile)
             can_shorten(function->name))
             vector_push(&open, i);
         else
-            function->short_name = function->name;
+            function->short_name = function->name && generated
+                                       ? without_tier(profile, function->name)
+                                       : function->name;
     }
     AUTO_MAP struct map taken = {0};
     for (uint32_t i = 0; open.count && i < profile->functions.count; i++)

@@ -41,12 +41,36 @@ def own_cost() -> Iterator[Row]:
 
 
 def slowdown() -> Iterator[Row]:
-    work = [load_program(), "work", "300"]
-    ways = [work, tcollect("-F", "1000", "--", *work), quiet_perf("-F", "1000", "--", *work)]
-    turns = [[float(output(*way)) for way in ways] for _ in range(21)]
+    yield beside_perf("a workload at 1 kHz, 0.5% allowed for noise", [load_program(), "work", "300"],
+                      1.005, rounds=21)
+    yield beside_perf("100,000 flips of a page's protection", [load_program(), "flips", "100000"], 1.1)
+
+
+def keeping_up() -> Iterator[Row]:
+    for rate, goal in [(20000, 1), (50000, 5)]:
+        output(*tcollect("-g", "-F", str(rate), "--", *python(3)))
+        event = measure.report("own.trc", "--view", "cpus")["events"][0]
+        yield Row(f"samples of CPython lost at {rate // 1000} kHz, -g", "%",
+                  100 * event["lost"] / (event["lost"] + event["samples"]), goal)
+
+
+def compiler_stacks() -> Iterator[Row]:
+    source = str(measure.ROOT / "tests/programs/containers.cpp")
+    output(*tcollect("-g", "--", measure.need("clang++"), "-O2", "-c", source, "-o", os.devnull))
+    stacks = measure.report("own.trc", "--view", "cpus")["stacks"]
+    yield Row("stacks of clang that are cut, -g", "%",
+              100 - 100 * stacks["complete"] / stacks["samples"], 5)
+
+
+def beside_perf(job: str, work: list[str], goal: float, ours_flags: tuple[str, ...] = (),
+                peer_flags: tuple[str, ...] = (), rounds: int = 7) -> Row:
+    """For a workload that prints its own time."""
+    ways = [work, tcollect("-F", "1000", *ours_flags, "--", *work),
+            quiet_perf("-F", "1000", *peer_flags, "--", *work)]
+    turns = [[float(output(*way)) for way in ways] for _ in range(rounds)]
     alone, ours, peer = (statistics.median(each) for each in zip(*turns))
-    yield Row(f"workload's time at 1 kHz (alone {alone * 1e3:.0f} ms; 0.5% allowed for noise)",
-              "ms", ours * 1e3, 1.005, "perf record", peer * 1e3)
+    return Row(f"{job} (alone {alone * 1e3:.0f} ms)", "ms", ours * 1e3, goal,
+               " ".join(["perf record", *peer_flags]), peer * 1e3)
 
 
 def size_without_attachments(trace: str) -> int:

@@ -10,7 +10,8 @@ import scaling
 from measure import Row, Unavailable, machine
 
 GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
-    "collect": [collecting.start_up, collecting.own_cost, collecting.slowdown],
+    "collect": [collecting.start_up, collecting.own_cost, collecting.slowdown,
+                collecting.keeping_up, collecting.compiler_stacks],
     "size": [collecting.flat_size, collecting.stack_size, collecting.node_size,
              collecting.both_files],
     "report": [reporting.functions, reporting.lines, reporting.loops],

@@ -197,14 +197,49 @@ agrees_with_llvm() {
     contains "$(marks app | chains app.syms)" "chain_other $SOURCES/chain.h:$(line_of in-leaf chain.h)"
 }
 
-@test "a .dwp file is reported" {
-    need clang llvm-dwp
-    clang -O2 -g -gsplit-dwarf -c "$SOURCES/chain.c" "$SOURCES/other.c"
-    clang -o app chain.o other.o
-    llvm-dwp -o app.dwp chain.dwo other.dwo
-    rm ./*.dwo
+@test ".dwp packages: version 2 of GNU dwp, and 2 and 5 of llvm-dwp" {
+    need clang llvm-dwp dwp
+    for tools in 'gcc 4 dwp' 'clang 4 llvm-dwp' 'clang 5 llvm-dwp'; do
+        read -r compiler version packer <<<"$tools"
+        "$compiler" -O2 -g -gdwarf-"$version" -gsplit-dwarf -ffunction-sections -c \
+            "$SOURCES/chain.c" "$SOURCES/other.c"
+        "$compiler" -o app chain.o other.o
+        "$packer" -o app.dwp chain.dwo other.dwo
+        rm ./*.dwo
+        check_chains app
+    done
+    mkdir kept
+    objcopy --only-keep-debug app app.debug
+    mv app.dwp kept
+    check_chains app.debug -S kept
+
+    printf '\5\0\0\0\4\0\0\0\1\0\0\0\377' >index
+    llvm-objcopy --update-section .debug_cu_index=index kept/app.dwp app.dwp
     with_warning app
-    contains "$stderr" "app.dwp cannot stand in"
+    contains "$stderr" "app.dwp: .debug_cu_index"
+    clang -O1 -g -gsplit-dwarf -c "$SOURCES/other.c" -DOTHER -fno-inline-functions -o stale.o
+    llvm-dwp -o app.dwp stale.dwo
+    with_warning app
+    contains "$stderr" "app.dwp is from another build"
+}
+
+@test "clang's shorter forms of an address" {
+    for form in Form Expressions Ranges; do
+        build clang -gdwarf-5 -mllvm -minimize-addr-in-v5=$form
+        check_chains app
+    done
+}
+
+@test "a unit whose stated range is too short, or covers another unit" {
+    build gcc -gdwarf-2 -gstrict-dwarf -ffunction-sections
+    check_chains app
+
+    # The first unit's range is made to run on over all the code that follows.
+    gcc -O2 -g -gdwarf-4 -fno-reorder-functions -S "$SOURCES/chain.c"
+    grep -q 'Letext0-.Ltext0' chain.s
+    sed -i 's/\.Letext0-\.Ltext0/0x4000/' chain.s
+    gcc -O2 -g -o app chain.s "$SOURCES/other.c"
+    check_chains app
 }
 
 @test "other architectures, word sizes and byte orders" {

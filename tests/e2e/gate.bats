@@ -68,7 +68,7 @@ profile() {
     refused "is unfinished" new.trc --base old.trc
     refused "is unfinished" old.trc --base new.trc
     tprof new.trc --format trc -o merged.trc
-    refused "is unfinished" merged.trc new.syms --base old.trc
+    refused "is cut short" merged.trc new.syms --base old.trc
     profile full 'fact|ending|size' main=1000
     refused "size limit" full.trc --base full.trc
     cp old.trc nameless.trc

@@ -41,6 +41,15 @@ record_node() {
         "$PROGRAMS/hot_function.js:$(grep -n hot-line "$PROGRAMS/hot_function.js" | cut -d: -f1)"
 }
 
+@test "a function's tiers have one short name, and a runtime without a map is told its option" {
+    record_node --perf-basic-prof
+    equal "$(query '[.rows[] | select(.function // "" | contains("crunchNumbers")) | .short_name] |
+        unique | map(sub(":.*"; "")) | join(",")' run.trc --view functions)" "crunchNumbers hot_function.js"
+    record bare -- node "$PROGRAMS/hot_function.js" 0.3
+    contains "$(query '.rows[] | select(.reason == "generated") | .fix' bare.trc --view unresolved)" \
+        "give node --perf-prof"
+}
+
 @test "announced code is named by the sample's moment, with its lines" {
     record_kernels announce
     rm jit-*.dump run.syms

@@ -1,4 +1,5 @@
 #include "gensyms/dwarf/dwarf.h"
+#include "gensyms/dwarf/package.h"
 #include "tests/fuzz/layer_check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -7,6 +8,17 @@ static void list_nothing(void *context, const struct debug_companion *wanted, st
                          string_vector *paths)
 {
     (void)context, (void)wanted, (void)arena, (void)paths;
+}
+
+static void read_as_package(const struct elf_object *elf)
+{
+    CLEANUP(debug_package_free) struct debug_package package = {0};
+    if (error_discard(debug_package_open(elf, 1, &package)))
+        return;
+    for (size_t i = 0; i < MIN_OF(package.rows.count, 16); i++) {
+        AUTO(debug_file) struct debug_file *file = NULL;
+        error_discard(debug_package_extract(&package, package.rows.items[i].a, &file));
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -33,6 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     };
     if (debug_info_present(request.elf))
         error_discard(debug_info_read(&request, &builder));
+    read_as_package(elf);
     layer_check(&builder);
     return 0;
 }

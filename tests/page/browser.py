@@ -88,6 +88,9 @@ class PageTest(unittest.TestCase):
 
     def settle(self):
         self.wait(lambda: not self.all("[data-state=loading], [aria-busy]"))
+        # A table that has scrolled draws its rows again in the next frame.
+        self.browser.execute_script("return new Promise((done) => "
+                                    "requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     def wait(self, condition):
         WebDriverWait(self.browser, 60, 0.02).until(lambda _: condition())
@@ -111,8 +114,12 @@ class PageTest(unittest.TestCase):
         return [row[name] for row in self.table(label)]
 
     def row(self, label, name, value):
-        index = self.column(label, name).index(value)
-        return self.all(f'[role=grid][aria-label="{label}"] .rows .row')[index]
+        def find():
+            index = self.column(label, name).index(value)
+            return self.all(f'[role=grid][aria-label="{label}"] .rows .row')[index]
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", find())
+        self.settle()
+        return find()
 
     def double_click(self, element):
         self.actions().double_click(element).perform()

@@ -53,7 +53,7 @@ class Compare(PageTest):
     def test_a_function_that_is_gone_says_so(self):
         run("shop_trace", "tiny", "samples=1")
         self.compare("tiny.trc", "--base", "old.trc")
-        self.double_click(self.row("Changes", "function", "draw"))
+        self.double_click(self.row("Changes", "function", "parse"))
         self.assertIn("Only the base has samples", self.one(".panes").text)
 
     def test_means_and_sums_are_labelled(self):

@@ -1,5 +1,7 @@
 """Pages of other shapes of profile: jobs, odd ones and hostile ones."""
 import pathlib
+import select
+import socket
 
 from selenium.webdriver.common.keys import Keys
 
@@ -124,15 +126,16 @@ class Profiles(PageTest):
     def test_the_policy_refuses_other_scripts_and_the_network(self):
         self.open_shop("plain")
         text = pathlib.Path("plain.html").read_text()
-        added = ('<script>window.ran = 1</script><img src=dot.svg>'
+        server = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(server.close)
+        added = ('<script>window.ran = 1</script>'
+                 f'<img src="http://127.0.0.1:{server.getsockname()[1]}/dot.png">'
                  '<script src="data:text/javascript,window.ran = 2"></script>')
-        pathlib.Path("dot.svg").write_text(
-            '<svg xmlns="http://www.w3.org/2000/svg" width="5" height="5"/>')
         pathlib.Path("edited.html").write_text(text.replace("</body>", f"{added}</body>"))
         self.open("edited")
         self.assertIsNone(self.browser.execute_script("return window.ran"))
         refusals = self.browser.take_errors()
         self.assertGreaterEqual(len(refusals), 2, refusals)
-        self.assertEqual(self.measure("body > img", "naturalWidth"), 0)
+        self.assertEqual(select.select([server], [], [], 0)[0], [])
         for refusal in refusals:
             self.assertRegex(refusal, "Content.Security.Policy")

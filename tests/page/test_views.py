@@ -279,7 +279,7 @@ class Views(PageTest):
         self.assertEqual(self.text("#view .toolbar strong"), second)
         self.type_over('[aria-label="To, in seconds"]', "2", Keys.ENTER)
         self.assertIn("time=0,2", self.fragment())
-        self.one("#tab-source").send_keys(Keys.RIGHT)
+        self.one("#tab-flame").send_keys(Keys.LEFT)
         self.assertEqual(self.tile("CPU time")[1], "2,000 samples")
         self.press("?")
         self.assertTrue(self.one("#help").is_displayed())

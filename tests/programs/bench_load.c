@@ -1,6 +1,6 @@
 /*
  * Loads of a chosen size, for the benchmark. Each prints the seconds that it took.
- * Usage: bench_load work|threads|processes|mappings COUNT
+ * Usage: bench_load work|threads|processes|mappings|flips COUNT
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -61,6 +61,17 @@ static int add_mapping(int fd, long index)
     return mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED;
 }
 
+/* As a code generator that never has a page both writable and executable. */
+static int flip_page(long index)
+{
+    static char *page;
+    if (!page)
+        page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int failed = mprotect(page, 1, PROT_READ | PROT_WRITE);
+    page[0] = (char)index;
+    return failed || mprotect(page, 1, PROT_READ | PROT_EXEC);
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -84,6 +95,8 @@ int main(int argc, char **argv)
             failed = run_process();
         else if (!strcmp(argv[1], "mappings"))
             failed = add_mapping(self, i);
+        else if (!strcmp(argv[1], "flips"))
+            failed = flip_page(i);
     }
     printf("%f\n", now() - start);
     return failed;
