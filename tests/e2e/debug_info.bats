@@ -217,7 +217,7 @@ agrees_with_llvm() {
     llvm-objcopy --update-section .debug_cu_index=index kept/app.dwp app.dwp
     with_warning app
     contains "$stderr" "app.dwp: .debug_cu_index"
-    clang -O1 -g -gsplit-dwarf -c "$SOURCES/other.c" -DOTHER -fno-inline-functions -o stale.o
+    clang -O1 -g -gsplit-dwarf -c "$PROGRAMS/ryes.c" -o stale.o
     llvm-dwp -o app.dwp stale.dwo
     with_warning app
     contains "$stderr" "app.dwp is from another build"
@@ -232,7 +232,9 @@ agrees_with_llvm() {
 
 @test "a unit whose stated range is too short, or covers another unit" {
     build gcc -gdwarf-2 -gstrict-dwarf -ffunction-sections
-    check_chains app
+    gensyms -s -b app -o app.syms
+    # Strict DWARF 2 does not say where a call is.
+    equal "$(marks app | chains app.syms)" "$(expected_chains | sed -E 's/(< [a-z_]+) [^ ]+/\1 null:null/g')"
 
     # The first unit's range is made to run on over all the code that follows.
     gcc -O2 -g -gdwarf-4 -fno-reorder-functions -S "$SOURCES/chain.c"

@@ -74,7 +74,10 @@ export class Table {
       this.message,
     );
     this.element.style.setProperty('--row', `${rowHeight}px`);
-    this.element.addEventListener('scroll', () => this.paint());
+    this.paintedAt = 0;
+    this.element.addEventListener('scroll', () => {
+      if (this.element.scrollTop !== this.paintedAt) this.paint();
+    });
     this.element.addEventListener('keydown', (event) => this.onKey(event));
     this.body.addEventListener('click', (event) => this.onClick(event));
   }
@@ -148,6 +151,7 @@ export class Table {
 
   paint() {
     const { scrollTop, clientHeight } = this.element;
+    this.paintedAt = scrollTop;
     const first = Math.max(0, Math.floor(scrollTop / this.rowHeight) - SPARE_ROWS);
     const end = Math.ceil((scrollTop + clientHeight) / this.rowHeight) + SPARE_ROWS;
     this.body.style.paddingTop = `${first * this.rowHeight}px`;
