@@ -19,6 +19,7 @@ enum option_kind {
     OPTION_LIMIT,
     OPTION_FAIL_ABOVE,
     OPTION_TIME,
+    OPTION_REASON,
     OPTION_SOURCE_MAP,
     OPTION_ACTION,
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "formats/trc/wait.h"
 #include "postproc/option_table.h"
 #include "postproc/outputs.h"
 #include "postproc/select/fold.h"
@@ -214,6 +215,14 @@ static struct error *take_option(struct parser *parser, const struct option_row 
         return parse_percent(name, value, 1e6, &options->fail_above);
     case OPTION_TIME:
         return parse_time(&options->query.filters, value);
+    case OPTION_REASON:
+        TRY(cli_choice(name, value, trc_reason_names, TRC_REASONS, &index));
+        options->query.filters.labels = (struct trc_labels){
+            arena_copy(&options->arena,
+                       &(struct trc_label){TRC_LABEL_REASON, trc_reason_names[index]},
+                       sizeof(struct trc_label)),
+            1};
+        break;
     case OPTION_SOURCE_MAP:
         return parse_source_map(options, value);
     case OPTION_ACTION:
@@ -282,6 +291,8 @@ static const char *describe_filters(const struct query *query, struct arena *are
     describe_names(&text, "--function", &filters->functions);
     describe_names(&text, "--module", &filters->modules);
     describe_names(&text, "--thread", &filters->threads);
+    if (filters->labels.count)
+        buffer_printf(&text, "%s--reason %s", text.size ? " " : "", filters->labels.items->value);
     describe_names(&text, "--under", &query->under);
     describe_names(&text, "--fold", &query->folded);
     if (query->own_code)

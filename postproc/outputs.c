@@ -21,7 +21,8 @@
     ROW(view_asm)                                                                                  \
     ROW(view_unresolved)                                                                           \
     ROW(view_callers)                                                                              \
-    ROW(view_tree)
+    ROW(view_tree)                                                                                 \
+    ROW(view_waits)
 #define DECLARATION(name) extern const struct view name;
 #define ADDRESS(name) &(name),
 

@@ -1,5 +1,7 @@
 #include "postproc/report.h"
 
+#include <assert.h>
+
 #include "common/base/input_file.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
@@ -80,6 +82,7 @@ static void note_what_the_foot_says(const struct selection *selection,
 static void print_table(const struct format *format, const struct rendering *to,
                         const struct table *table, view_printer *print, bool one_screen)
 {
+    assert(format->render);
     if (!format->wishes.laid_out) {
         format->render(to, table);
         return;

@@ -70,6 +70,8 @@ enum {
     PERF_RECORD_SAMPLE = 9,
     PERF_RECORD_MMAP2 = 10,
     PERF_RECORD_LOST_SAMPLES = 13,
+    PERF_RECORD_SWITCH = 14,
+    PERF_RECORD_SWITCH_CPU_WIDE = 15,
 };
 
 enum {
@@ -82,7 +84,9 @@ enum {
     PERF_RECORD_MISC_MMAP_DATA = 1 << 13,
     PERF_RECORD_MISC_COMM_EXEC = 1 << 13,
     PERF_RECORD_MISC_FORK_EXEC = 1 << 13,
+    PERF_RECORD_MISC_SWITCH_OUT = 1 << 13,
     PERF_RECORD_MISC_MMAP_BUILD_ID = 1 << 14,
+    PERF_RECORD_MISC_SWITCH_OUT_PREEMPT = 1 << 14,
 };
 
 /* Markers in a call chain. Every value from PERF_CONTEXT_MAX up is one. */

@@ -6,6 +6,7 @@
 enum {
     OPTION_OR_COMMAND = CLI_FIRST_LONG,
     OPTION_CHILDREN,
+    OPTION_WALL,
     OPTION_BACKEND,
     OPTION_STACKS,
     OPTION_STACK_SIZE,
@@ -26,6 +27,7 @@ enum {
     SIZE_LIMIT_MIN = 4 << 10,
     KEEP_LAST_MIN = 8 << 10,
     STACK_SIZE_MIN = 256,
+    OWN_EVENTS_MAX = 8,
     BUFFER_SIZE_MAX = 1 << 30,
 };
 
@@ -42,6 +44,7 @@ static const struct cli_option OPTIONS[] = {
     {'F', "frequency", "HZ", "samples a second for each running thread (997)"},
     {'e', "event", "EVENT[@PERIOD],...", "what to sample (cpu-clock), with :u, :k or :p"},
     {'g', NULL, NULL, "record call stacks; the same as --stacks=cfi"},
+    {OPTION_WALL, "wall", NULL, "also the time that threads wait; implies -g"},
     {OPTION_STACKS, "stacks", "cfi|fp", "unwind by unwind tables, or by frame pointers"},
     {OPTION_STACK_SIZE, "stack-size", "SIZE",
      "how much stack -g looks at (up to 64k, as -F allows)"},
@@ -205,6 +208,7 @@ static bool *flag_of(struct options *options, int id)
            : id == 'q'               ? &options->quiet
            : id == OPTION_OR_COMMAND ? &options->or_command
            : id == OPTION_CHILDREN   ? &options->children
+           : id == OPTION_WALL       ? &options->wall
            : id == OPTION_PAUSED     ? &options->paused
            : id == OPTION_KEEP_LAST  ? &options->keep_last
            : id == OPTION_NO_CODE    ? &options->no_code
@@ -269,6 +273,10 @@ static struct error *check_recording(const struct options *options)
 
 static struct error *check(struct options *options)
 {
+    if (options->wall && !options->stacks)
+        options->stacks = TRC_STACKS_CFI;
+    if (options->wall && options->events.count > TRC_EVENTS_MAX - OWN_EVENTS_MAX)
+        return error_usage("--wall leaves room for %d events", TRC_EVENTS_MAX - OWN_EVENTS_MAX);
     if (options->keep_last && options->size_limit < KEEP_LAST_MIN)
         return error_usage("--keep-last needs -L SIZE, of at least %d KiB", KEEP_LAST_MIN >> 10);
     if (options->action == ACTION_RECORD)
@@ -282,8 +290,9 @@ static struct error *check(struct options *options)
     if (options->command)
         return error_usage("unexpected '%s'", options->command[0]);
     if (options->pids.count || options->whole_machine || options->paused || options->duration_ns ||
-        options->events.count || options->children)
-        return error_usage("-p, -a, -d, -e, --children and --paused are only for recording");
+        options->events.count || options->children || options->wall)
+        return error_usage(
+            "-p, -a, -d, -e, --children, --wall and --paused are only for recording");
     return NULL;
 }
 

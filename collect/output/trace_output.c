@@ -199,7 +199,7 @@ struct error *trace_output_add_sample(struct trace_output *output, const struct 
         TRY(make_room(output, sample));
     if (output->totals.full || output->broken)
         return NULL;
-    output->totals.samples++;
+    output->totals.samples += sample->weight ? MAX_OF(sample->count, 1) : 0;
     return trc_writer_add_sample(output->writer, sample);
 }
 

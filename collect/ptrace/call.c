@@ -2,8 +2,8 @@
 
 #include <signal.h>
 
+#include "collect/proc/task.h"
 #include "collect/ptrace/ptrace_abi.h"
-#include "collect/ptrace/task.h"
 #include "common/base/cursor.h"
 
 /* The result that makes the kernel restart a call, or give EINTR if a handler runs. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "collect/ptrace/descriptor.h"
+#include "collect/proc/descriptor.h"
 
 #define NS_PER_SECOND 1000000000
 #define NS_PER_MS 1000000

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "collect/ptrace/task.h"
+#include "collect/proc/task.h"
 #include "common/base/report.h"
 
 /* The kernel's own results for a call that is to be restarted. */

@@ -1,8 +1,8 @@
 /* Picks the threads to interrupt, and turns a stopped thread into samples. */
 #pragma once
 
+#include "collect/proc/map_watch.h"
 #include "collect/ptrace/handover.h"
-#include "collect/ptrace/map_watch.h"
 #include "collect/ptrace/tracee.h"
 
 struct sampler {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collect/ptrace/task.h"
+#include "collect/proc/task.h"
 
 /* One for each thread. Zeroed is awake. */
 struct sleep_watch {

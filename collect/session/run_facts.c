@@ -119,3 +119,19 @@ struct trc_run run_facts_describe(const struct options *options, const struct mp
     make_id(&run, &host);
     return run;
 }
+
+struct trc_run run_facts_with_own_events(const struct options *options, const struct trc_run *run,
+                                         struct arena *arena)
+{
+    struct trc_event events[TRC_EVENTS_MAX];
+    struct trc_run whole = *run;
+    memcpy(events, run->events, run->event_count * sizeof *events);
+    whole.events = events;
+    for (size_t i = 0;
+         options->wall && i < run->event_count && whole.event_count == run->event_count; i++)
+        if (events[i].kind == EVENT_KIND_CPU)
+            events[whole.event_count++] = (struct trc_event){
+                "wait",          TRC_EVENT_PRECISE,     events[i].period, events[i].frequency,
+                EVENT_KIND_WAIT, EVENT_UNIT_NANOSECONDS};
+    return trc_run_copy(&whole, arena);
+}

@@ -14,3 +14,7 @@ struct trc_run run_facts_describe(const struct options *options, const struct mp
  * tprof's variables out of the environment, so call it before forking the command.
  */
 void run_facts_state_invocation(const struct options *options, struct trace_output *output);
+
+/* A copy in `arena`, with the events that the session adds to its source's. */
+struct trc_run run_facts_with_own_events(const struct options *options, const struct trc_run *run,
+                                         struct arena *arena);

@@ -15,6 +15,8 @@
 #include "collect/session/run_facts.h"
 #include "collect/session/targets.h"
 #include "collect/session/trace_name.h"
+#include "collect/track/proc_status.h"
+#include "collect/wait/waits.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
 
@@ -49,9 +51,10 @@ struct session {
     struct trace_output *output;
     struct tracker *tracker;
     struct ledger *ledger; /* NULL for an import */
+    struct waits *waits;   /* NULL without --wall */
 
     uint64_t stop_at, flush_at, check_at; /* on CLOCK_MONOTONIC */
-    bool started, stopped, paused, source_reaps;
+    bool started, stopped, paused, source_reaps, has_switches;
     bool start_failed, timed_out;
     unsigned checks_left; /* with --children, those that must yet find none running */
     bool interrupted;     /* by the terminal */
@@ -174,7 +177,7 @@ static struct error *listen_for_control(struct session *session)
 struct error *session_begin(struct session *session, const struct trc_run *run,
                             const struct module_locator *locator)
 {
-    session->run = trc_run_copy(run, &session->storage);
+    session->run = run_facts_with_own_events(session->options, run, &session->storage);
     TRY(trace_name_choose(session->options, run, &session->path));
     TRY(trace_output_open(session->output, session->path, &session->run));
     if (!locator)
@@ -184,6 +187,10 @@ struct error *session_begin(struct session *session, const struct trc_run *run,
                                     .locator = locator ? *locator : (struct module_locator){0},
                                     .own_rank = session->job.rank_entry};
     session->tracker = tracker_new(&config);
+    if (session->options->wall)
+        session->waits = waits_new((struct waits_config){session->tracker, session->output,
+                                                         &session->run, session->has_switches,
+                                                         text_equal(run->source, "ptrace")});
     return NULL;
 }
 
@@ -197,6 +204,16 @@ static void let_go_of_standard_streams(void)
     dup2(null, STDOUT_FILENO);
 }
 
+static struct error *start_waits(struct session *session)
+{
+    AUTO_VECTOR u32_vector everything = {0};
+    if (session->options->whole_machine)
+        proc_list_processes(&everything);
+    vector_each (pid, everything.count ? &everything : &session->options->pids)
+        waits_add_process(session->waits, *pid);
+    return waits_set_counting(session->waits, !session->paused);
+}
+
 struct error *session_start(struct session *session)
 {
     const struct options *options = session->options;
@@ -206,6 +223,8 @@ struct error *session_start(struct session *session)
     /* Beside -p or -a, a command only sets the duration. */
     if (options->children && !options->whole_machine && !(options->command && options->pids.count))
         session->checks_left = CHECKS_FOR_CHILDREN;
+    if (session->waits)
+        TRY(start_waits(session));
     struct error *failure = command_release(&session->command);
     session->start_failed = failure != NULL;
     if (failure)
@@ -226,6 +245,10 @@ struct tracker *session_tracker(struct session *session)
 
 struct error *session_add(struct session *session, const struct record *record)
 {
+    if (session->waits)
+        TRY(waits_add(session->waits, record));
+    if (record->type == RECORD_SWITCH)
+        return NULL;
     if (session->ledger && record->type != RECORD_SAMPLE)
         ledger_add(session->ledger, record);
     TRY(tracker_add(session->tracker, record));
@@ -233,6 +256,16 @@ struct error *session_add(struct session *session, const struct record *record)
         ledger_add_sampled(session->ledger, record,
                            tracker_serial_of(session->tracker, record->pid));
     return NULL;
+}
+
+void session_expect_switches(struct session *session, bool expected)
+{
+    session->has_switches = expected;
+}
+
+struct error *session_advance(struct session *session, uint64_t time)
+{
+    return session->waits ? waits_advance(session->waits, time) : NULL;
 }
 
 void session_warn(struct session *session, const char *format, ...)
@@ -334,6 +367,10 @@ struct error *session_wait(struct session *session, struct pollfd *fds, size_t c
     if (!session->stopped)
         control_acknowledge(&session->control);
     TRY(tracker_tend(session->tracker));
+    if (session->waits) {
+        TRY(waits_set_counting(session->waits, !session->paused));
+        TRY(waits_tend(session->waits, &timeout_ns));
+    }
     uint64_t now = monotonic_ns();
     if (session->flush_at && now >= session->flush_at) {
         session->flush_at = now + FLUSH_INTERVAL;
@@ -387,6 +424,8 @@ static struct error *complete_trace(struct session *session)
 {
     if (!session->end.time)
         session->end.time = monotonic_ns() / 1000;
+    if (session->waits)
+        TRY(waits_set_counting(session->waits, false));
     TRY(tracker_finish(session->tracker));
     if (session->ledger)
         outcome_state(&(struct outcome){session->options, &session->run, &session->end,
@@ -411,6 +450,7 @@ static struct error *close_trace(struct session *session, struct error *failure)
         failure = error_new("%s; what was written until then can be read", cause->message);
         error_free(cause);
     }
+    waits_free(TAKE(session->waits));
     tracker_free(session->tracker);
     ledger_free(TAKE(session->ledger));
     trace_output_free(TAKE(session->output));

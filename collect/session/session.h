@@ -81,3 +81,8 @@ void session_stop(struct session *session);
  */
 void session_leave_reaping(struct session *session);
 void session_process_ended(struct session *session, pid_t pid, int wait_status);
+
+/* For --wall. A source that gives RECORD_SWITCH says so before session_begin(). */
+void session_expect_switches(struct session *session, bool expected);
+/* It then also says when no record from before `time` is still to come. */
+struct error *session_advance(struct session *session, uint64_t time) MUST_CHECK;

@@ -220,7 +220,8 @@ static struct error *add_record(struct drain *drain, struct cpu_ring *source, st
         return add_loss(drain, drain->newest, record.type == RECORD_SAMPLE ? 0 : COUNTER_TRACKING,
                         1);
     }
-    if (record.type == RECORD_SAMPLE && drain->may_repeat && is_repeat(drain, counter, &record))
+    if ((record.type == RECORD_SAMPLE || record.type == RECORD_SWITCH) && drain->may_repeat &&
+        is_repeat(drain, counter, &record))
         return NULL;
     drain->samples += record.type == RECORD_SAMPLE;
     record.event = sampling ? counter->event : 0;
@@ -297,6 +298,7 @@ static struct error *drain_until(struct drain *drain, uint64_t until)
     }
     TRY(add_queued(drain, until));
     TRY(count_discarded(drain));
+    TRY(session_advance(drain->session, MIN_OF(until, monotonic_ns())));
     return drain->losses_due ? read_losses(drain) : NULL;
 }
 

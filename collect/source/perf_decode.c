@@ -295,6 +295,12 @@ struct error *perf_decode(struct perf_decoder *decoder, const struct perf_layout
     case PERF_RECORD_EXIT:
         read_task(&in, type, misc, record);
         break;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        record->type = RECORD_SWITCH;
+        record->switched = (struct record_switch){misc & PERF_RECORD_MISC_SWITCH_OUT,
+                                                  misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT};
+        break;
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
     case PERF_RECORD_THROTTLE:

@@ -75,6 +75,7 @@ struct perf_attr perf_plan_sampling_attr(const struct perf_plan *plan, const str
     attr.exclude_user = event->exclude_user;
     attr.exclude_kernel = event->exclude_kernel || !has(plan, PERF_HAS_KERNEL);
     attr.exclude_hv = attr.exclude_kernel || attr.exclude_user;
+    attr.context_switch = event == plan->switches;
     attr.precise_ip = code->precision;
     attr.freq = !event->period;
     attr.sample_period = event->period ? event->period : event->frequency;

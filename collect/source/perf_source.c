@@ -104,7 +104,7 @@ static struct ring_demand demand_of(const struct perf_source *source)
         .bells = has_descriptors_for_bells(source),
     };
     vector_each (event, &source->events) {
-        if (!event->is_time) {
+        if (!event->is_time || plan->switches) {
             demand.bytes_a_second = 0;
             break;
         }
@@ -178,6 +178,21 @@ static uint32_t size_of_copy(const struct options *options, const struct unwind_
     return options->stacks ? options->stack_size : 0;
 }
 
+/* Before Linux 4.17, a switch record does not say whether the thread was preempted. */
+static struct error *plan_switches(struct perf_source *source)
+{
+    const struct event *clock = NULL;
+    vector_each (event, &source->events)
+        clock = !clock && event->is_time ? event : clock;
+    if (!clock)
+        return error_usage("--wall needs cpu-clock or task-clock among the events");
+    char *minor;
+    unsigned long major = strtoul(source->run.kernel, &minor, 10);
+    if (has(source, PERF_HAS_CLOCK) && major * 1000 + strtoul(minor + !!*minor, NULL, 10) >= 4017)
+        source->plan.switches = clock;
+    return NULL;
+}
+
 static struct error *open_everything(struct perf_source *source, bool *refused)
 {
     const struct options *options = source->options;
@@ -192,6 +207,10 @@ static struct error *open_everything(struct perf_source *source, bool *refused)
     if (errnum)
         return perf_system_explain(source->system, errnum,
                                    options->whole_machine ? PERF_SCOPE_MACHINE : PERF_SCOPE_USER);
+    *refused = false;
+    if (options->wall)
+        TRY(plan_switches(source));
+    *refused = true;
     perf_system_online_cpus(source->system, &source->cpus);
     source->demand = demand_of(source);
     TRY(ring_set_open(&source->rings, source->system, &source->plan, &source->cpus,
@@ -290,6 +309,7 @@ static struct error *begin(struct perf_source *source)
         run.start_time = (monotonic_ns() + source->kernel_clock_lead) / 1000;
     }
     warn_of_compromises(source);
+    session_expect_switches(source->session, source->plan.switches != NULL);
     return session_begin(source->session, &run, NULL);
 }
 

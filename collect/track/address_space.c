@@ -26,7 +26,7 @@ static struct mapping *mapping_part(uint64_t *keys, const struct mapping *whole,
     return part;
 }
 
-static void mapping_release(struct mapping *mapping)
+void mapping_release(struct mapping *mapping)
 {
     if (--mapping->references)
         return;

@@ -19,6 +19,8 @@ struct address_space {
     VECTOR(struct mapping *) mappings;
 };
 
+void mapping_release(struct mapping *mapping);
+
 void address_space_free(struct address_space *space);
 /* `space` must be empty. */
 void address_space_copy(struct address_space *space, const struct address_space *from);

@@ -17,6 +17,7 @@ enum record_type {
     RECORD_FORK,
     RECORD_EXIT,
     RECORD_LOSS,
+    RECORD_SWITCH,
 };
 
 /* As the kernel's PERF_SAMPLE_REGS_ABI values. */
@@ -39,6 +40,7 @@ struct record_sample {
     bool in_kernel;
     bool in_guest; /* in a virtual machine or hypervisor, whose addresses are not ours to name */
     uint64_t period;
+    uint64_t count; /* of the samples that it stands for, whose periods are summed; 0 means 1 */
     /* The kernel's call chain, innermost first, with its PERF_CONTEXT markers. */
     const uint64_t *chain;
     size_t chain_count;
@@ -82,6 +84,11 @@ struct record_loss {
     uint64_t count;
 };
 
+/* A thread gets a CPU, or leaves it. */
+struct record_switch {
+    bool out, preempted;
+};
+
 struct record {
     enum record_type type;
     uint64_t time; /* nanoseconds on the run's clock */
@@ -94,5 +101,6 @@ struct record {
         struct record_comm comm;
         struct record_fork fork;
         struct record_loss loss;
+        struct record_switch switched;
     };
 };

@@ -54,26 +54,24 @@ static struct trc_labels label_cut(struct trc_labels given, enum trc_cut cut,
     return (struct trc_labels){room, given.count + 1};
 }
 
-struct error *tracker_add_sample(struct tracker *tracker, const struct record *record)
+struct process *tracker_prepare_sample(struct tracker *tracker, uint32_t pid)
 {
-    /* In its last moments a task has no ids any more. */
-    struct exiting_thread task = {record->pid, record->tid};
-    if (task.tid == UNKNOWN_TASK && record->cpu < tracker->last_exit.count &&
-        tracker->last_exit.items[record->cpu].pid)
-        task = tracker->last_exit.items[record->cpu];
-
-    struct process *process = tracker_get_process(tracker, task.pid);
+    struct process *process = tracker_get_process(tracker, pid);
     if (tracker->live) {
         make_trustworthy(tracker, process);
         tracker_inspect(tracker, process);
     }
-    if (!record->sample.in_kernel && task.tid == task.pid)
-        process->unsure_exec_at = 0;
-    struct sample_stack stack = {tracker, process, tracker->frames};
-    sample_stack_build(&stack, &record->sample);
-    TRY(save_generated_code(&stack, record->time / 1000));
+    return process;
+}
 
-    struct thread *thread = process_get_thread(&tracker->processes, process, task.tid);
+struct error *tracker_write_sample(const struct sample_stack *stack, const struct record *record,
+                                   uint32_t tid)
+{
+    struct tracker *tracker = stack->tracker;
+    struct process *process = stack->process;
+    TRY(save_generated_code(stack, record->time / 1000));
+
+    struct thread *thread = process_get_thread(&tracker->processes, process, tid);
     process->last_seen = thread->last_seen = tracker->time;
     process->sampled = true;
     struct trc_keyed_thread traced = {thread->key, &process->traced, thread->tid, thread->name};
@@ -84,10 +82,27 @@ struct error *tracker_add_sample(struct tracker *tracker, const struct record *r
         .cpu = record->cpu,
         .event = record->event,
         .weight = record->sample.period,
-        .frames = stack.frames,
-        .frame_count = stack.count,
-        .cut = stack.cut != TRC_CUT_NONE,
-        .labels = label_cut(record->sample.labels, stack.cut, labels),
+        .count = record->sample.count,
+        .frames = stack->frames,
+        .frame_count = stack->count,
+        .cut = stack->cut != TRC_CUT_NONE,
+        .labels = label_cut(record->sample.labels, stack->cut, labels),
     };
     return trace_output_add_sample(tracker->config.output, &sample);
+}
+
+struct error *tracker_add_sample(struct tracker *tracker, const struct record *record)
+{
+    /* In its last moments a task has no ids any more. */
+    struct exiting_thread task = {record->pid, record->tid};
+    if (task.tid == UNKNOWN_TASK && record->cpu < tracker->last_exit.count &&
+        tracker->last_exit.items[record->cpu].pid)
+        task = tracker->last_exit.items[record->cpu];
+
+    struct sample_stack stack = {tracker, tracker_prepare_sample(tracker, task.pid),
+                                 tracker->frames};
+    if (!record->sample.in_kernel && task.tid == task.pid)
+        stack.process->unsure_exec_at = 0;
+    sample_stack_build(&stack, &record->sample);
+    return tracker_write_sample(&stack, record, task.tid);
 }

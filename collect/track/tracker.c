@@ -196,6 +196,7 @@ struct error *tracker_add(struct tracker *tracker, const struct record *record)
     case RECORD_LOSS:
         add_loss(tracker, record);
         break;
+    case RECORD_SWITCH:
     case RECORD_NONE:
         break;
     }

@@ -2,8 +2,8 @@
  * Replays fork, exec, mmap and exit, ties each sample to the mappings that were live at its moment,
  * and writes it to the trace together with whatever will be gone when gensyms runs.
  *
- * Each part calls only later ones: tracker, samples, upkeep, scan, confirm, mappings, jit_image,
- * tracker_state.
+ * Each part calls only later ones: tracker, held_stack, samples, stack, upkeep, scan, confirm,
+ * mappings, jit_image, tracker_state.
  */
 #pragma once
 

@@ -74,3 +74,19 @@ bool unwind_registers_from_perf(const struct unwind_arch *kernel, uint64_t abi, 
     }
     return registers->pc != 0 && (registers->known >> (arch ? arch : kernel)->sp & 1);
 }
+
+uint64_t unwind_perf_pack(const struct unwind_arch *kernel, bool compat, uint64_t sp, uint64_t pc,
+                          uint64_t values[2])
+{
+    compat = compat && kernel->compat;
+    struct register_order order = compat ? kernel->compat_perf : kernel->perf;
+    uint8_t sp_slot = compat ? kernel->compat->sp : kernel->sp;
+    uint64_t mask = 0;
+    for (size_t bit = 0, count = 0; bit < order.count && count < 2; bit++) {
+        if (order.slots[bit] == sp_slot || order.slots[bit] == SLOT_PC) {
+            mask |= UINT64_C(1) << bit;
+            values[count++] = order.slots[bit] == SLOT_PC ? pc : sp;
+        }
+    }
+    return mask;
+}

@@ -34,3 +34,6 @@ uint64_t unwind_perf_mask(const struct unwind_arch *kernel);
  */
 bool unwind_registers_from_perf(const struct unwind_arch *kernel, uint64_t abi, uint64_t mask,
                                 const uint64_t *values, struct unwind_registers *registers);
+/* The reverse, for these two alone: fills `values` and returns the mask. */
+uint64_t unwind_perf_pack(const struct unwind_arch *kernel, bool compat, uint64_t sp, uint64_t pc,
+                          uint64_t values[2]);

@@ -58,6 +58,8 @@ struct code_reader {
     size_t (*last_prologue)(struct bytes code);
     /* Where the first one ends in a function's code, or 0. */
     size_t (*prologue_end)(struct bytes code);
+    /* The bytes that a prologue takes from the stack pointer for locals. */
+    uint32_t (*reserved)(struct bytes code);
     /* For code that mostly has no tables: see arm_rule.h. */
     bool (*infer_rule)(const struct layout *layout, const struct elf_source *file, uint64_t address,
                        bool is_return, struct rule *rule);

@@ -74,6 +74,19 @@ static size_t prologue_end(struct bytes code)
     return 0;
 }
 
+/* The first `sub $N, %sp`. */
+static uint32_t reserved(struct bytes code)
+{
+    struct cursor in = cursor_over(code);
+    for (size_t at = 0; at + 2 < code.size; at++) {
+        if (code.data[at + 1] != 0xec || (code.data[at] != 0x83 && code.data[at] != 0x81))
+            continue;
+        cursor_seek(&in, at + 2);
+        return code.data[at] == 0x83 ? cursor_u8(&in) : cursor_u32(&in);
+    }
+    return 0;
+}
+
 // clang-format off
 static const uint8_t perf_x86_64[] = {0, 3, 2, 1, 4, 5, 6, 7, PC, NO, NO, NO, NO, NO, NO, NO,
                                       EIGHT_FROM(8)};
@@ -93,7 +106,7 @@ static const struct signal_trampoline trampolines_i386[] = {
 };
 
 #define X86 .link = NO, \
-    .code = {follows_call, stub_pushes, frameless_pushes, last_prologue, prologue_end}
+    .code = {follows_call, stub_pushes, frameless_pushes, last_prologue, prologue_end, reserved}
 #define X86_64 X86, .cfi_machine = EM_X86_64, .word = 8, .slot_count = 16, .sp = 7, .fp = 6, \
     .pc_dwarf = 16, .perf = ORDER(perf_x86_64), TRAMPOLINES(trampolines_x86_64)
 

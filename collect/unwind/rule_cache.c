@@ -225,7 +225,7 @@ static const struct site *make_site(struct rule_cache *cache, const struct unwin
         !layout_address_of(layout, offset - frame->is_return, &address))
         return &unreadable_site;
     code_window_read(&query.code, layout, &query.file, address + frame->is_return);
-    struct site site = {0};
+    struct site site = {.address = (uint32_t)query.code.address};
     describe(&query, &site);
     return arena_copy(&cache->arena, &site,
                       offsetof(struct site, rule.saved) +

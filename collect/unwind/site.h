@@ -17,6 +17,7 @@ enum site_flags {
 struct site {
     uint8_t flags;
     /* The low bits of link-time addresses, or 0 when they are not known. */
+    uint32_t address;  /* its own */
     uint32_t function; /* where the function starts */
     uint32_t callee;   /* where the direct call that it follows goes */
     struct rule rule;

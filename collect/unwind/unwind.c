@@ -2,6 +2,7 @@
 
 #include "collect/unwind/bare_chain.h"
 #include "collect/unwind/code.h"
+#include "collect/unwind/lost_registers.h"
 #include "collect/unwind/past_copy.h"
 
 #define PUSHES_TRIED 8
@@ -293,8 +294,22 @@ static bool outgrows_copy(const struct walk *walk)
            rule->kind == RULE_SIGNAL;
 }
 
+/* Whether the frame's rule needs a register that the sample came without. */
+static bool lacks_register(const struct walk *walk)
+{
+    const struct rule *rule = &walk->site->rule;
+    uint64_t known = walk->state.registers.known;
+    if (!walk->is_blind || walk->past_copy || rule->kind != RULE_EXACT)
+        return false;
+    return (!rule->cfa.operation_count && !(known >> rule->cfa.base & 1)) ||
+           (!rule->return_address.operation_count &&
+            rule->return_address.base == walk->arch->link && !(known >> walk->arch->link & 1));
+}
+
 static enum step step_on(struct walk *walk)
 {
+    if (lacks_register(walk) && !lost_registers_find_pointer(walk))
+        return lost_registers_step_over_link(walk) ? STEP_MADE : STEP_FAILED;
     enum step step = walk->past_copy ? STEP_FAILED : step_out(walk);
     if (step == STEP_MADE)
         past_copy_keep_up(walk);
@@ -315,6 +330,8 @@ static enum trc_cut why_cut(const struct walk *walk, size_t count, bool switched
         return TRC_CUT_DEPTH;
     if (walk_doubts_frame_pointer(walk))
         return TRC_CUT_GENERATED;
+    if (lacks_register(walk))
+        return TRC_CUT_REGISTERS;
     if (kind == RULE_SWITCH || switched)
         return TRC_CUT_SWITCH;
     if (walk->past_copy || outgrows_copy(walk))
@@ -352,6 +369,7 @@ size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
         .space = space,
         .arch = arch,
         .state = {*registers, sample->stack, registers->values[arch->sp]},
+        .is_blind = registers->known == UINT64_C(1) << arch->sp,
         .frame = frames[0],
         .site = rule_cache_site(&unwinder->cache, space, arch, &frames[0]),
     };

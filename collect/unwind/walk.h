@@ -21,6 +21,7 @@ struct walk {
     const struct site *inner; /* of the frame that was left last, or NULL */
     uint64_t return_slot;     /* where that frame had its return address, or 0 */
     struct chain_cursor chain;
+    bool is_blind;  /* it began with no register but the stack pointer */
     bool past_copy; /* of the registers, at most the frame pointer is known */
     /* An arm64 frame record does not say where its frame ends, so sp may be too low. */
     bool sp_is_bound;

@@ -89,6 +89,7 @@ struct syms_interval {
 enum syms_function_flags {
     SYMS_FUNCTION_THUMB = 1,
     SYMS_FUNCTION_AMBIGUOUS = 2, /* it overrode an earlier entry of a perf map */
+    SYMS_FUNCTION_VARIABLE = 4,  /* no function, but a lock that was waited for */
 };
 
 enum syms_code_flags {

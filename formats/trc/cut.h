@@ -18,6 +18,7 @@ enum trc_cut {
     TRC_CUT_DEPTH,     /* more frames than a trace or the kernel's chain holds */
     TRC_CUT_INVALID,   /* the tables led to something that is no caller */
     TRC_CUT_REGISTERS, /* the sample has no user registers, as during exec and exit */
+    TRC_CUT_BRIEF,     /* the wait was over before its stack was read */
     TRC_CUTS,
 };
 

@@ -215,3 +215,11 @@ struct trc_labels trc_labels_decode(struct cursor *in, struct arena *arena)
     }
     return (struct trc_labels){items, count};
 }
+
+const char *trc_label_of(struct trc_labels labels, const char *key)
+{
+    for (size_t i = 0; i < labels.count; i++)
+        if (!strcmp(labels.items[i].key, key))
+            return labels.items[i].value;
+    return NULL;
+}

@@ -59,6 +59,9 @@ struct trc_labels {
     size_t count;
 };
 
+/* The value for `key`, or NULL. */
+const char *trc_label_of(struct trc_labels labels, const char *key);
+
 enum trc_clock {
     TRC_CLOCK_UNKNOWN,
     TRC_CLOCK_MONOTONIC,

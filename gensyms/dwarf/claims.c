@@ -41,7 +41,7 @@ static void add_address_table(struct debug_file *file, const struct map *by_offs
     unsigned version = cursor_u16(&in);
     uint32_t index = map_get(by_offset, cursor_uint(&in, offset_size), 0);
     size_t width = cursor_u8(&in), segment_width = cursor_u8(&in);
-    if (version != 2 || index == MAP_NONE || segment_width ||
+    if (version != 2 || index == MAP_NONE || segment_width || !width ||
         width != file->units.items[index].encoding.address_size)
         return;
     const struct debug_unit *unit = &file->units.items[index];

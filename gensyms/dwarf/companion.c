@@ -213,7 +213,7 @@ static struct error *open_package(const char *path, unsigned workers, u64_vector
         return error_new("%s is from another build", path);
     lacking->count = kept;
     vector_push(&packages->files, file);
-    file = (struct debug_package_file){0};
+    memset(&file, 0, sizeof file);
     return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "gensyms/read/families.h"
 #include "gensyms/read/functions.h"
 #include "gensyms/read/go_functions.h"
+#include "gensyms/read/variables.h"
 #include "gensyms/read/vmlinux.h"
 
 /* Smaller debug information is read sooner than threads are started. */
@@ -291,6 +292,8 @@ void file_layer_make(const struct layer_context *context, const struct wanted_mo
     plan_addresses(module, &job.builder.header.module, &job.addresses);
     add_functions_and_lines(&job);
     add_code(&job);
+    variables_add(job.files.symbols ? job.files.symbols : any_file(&job.files), &module->variables,
+                  &job.builder);
     add_warnings(&job);
     outcome_add_layer(outcome, &job.builder);
 }

@@ -5,6 +5,7 @@
 #include "common/base/report.h"
 #include "common/base/text.h"
 #include "formats/trc/reader.h"
+#include "formats/trc/wait.h"
 #include "gensyms/jit/jit.h"
 
 #define TRACES_A_WORKER 8
@@ -23,7 +24,7 @@ struct trace {
     uint8_t run_id[RUN_ID_SIZE];
     VECTOR(struct wanted_module *) generated; /* by the trace's index of the process */
     VECTOR(struct wanted_module *) modules;   /* by the trace's index */
-    size_t locations_seen, attached_bytes;
+    size_t locations_seen, label_sets_seen, attached_bytes;
     bool ran_generated;
 };
 
@@ -32,7 +33,7 @@ static struct error *on_segment(void *context, const struct trc_segment *segment
     struct trace *trace = context;
     struct arena *arena = &trace->plan.arena;
     const struct trc_run *run = segment->run;
-    trace->generated.count = 0;
+    trace->generated.count = trace->label_sets_seen = 0;
     memcpy(trace->run_id, run->id, RUN_ID_SIZE);
     if (segment->reset)
         trace->modules.count = trace->locations_seen = 0;
@@ -99,12 +100,25 @@ static void add_locations(struct trace *trace, const struct trc_tables *tables)
     }
 }
 
+static void add_variables(struct trace *trace, const struct trc_tables *tables)
+{
+    for (; trace->label_sets_seen < tables->label_sets.count; trace->label_sets_seen++) {
+        const char *label =
+            trc_label_of(tables->label_sets.items[trace->label_sets_seen], TRC_LABEL_VARIABLE);
+        uint64_t address;
+        for (size_t i = 0; label && i < trace->modules.count; i++)
+            if (trc_variable_of(label, &trace->modules.items[i]->info.identity, &address))
+                vector_push(&trace->modules.items[i]->variables, address);
+    }
+}
+
 static struct error *on_batch(void *context, const struct trc_batch *batch)
 {
     struct trace *trace = context;
     add_modules(trace, batch);
     add_processes(trace, batch);
     add_locations(trace, batch->tables);
+    add_variables(trace, batch->tables);
     if (batch->count)
         trace->origin->end_time = MAX_OF(trace->origin->end_time, batch->time[batch->count - 1]);
     return NULL;

@@ -16,6 +16,7 @@ static void module_free(struct wanted_module *module)
     vector_free(&module->attachments);
     vector_free(&module->other_paths);
     vector_free(&module->offsets);
+    vector_free(&module->variables);
     vector_free(&module->loads);
 }
 
@@ -137,6 +138,9 @@ static void absorb_module(struct plan *plan, struct wanted_module *from)
     }
     vector_each (offset, &from->offsets)
         vector_push(&to->offsets, *offset);
+    vector_each (address, &from->variables)
+        vector_push(&to->variables, *address);
+    u64_vector_sort_unique(&to->variables);
 
     size_t known = to->attachments.count;
     vector_each (attachment, &from->attachments) {

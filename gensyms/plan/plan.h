@@ -32,7 +32,8 @@ struct wanted_module {
     const struct origin *origin; /* NULL when it is not from a trace */
     bool everything;             /* details for all of it, not only for `offsets` */
     bool no_code;
-    u64_vector offsets; /* as locations have them; a return address is moved into its call */
+    u64_vector offsets;   /* as locations have them; a return address is moved into its call */
+    u64_vector variables; /* link-time addresses of locks */
     VECTOR(struct syms_load) loads;
     VECTOR(struct attachment) attachments;
     uint32_t pid, inner_pid; /* of generated code, or 0 */

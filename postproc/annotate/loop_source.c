@@ -115,8 +115,8 @@ static struct line_use *count_uses(const struct chains *chains, struct chain hom
             uses[frame->line - first].others++;
     vector_each (member, members) {
         struct chain chain = chain_of(chains, *member);
-        if (shared_frames(home, chain) < home.count || chain.frames[level].path != source->path ||
-            chain.frames[level].line < first)
+        if (!chain.frames || shared_frames(home, chain) < home.count ||
+            chain.frames[level].path != source->path || chain.frames[level].line < first)
             continue;
         struct line_use *use = &uses[chain.frames[level].line - first];
         use->own++;

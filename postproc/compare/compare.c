@@ -33,8 +33,8 @@ static uint32_t counterpart(const struct profile *base, const struct profile_eve
     for (uint32_t i = 0; i < base->events.count; i++) {
         if (!strcmp(base->events.items[i].name, event->name))
             return i;
-        if (clock == PROFILE_NONE && unit_of(event)->is_time &&
-            unit_of(&base->events.items[i])->is_time)
+        if (clock == PROFILE_NONE && event->kind == EVENT_KIND_CPU &&
+            base->events.items[i].kind == EVENT_KIND_CPU)
             clock = i;
     }
     return clock;

@@ -1,5 +1,7 @@
 #include "postproc/load/digest.h"
 
+#include "postproc/load/wall.h"
+
 #define UNTIDY_ROWS_MAX 65536
 #define PREFETCH_DISTANCE 16
 
@@ -76,13 +78,16 @@ static void count_batch(struct digest *digest, const struct trc_batch batch, boo
 static void list_batch(struct digest *digest, const struct trc_batch *batch,
                        struct time_window window)
 {
-    for (size_t i = 0; i < batch->count; i++)
-        if (profile_in_window(window, batch->run, batch->time[i]))
-            vector_push(&digest->rows,
-                        (struct profile_sample){MIN_OF(batch->time[i], SYMS_LATEST - 1),
-                                                {batch->samples[i], batch->weight[i]},
-                                                owner_of(batch, i, true),
-                                                (uint32_t)batch->stack[i]});
+    for (size_t i = 0; i < batch->count; i++) {
+        struct profile_sample row = {MIN_OF(batch->time[i], SYMS_LATEST - 1),
+                                     {batch->samples[i], batch->weight[i]},
+                                     owner_of(batch, i, true),
+                                     (uint32_t)batch->stack[i]};
+        if (!window.is_set || (batch->run->events[row.owner.event].kind == EVENT_KIND_WAIT
+                                   ? wall_clip(&row, window, batch->run)
+                                   : profile_in_window(window, batch->run, row.time)))
+            vector_push(&digest->rows, row);
+    }
 }
 
 void digest_batch(struct digest *digest, const struct trc_batch *batch,

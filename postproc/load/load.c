@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "postproc/load/reading.h"
 #include "postproc/load/runs.h"
+#include "postproc/load/wall.h"
 #include "postproc/profile/advice.h"
 #include "postproc/profile/resolve.h"
 
@@ -66,8 +67,10 @@ static struct error *join_runs(struct profile *profile, const struct inputs *inp
     vector_each (run, &profile->runs)
         profile->has_stacks |= run->facts.stacks != TRC_STACKS_NONE;
     resolve_modules(profile);
-    if (profile->is_named)
+    if (profile->is_named) {
+        wall_derive(profile);
         resolve_locations(profile);
+    }
     return NULL;
 }
 

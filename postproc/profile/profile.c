@@ -51,6 +51,7 @@ void profile_free(struct profile *profile)
     vector_free(&profile->locations);
     vector_free(&profile->stacks);
     vector_free(&profile->groups);
+    vector_free(&profile->marks);
     vector_free(&profile->samples);
     string_pool_free(&profile->strings);
     arena_free(&profile->arena);
@@ -86,9 +87,13 @@ int32_t profile_rank_of(const struct profile *profile, const struct profile_proc
 
 const char *profile_label(const struct profile *profile, uint32_t set, const char *key)
 {
-    struct trc_labels labels = profile->label_sets.items[set];
-    for (size_t i = 0; i < labels.count; i++)
-        if (!strcmp(labels.items[i].key, key))
-            return labels.items[i].value;
-    return NULL;
+    return trc_label_of(profile->label_sets.items[set], key);
+}
+
+uint32_t profile_event_of_kind(const struct profile *profile, enum event_kind kind)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].kind == kind)
+            return i;
+    return PROFILE_NONE;
 }

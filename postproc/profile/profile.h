@@ -40,6 +40,12 @@ struct profile_event {
     double running; /* the share of its time that it was counting; below 1 when multiplexed */
 };
 
+/* Whether its samples are those of other events over again. */
+static inline bool profile_event_repeats(const struct profile_event *event)
+{
+    return event->kind == EVENT_KIND_WALL;
+}
+
 struct profile_run {
     struct trc_run facts;
     const char *file;
@@ -220,7 +226,8 @@ struct profile {
     VECTOR(struct profile_location) locations;
     stack_vector stacks;
     group_vector groups;
-    sample_vector samples; /* run by run, in the order of the trace */
+    group_vector marks;    /* the ends of waits and the holders of locks; see formats/trc/wait.h */
+    sample_vector samples; /* run by run, in the order of time */
     struct string_pool strings;
     struct arena arena;
 };
@@ -239,6 +246,9 @@ void profile_collect_warnings(const struct profile *profile, struct warnings *wa
 /* The newest page of the module's generated code that held `address` at `time`; or NULL. */
 const struct trc_page *profile_find_page(const struct profile *profile, uint32_t module,
                                          uint64_t address, uint64_t time);
+
+/* The first event of that kind, or PROFILE_NONE. */
+uint32_t profile_event_of_kind(const struct profile *profile, enum event_kind kind);
 
 /* The seconds that the longest run took. */
 double profile_elapsed(const struct profile *profile);

@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "formats/trc/wait.h"
 #include "postproc/profile/functions.h"
 #include "postproc/profile/shared_code.h"
 #include "postproc/profile/short_names.h"
@@ -147,6 +148,11 @@ static uint32_t find_symbol(struct resolver *resolver, const struct profile_loca
     struct syms_function found = {0};
     bool known = location->has_address && syms->layers.count &&
                  syms_find_function(syms, profile_code_address(location), location->time, &found);
+    if (location->module == PROFILE_NO_MAPPING && trc_unseen_name(location->address)) {
+        found = (struct syms_function){location->address, location->address + 1,
+                                       trc_unseen_name(location->address)};
+        known = true;
+    }
     const char *debug_name = *has_lines ? vector_last(&resolver->lines.frames)->name : NULL;
     if (!known && !debug_name)
         return guess_range(resolver, location);

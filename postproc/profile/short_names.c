@@ -159,22 +159,21 @@ static void settle(struct profile *profile, u32_vector *open, size_t level, stru
 {
     AUTO_STRING_POOL struct string_pool forms = {0};
     AUTO_VECTOR u32_vector numbers = {0};
-    AUTO_VECTOR string_vector owners = {0}; /* by form: its one name, or "" when there are more */
+    /* By form: its one name, or "" when there are more. */
+    AUTO_FREE const char **owners = must_calloc(open->count + 1, sizeof *owners);
     vector_each (index, open) {
         const char *name = profile->functions.items[*index].name;
         uint32_t form = form_of(&forms, name, level);
         vector_push(&numbers, form);
-        vector_resize(&owners, forms.strings.count + 1);
-        owners.items[form] = !owners.items[form] || owners.items[form] == name ? name : "";
+        owners[form] = !owners[form] || owners[form] == name ? name : "";
     }
     open->count = 0;
-    for (size_t i = 0; owners.items && i < numbers.count; i++) {
+    for (size_t i = 0; i < numbers.count; i++) {
         struct profile_function *function = &profile->functions.items[open->items[i]];
         uint32_t form = numbers.items[i];
-        const char *text =
-            form && *owners.items[form]
-                ? string_pool_intern(&profile->strings, string_pool_get(&forms, form))
-                : NULL;
+        const char *text = form && *owners[form] ? string_pool_intern(&profile->strings,
+                                                                      string_pool_get(&forms, form))
+                                                 : NULL;
         uint32_t owner = text ? map_intern(taken, (uintptr_t)text, 0, open->items[i]) : 0;
         if (text && profile->functions.items[owner].name == function->name)
             function->short_name = text;

@@ -31,11 +31,12 @@ static uint32_t *move_stacks(struct profile *profile, const uint64_t *addresses)
     return moved;
 }
 
-void variant_move_samples(struct profile *variant, uint64_t event_mask, const uint32_t *moved)
+static void move_groups(struct profile *variant, group_vector *all, uint64_t event_mask,
+                        const uint32_t *moved)
 {
     AUTO_BUFFER struct buffer packed = {0};
-    size_t groups = 0, samples = 0;
-    vector_each (group, &variant->groups) {
+    size_t groups = 0;
+    vector_each (group, all) {
         if (event_mask >> group->owner.event & 1) {
             struct profile_group unscaled = *group;
             unscaled.scale = 1;
@@ -52,15 +53,22 @@ void variant_move_samples(struct profile *variant, uint64_t event_mask, const ui
                 (struct bytes){arena_copy(&variant->arena, packed.data, packed.size), packed.size};
         }
         if (group->total.samples)
-            variant->groups.items[groups++] = *group;
+            all->items[groups++] = *group;
     }
+    all->count = groups;
+}
+
+void variant_move_samples(struct profile *variant, uint64_t event_mask, const uint32_t *moved)
+{
+    size_t samples = 0;
+    move_groups(variant, &variant->groups, event_mask, moved);
+    move_groups(variant, &variant->marks, event_mask, moved);
     vector_each (sample, &variant->samples) {
         if (event_mask >> sample->owner.event & 1)
             sample->stack = moved[sample->stack];
         if (sample->stack != PROFILE_NONE)
             variant->samples.items[samples++] = *sample;
     }
-    variant->groups.count = groups;
     variant->samples.count = samples;
 }
 
@@ -78,6 +86,7 @@ struct profile *profile_variant(const struct profile *original, struct naming na
     COPY_VECTOR(profile->locations, original->locations);
     COPY_VECTOR(profile->stacks, original->stacks);
     COPY_VECTOR(profile->groups, original->groups);
+    COPY_VECTOR(profile->marks, original->marks);
     COPY_VECTOR(profile->samples, original->samples);
     if (moves) {
         AUTO_FREE uint32_t *moved = move_stacks(profile, moves->addresses);

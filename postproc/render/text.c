@@ -159,6 +159,8 @@ static void print_shortcomings(const struct rendering *to)
     const struct selection *selection = to->selection;
     uint64_t unnamed = 0, samples = 0;
     for (size_t i = 0; i < selection->profile->events.count; i++) {
+        if (profile_event_repeats(&selection->profile->events.items[i]))
+            continue;
         unnamed += selection->events[i].unnamed.samples;
         samples += selection->events[i].total.samples;
     }

@@ -29,3 +29,12 @@ void unit_append_amount(struct buffer *out, const struct unit *unit, uint64_t we
         buffer_printf(out, "%.*f", unit->decimals, unit_value(unit, (double)weight));
     buffer_printf(out, " %s", unit->symbol);
 }
+
+void unit_append_duration(struct buffer *out, double seconds)
+{
+    double shown = seconds >= 1 ? seconds : seconds >= 1e-3 ? seconds * 1e3 : seconds * 1e6;
+    buffer_printf(out, "%.*f %s", shown < 10, shown,
+                  seconds >= 1      ? "s"
+                  : seconds >= 1e-3 ? "ms"
+                                    : "us");
+}

@@ -26,3 +26,5 @@ static inline double unit_value(const struct unit *unit, double weight)
 void unit_append_value(struct buffer *out, const struct unit *unit, uint64_t weight, int decimals);
 /* "1.500 s" */
 void unit_append_amount(struct buffer *out, const struct unit *unit, uint64_t weight);
+/* "4.2 ms" */
+void unit_append_duration(struct buffer *out, double seconds);

@@ -93,8 +93,12 @@ static void explain(const struct profile *profile, enum trc_cut cut,
         buffer_printf(why, "the unwind tables of %s lead to no caller, as in a coroutine",
                       module->name);
         break;
+    case TRC_CUT_BRIEF:
+        buffer_append_text(why, "the waits were over before their stacks could be read");
+        break;
     default:
-        buffer_append_text(why, "the kernel had no user registers, as during exec and exit");
+        buffer_append_text(
+            why, "the kernel did not give the registers, as during exec, exit and some waits");
     }
 }
 
@@ -108,6 +112,8 @@ struct cut_summary cuts_summarise(const struct selection *selection)
     size_t modules = profile->modules.count;
     AUTO_FREE struct ending *endings = must_calloc(TRC_CUTS * modules, sizeof *endings);
     vector_each (group, &selection->groups) {
+        if (profile_event_repeats(&profile->events.items[group->owner.event]))
+            continue;
         enum trc_cut cut = reason_of(profile, group);
         for (struct tallies each = tallies_of(group, NULL); tallies_next(&each);) {
             if (last[each.stack] == PROFILE_NONE)

@@ -27,7 +27,7 @@ void selection_free(struct selection *selection)
     free(selection);
 }
 
-static bool has_owner(const struct selection *selection, struct sample_owner owner)
+bool selection_has_owner(const struct selection *selection, struct sample_owner owner)
 {
     for (size_t i = 0; i < selection->query.filters.labels.count; i++) {
         struct trc_label wanted = selection->query.filters.labels.items[i];
@@ -41,7 +41,7 @@ static bool has_owner(const struct selection *selection, struct sample_owner own
 bool selection_has_sample(const struct selection *selection, const struct profile_sample *sample)
 {
     const struct profile_run *run = profile_run_of(selection->profile, sample->owner.thread);
-    return has_owner(selection, sample->owner) &&
+    return selection_has_owner(selection, sample->owner) &&
            (!selection->chosen_stacks || selection->chosen_stacks[sample->stack]) &&
            profile_in_window(selection->window, &run->facts, sample->time);
 }
@@ -115,7 +115,7 @@ static void choose_groups(struct selection *selection)
         group_samples(selection);
     else
         vector_each (group, &profile->groups)
-            if (has_owner(selection, group->owner))
+            if (selection_has_owner(selection, group->owner))
                 vector_push(&selection->groups, *group);
     AUTO_FREE bool *threads = must_calloc(profile->threads.count, sizeof *threads);
     AUTO_FREE bool *processes = must_calloc(profile->processes.count, sizeof *processes);

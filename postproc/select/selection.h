@@ -73,6 +73,7 @@ static inline void selection_collect_warnings(const struct selection *selection)
     profile_collect_warnings(selection->profile, selection->warnings);
 }
 
+bool selection_has_owner(const struct selection *selection, struct sample_owner owner);
 /* Whether one of the profile's `samples` passes the filters. */
 bool selection_has_sample(const struct selection *selection, const struct profile_sample *sample);
 

@@ -128,12 +128,15 @@ void shortcomings_of_stacks(struct selection *selection, const struct stack_sums
             struct tally tally = sums->own[stack * profile->events.count + event];
             if (marks[stack] & STACK_UNNAMED)
                 tally_add(&selection->events[event].unnamed, tally);
+            if (profile_event_repeats(&profile->events.items[event]))
+                continue;
             cut += marks[stack] & STACK_CUT ? tally.samples : 0;
             ambiguous += marks[stack] & STACK_AMBIGUOUS ? tally.samples : 0;
         }
     }
     vector_each (group, &selection->groups)
-        if (profile_run_of(profile, group->owner.thread)->facts.stacks != TRC_STACKS_NONE)
+        if (profile_run_of(profile, group->owner.thread)->facts.stacks != TRC_STACKS_NONE &&
+            !profile_event_repeats(&profile->events.items[group->owner.event]))
             selection->stacks_taken += group->total.samples;
     selection->stacks_complete = selection->stacks_taken - MIN_OF(cut, selection->stacks_taken);
     if (ambiguous)

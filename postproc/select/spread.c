@@ -49,7 +49,7 @@ static void find_targets(const struct aggregate *aggregate, struct spreading *sp
             vector_push(&spreading->outermost, *row);
             target.count++;
         }
-        if (target.count == 1 && spreading->outermost.count)
+        if (target.count == 1)
             target.outermost = spreading->outermost.items[--spreading->outermost.count];
         spreading->targets[at.stack] = target;
     }
@@ -67,7 +67,7 @@ static inline void add_to_totals(struct spreading *spreading, struct target targ
 {
     if (target.count == 1)
         add_to_row(&spreading->total, target.outermost, tally);
-    for (uint32_t i = 0; target.count > 1 && i < target.count; i++)
+    for (uint32_t i = 0; target.count > 1 && spreading->outermost.items && i < target.count; i++)
         add_to_row(&spreading->total, spreading->outermost.items[target.outermost + i], tally);
 }
 

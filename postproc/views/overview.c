@@ -5,7 +5,9 @@
 #include <math.h>
 
 #include "common/base/text.h"
+#include "formats/trc/fact_keys.h"
 #include "postproc/profile/advice.h"
+#include "postproc/profile/facts.h"
 #include "postproc/profile/sort.h"
 #include "postproc/render/grid.h"
 #include "postproc/render/units.h"
@@ -15,13 +17,33 @@
 #define FEW_SAMPLES 100
 /* Percent. */
 #define WORTH_A_MENTION 5
+/* Seconds. */
+#define WORTH_WAITING_FOR 0.1
 
-static void build(const struct selection *selection, const struct view_settings *settings,
+static bool shows_waits(const struct selection *selection)
+{
+    return selection->profile->events.items[selection->sort_event].kind == EVENT_KIND_WALL;
+}
+
+/* Waits have a section of their own, so the others are about CPU time. The copy borrows it all. */
+static struct selection with_subject(const struct selection *selection)
+{
+    struct selection copy = *selection;
+    if (shows_waits(selection))
+        copy.sort_event = profile_event_of_kind(selection->profile, EVENT_KIND_CPU);
+    return copy;
+}
+
+static void build(const struct selection *asked, const struct view_settings *settings,
                   struct table *table)
 {
+    struct selection subject = with_subject(asked);
+    const struct selection *selection = &subject;
     extern const struct view view_functions;
     struct view_settings few = *settings;
-    few.top = settings->top ? settings->top : FUNCTION_ROWS;
+    few.top = settings->top        ? settings->top
+              : shows_waits(asked) ? FUNCTION_ROWS / 2
+                                   : FUNCTION_ROWS;
     few.limit = settings->has_limit || settings->top ? settings->limit : 0.5;
     few.wishes.laid_out = true;
     view_run(&view_functions, selection, &few, table);
@@ -114,7 +136,8 @@ static void print_functions(const struct overview *overview)
     grid_add_column(&grid, "  Self%", GRID_RIGHT);
     if (totals)
         grid_add_column(&grid, "Total%", GRID_RIGHT);
-    grid_add_column(&grid, "Hottest functions", GRID_NAME);
+    grid_add_column(&grid, overview->waits.rows.count ? "Hottest on the CPU" : "Hottest functions",
+                    GRID_NAME);
     grid_add_column(&grid, "Module", GRID_NAME);
     for (size_t row = 0; row < table_row_count(table); row++) {
         const struct profile_function *function =
@@ -176,12 +199,27 @@ static void suggest(const struct rendering *to, const char *options, const char 
     print_command(to, "Next: ", "%s", buffer_text(&text));
 }
 
-static void suggest_stacks(const struct rendering *to)
+static void suggest_recording(const struct rendering *to, const char *lead, const char *option)
 {
     AUTO_BUFFER struct buffer text = {0};
-    if (!advice_append_rerun(&text, &to->selection->profile->runs.items[0], "-g"))
-        buffer_append_text(&text, "record again with -g");
-    print_command(to, "Next, to see who calls the libraries: ", "%s", buffer_text(&text));
+    if (!advice_append_rerun(&text, &to->selection->profile->runs.items[0], option))
+        buffer_printf(&text, "record again with %s", option);
+    print_command(to, lead, "%s", buffer_text(&text));
+}
+
+static bool hides_waits(const struct rendering *to)
+{
+    const struct selection *selection = to->selection;
+    const struct profile *profile = selection->profile;
+    const struct profile_run *run = profile->runs.items;
+    double cpu = fmax(selection->cpu.used,
+                      (double)selection->events[selection->sort_event].total.weight / 1e9);
+    return profile->events.items[selection->sort_event].kind == EVENT_KIND_CPU &&
+           profile_event_of_kind(profile, EVENT_KIND_WAIT) == PROFILE_NONE &&
+           !is_narrowed(selection) && !(run->facts.flags & TRC_RUN_WHOLE_MACHINE) &&
+           !text_equal(run->facts.source, "perf.data") && !facts_of_run(run, FACT_PAUSED) &&
+           !facts_of_run(run, FACT_CHILDREN) && elapsed_of(to) > WORTH_WAITING_FOR &&
+           cpu < elapsed_of(to) * (double)profile->runs.count / 2;
 }
 
 static void print_next(const struct overview *overview)
@@ -192,9 +230,15 @@ static void print_next(const struct overview *overview)
     const struct own_function *own = overview->own.count ? overview->own.items : NULL;
     const struct profile_function *function = own ? &profile->functions.items[own->function] : NULL;
     bool wants_stacks = !profile->has_stacks && share_of(selection, overview->foreign) > 30;
-    if (!to->settings->command_head || !table_row_count(overview->functions))
+    if (!to->settings->command_head)
         return;
-    if (share_of(selection, selection->events[selection->sort_event].unnamed.weight) > 50)
+    if (hides_waits(to))
+        suggest_recording(to, "Next, since it mostly waited: ", "--wall");
+    else if (overview_waiting_share(overview) > MOSTLY_WAITING)
+        suggest(to, "--view waits", NULL);
+    else if (!table_row_count(overview->functions))
+        return;
+    else if (share_of(selection, selection->events[selection->sort_event].unnamed.weight) > 50)
         suggest(to, "--view unresolved", NULL);
     else if (selection->sampled_processes > PROGRAMS_SHOWN && !selection->numbered_ranks &&
              (!own || share_of(selection, own->weight) < WORTH_A_MENTION))
@@ -202,7 +246,7 @@ static void print_next(const struct overview *overview)
     else if (wants_stacks && to->settings->records)
         suggest(to, "-g", NULL);
     else if (wants_stacks && profile->runs.count == 1)
-        suggest_stacks(to);
+        suggest_recording(to, "Next, to see who calls the libraries: ", "-g");
     else if (function && function->name)
         suggest(to,
                 own->line.line        ? "--view source --function "
@@ -213,17 +257,23 @@ static void print_next(const struct overview *overview)
         suggest(to, profile->has_stacks ? "--view tree" : "--view functions", NULL);
 }
 
-static void print(const struct rendering *to, const struct table *table)
+static void print(const struct rendering *asked, const struct table *table)
 {
+    struct selection subject = with_subject(asked->selection);
+    struct rendering about_subject = *asked, *to = &about_subject;
+    about_subject.selection = &subject;
     static overview_section *const sections[] = {
-        print_run,           print_programs, print_functions, overview_print_own,
-        overview_print_path, print_doubts,   print_next,
+        print_run,          print_programs,      overview_print_waits, print_functions,
+        overview_print_own, overview_print_path, print_doubts,         print_next,
     };
     struct overview overview = {to, table};
     overview_find_own(&overview);
+    if (shows_waits(asked->selection))
+        overview.waits = waits_summarise(asked->selection);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](&overview);
     vector_free(&overview.own);
+    wait_summary_free(&overview.waits);
 }
 
 const struct view view_overview = {"overview", build, print, VIEW_LIMITS_ITSELF | VIEW_ONE_SCREEN};

@@ -1,7 +1,11 @@
 /* The overview is a list of short sections. One with nothing to say prints nothing. */
 #pragma once
 
+#include "postproc/select/waits.h"
 #include "postproc/views/view.h"
+
+/* Percent of the time at work. Beyond it, waiting is the story, and CPU time gets few lines. */
+#define MOSTLY_WAITING 30
 
 /* The heaviest of the user's own functions, once libraries are charged to their callers. */
 struct own_function {
@@ -15,9 +19,12 @@ struct overview {
     const struct table *functions;   /* the first rows of the functions view */
     VECTOR(struct own_function) own; /* heaviest first */
     uint64_t foreign;                /* weight with none of the user's frames on its stack */
+    struct wait_summary waits;
 };
 
 typedef void overview_section(const struct overview *overview);
 
 void overview_find_own(struct overview *overview);
-overview_section overview_print_own, overview_print_path;
+overview_section overview_print_own, overview_print_path, overview_print_waits;
+/* The percentage of the time at work that was spent waiting. */
+double overview_waiting_share(const struct overview *overview);

@@ -99,7 +99,9 @@ void overview_print_own(const struct overview *overview)
     grid_add_column(
         &grid, overview->own.count && overview->own.items[0].line.line ? "Hottest line" : "Module",
         GRID_PATH);
-    for (size_t i = 0; i < MIN_OF(overview->own.count, OWN_ROWS); i++) {
+    for (size_t i = 0;
+         i < MIN_OF(overview->own.count, overview->waits.rows.count ? OWN_ROWS / 2 : OWN_ROWS);
+         i++) {
         struct own_function own = overview->own.items[i];
         const struct profile_function *function =
             &selection->profile->functions.items[own.function];
@@ -150,7 +152,7 @@ void overview_print_path(const struct overview *overview)
     const struct profile *profile = to->selection->profile;
     AUTO_VECTOR u32_vector path = {0};
     uint64_t weight = 0;
-    if (profile->has_stacks)
+    if (profile->has_stacks && overview_waiting_share(overview) <= MOSTLY_WAITING)
         find_path(to->selection, &path, &weight);
     /* The user's frames tell the story, with the call that leaves them and the one at the end. */
     AUTO_VECTOR string_vector steps = {0};

@@ -48,7 +48,7 @@ const char *view_why_empty(const struct selection *selection)
         buffer_append_text(&text, "the event did not happen often enough. A shorter period after "
                                   "the @ may give some.");
     } else if (selection->cpu.used < IDLE_BELOW * profile_elapsed(selection->profile)) {
-        buffer_append_text(&text, "the program only waited. Record it while it has work to do.");
+        buffer_append_text(&text, "the program only waited; --wall shows for what.");
     } else {
         buffer_append_text(&text, "the program ended too soon or only waited. A longer run or a "
                                   "higher -F gives some.");

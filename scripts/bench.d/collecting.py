@@ -41,9 +41,10 @@ def own_cost() -> Iterator[Row]:
 
 
 def slowdown() -> Iterator[Row]:
-    yield beside_perf("a workload at 1 kHz, 0.5% allowed for noise", [load_program(), "work", "300"],
-                      1.005, rounds=21)
-    yield beside_perf("100,000 flips of a page's protection", [load_program(), "flips", "100000"], 1.1)
+    load = load_program()
+    yield beside_perf("a workload at 1 kHz, 0.5% allowed for noise", [load, "work", "300"], 1.005,
+                      rounds=21)
+    yield beside_perf("100,000 flips of a page's protection", [load, "flips", "100000"], 1.1)
 
 
 def keeping_up() -> Iterator[Row]:

@@ -25,9 +25,9 @@ setup() {
 names_hold() {
     jq -r '"/tmp/perf-\(.pid).map"' used | xargs rm -f
     gensyms -q -t run.trc
-    tprof run.trc --format folded >folded 2>/dev/null
-    equal "$(grep -P 'call_(\d);work_(?!\1)' folded)" ""
-    grep -q 'call_[0-9];work_' folded
+    tprof run.trc --format folded >stacks 2>/dev/null
+    equal "$(grep -P 'call_(\d);work_(?!\1)' stacks)" ""
+    grep -q 'call_[0-9];work_' stacks
     between 0 "$(stack_share 'generated' run.trc)" $((100 - $1))
 }
 

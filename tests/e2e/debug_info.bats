@@ -239,7 +239,7 @@ agrees_with_llvm() {
     # The first unit's range is made to run on over all the code that follows.
     gcc -O2 -g -gdwarf-4 -fno-reorder-functions -S "$SOURCES/chain.c"
     grep -q 'Letext0-.Ltext0' chain.s
-    sed -i 's/\.Letext0-\.Ltext0/0x4000/' chain.s
+    sed -i 's/\.Letext0-\.Ltext0/0x8000/' chain.s
     gcc -O2 -g -o app chain.s "$SOURCES/other.c"
     check_chains app
 }

@@ -68,10 +68,10 @@ names_follow_remapping() {
             gcc -O2 -include "$PROGRAMS/spin.h" -shared -fPIC -x c - -o $name.so
     done
     record run --backend=ptrace -g -F 5000 -- ./remap "$@"
-    tprof run.trc --format folded >folded
-    equal "$(grep -cE 'call_early;late|call_late;early' folded)" 0
-    grep -q 'call_early;early' folded
-    grep -q 'call_late;late' folded
+    tprof run.trc --format folded >stacks
+    equal "$(grep -cE 'call_early;late|call_late;early' stacks)" 0
+    grep -q 'call_early;early' stacks
+    grep -q 'call_late;late' stacks
 }
 
 @test "a library never gets the samples of the one before it, however many mappings there are" {

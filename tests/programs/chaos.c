@@ -5,7 +5,9 @@
  * Whatever holds it, the code `work_N` is only ever called by `call_N`, so a stack shows whether a
  * name is right. Each process appends its CPU time to the file `used`.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -25,7 +27,7 @@ KEEP __attribute__((section("model"), optimize("O0"))) void count_down(long coun
     while (count)
         count--;
 }
-extern const char __start_model[], __stop_model[];
+extern const char model_start[] __asm__("__start_model"), model_end[] __asm__("__stop_model");
 
 #define CALLER(n)                                                                                  \
     KEEP static void call_##n(work *code)                                                          \
@@ -47,7 +49,7 @@ static bool map_begun;
 static void announce(int kind, const char *code)
 {
     char name[32], path[64];
-    size_t size = (size_t)(__stop_model - __start_model);
+    size_t size = (size_t)(model_end - model_start);
     snprintf(name, sizeof name, "work_%d", kind);
     if (!strcmp(arguments[3], "dump")) {
         tprof_jit_announce(name, code, size, NULL, 0);
@@ -65,7 +67,7 @@ static char *write_code(char *page, size_t offset)
     if (!page)
         page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1,
                     0);
-    memcpy(page + offset, __start_model, (size_t)(__stop_model - __start_model));
+    memcpy(page + offset, model_start, (size_t)(model_end - model_start));
     __builtin___clear_cache(page, page + PAGE);
     return page;
 }

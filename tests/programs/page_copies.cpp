@@ -4,7 +4,8 @@
 #include <ctime>
 #include <vector>
 
-namespace files {
+namespace files
+{
 template <class Bytes> struct Hasher {
     static inline __attribute__((always_inline)) unsigned long digest(const unsigned char *bytes,
                                                                       long count)
@@ -15,7 +16,7 @@ template <class Bytes> struct Hasher {
         return hash;
     }
 };
-}
+} // namespace files
 
 using Hasher = files::Hasher<std::vector<unsigned char>>;
 
@@ -26,7 +27,9 @@ static unsigned long (*volatile hook)(const unsigned char *, long) = Hasher::dig
 
 __attribute__((noinline)) void save()
 {
-    total = Hasher::digest(block, size) + static_cast<unsigned long>(size) * static_cast<unsigned long>(size) + static_cast<unsigned long>(size);
+    total = Hasher::digest(block, size) +
+            static_cast<unsigned long>(size) * static_cast<unsigned long>(size) +
+            static_cast<unsigned long>(size);
 }
 
 __attribute__((noinline)) void descend(int levels)

@@ -2,7 +2,9 @@
  * Runs ./early.so and ./late.so by turns at one address.
  * Usage: remapped_code reload|exchange OTHER-MAPPINGS
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>

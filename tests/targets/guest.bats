@@ -7,6 +7,7 @@ load boot
 load checks
 
 # The files that become golden hold no code, which would be that of libc and the kernel.
+# shellcheck disable=SC2016
 SCRIPT='
 tcollect --no-code -e cpu-clock:u -- ./ryes 1.5
 gensyms --no-code -t ryes.trc

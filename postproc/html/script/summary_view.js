@@ -41,7 +41,7 @@ function holdsWholeRun({ profile: { cpu }, slice: { event, weight } }) {
  */
 function usedTile(context) {
   const { cpu } = context.profile;
-  if (!cpu) return false;
+  if (!cpu) return null;
   const { used, sampled, usualGap } = cpu;
   return tile(
     holdsWholeRun(context) ? 'CPU used' : 'CPU used, whole run',
@@ -105,12 +105,13 @@ function qualityTiles({ profile, slice }, unnamed, cut) {
       formatCounted(sum(unnamed.selfCount), 'sample'),
       sum(unnamed.self) > slice.weight / 100,
     ),
-    profile.hasStacks &&
-      tile(
-        'Complete stacks',
-        formatPercent(slice.count - cut, slice.count),
-        `${formatCount(cut)} cut short`,
-      ),
+    profile.hasStacks
+      ? tile(
+          'Complete stacks',
+          formatPercent(slice.count - cut, slice.count),
+          `${formatCount(cut)} cut short`,
+        )
+      : null,
   ];
 }
 

@@ -17,8 +17,8 @@
 #include <unistd.h>
 
 #include "collect/options/options.h"
+#include "collect/proc/task.h"
 #include "collect/ptrace/registers.h"
-#include "collect/ptrace/task.h"
 #include "collect/unwind/unwind.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"

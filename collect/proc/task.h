@@ -22,10 +22,11 @@ struct task_status {
     uint64_t sleeps;                          /* voluntary context switches */
 };
 
-/* Both are 0 on a kernel that does not keep them. */
+/* All are 0 on a kernel that does not keep them. */
 struct task_schedule {
     uint64_t cpu_time; /* exact nanoseconds */
     uint64_t turns;    /* on a CPU */
+    uint64_t delay;    /* spent waiting for one */
 };
 
 struct task_activity {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/ptrace/task.h"
+#include "collect/proc/task.h"
 #include "common/base/buffer.h"
 #include "common/base/map.h"
 #include "common/base/vector.h"

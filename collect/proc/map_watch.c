@@ -1,4 +1,4 @@
-#include "collect/ptrace/map_watch.h"
+#include "collect/proc/map_watch.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* What another process's descriptor is, as far as that decides how its calls may be continued. */
+/* What another process's descriptor is, without disturbing it. */
 #pragma once
 
 #include <sys/types.h>
@@ -26,3 +26,7 @@ struct socket_facts {
 
 struct descriptor descriptor_examine(pid_t tid, int fd);
 struct socket_facts descriptor_examine_socket(pid_t pid, pid_t tid, int fd);
+/* Without asking a file system's server, where the kernel can do that. */
+enum descriptor_kind descriptor_kind_as_cached(pid_t tid, int fd);
+/* The peer's address, or else the socket's own, for the caller to free. NULL before Linux 5.6. */
+char *descriptor_socket_address(pid_t pid, int fd);

@@ -1,4 +1,4 @@
-#include "collect/ptrace/task.h"
+#include "collect/proc/task.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -72,8 +72,11 @@ struct task_schedule task_read_schedule(int fd)
 {
     char text[96];
     task_read_text(fd, text, sizeof text);
-    const char *last = strrchr(text, ' ');
-    return (struct task_schedule){strtoull(text, NULL, 10), last ? strtoull(last, NULL, 10) : 0};
+    char *at;
+    struct task_schedule schedule = {strtoull(text, &at, 10)};
+    schedule.delay = strtoull(at, &at, 10);
+    schedule.turns = strtoull(at, NULL, 10);
+    return schedule;
 }
 
 uint64_t task_field(const char *text, const char *label, int base)
