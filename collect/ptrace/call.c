@@ -9,6 +9,7 @@
 /* The result that makes the kernel restart a call, or give EINTR if a handler runs. */
 #define RESTART_UNLESS_HANDLED 514
 #define NOTE_S390_SYSTEM_CALL 0x307
+#define S390_CALL_LENGTH 0x20000
 #define NOTE_ARM64_SYSTEM_CALL 0x404
 
 enum {
@@ -193,6 +194,13 @@ static bool number_of(pid_t tid, const struct thread_registers *registers, uint6
         return trap == PPC_SC || trap == PPC_SCV;
     }
     return registers_get_signed(registers, set->call_number) >= 0;
+}
+
+void call_restore_number(pid_t tid, const struct thread_registers *registers, uint64_t number)
+{
+    uint32_t code = S390_CALL_LENGTH | (uint32_t)number;
+    if (registers->set->evidence == CALL_BY_REGISTER_SET)
+        registers_exchange_word(tid, true, NOTE_S390_SYSTEM_CALL, &code);
 }
 
 bool call_read(pid_t tid, const struct thread_registers *registers, struct call *call)

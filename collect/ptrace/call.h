@@ -45,6 +45,8 @@ struct call {
  * call_follows_instruction() agrees. The first argument is left to call_complete().
  */
 bool call_read(pid_t tid, const struct thread_registers *registers, struct call *call);
+/* On s390x, a result that is set as a call ends is also taken for the call's number. */
+void call_restore_number(pid_t tid, const struct thread_registers *registers, uint64_t number);
 /* What the kernel has kept of the first argument, which the result may have replaced. */
 bool call_first_argument(pid_t tid, const struct thread_registers *registers, uint64_t *value);
 /* Sets the first argument, and looks through socketcall(). `memory` is the thread's /proc file. */

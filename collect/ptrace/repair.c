@@ -98,6 +98,7 @@ static bool repair_call(struct repair *repair, const struct repair_stop *stop,
         return true;
     free(repair->broken);
     repair->broken = must_copy(registers, sizeof *registers);
+    repair->number = cut->call.number;
     repair->first_argument = first;
     if (!again)
         repair->deadline = 0;
@@ -121,6 +122,8 @@ bool repair_at_stop(struct repair *repair, const struct repair_stop *stop,
     }
     bool again = repair->phase == REPAIR_RETURNED && are_equal(registers, repair->broken);
     repair->phase = REPAIR_IDLE;
+    if (again)
+        call_restore_number(stop->tid, registers, repair->number);
     struct cut_call cut = {.pid = stop->pid, .tid = stop->tid, .word = set->word};
     bool is_cut = call_read(stop->tid, registers, &cut.call) && cut.call.kind != CALL_CLOSE &&
                   (cut.call.result == -EINTR || remainder_is_possible(&cut.call));

@@ -24,7 +24,7 @@ enum repair_phase {
 struct repair {
     enum repair_phase phase;
     struct thread_registers *broken; /* as the call left them, with its result so far */
-    uint64_t first_argument;
+    uint64_t number, first_argument;
     uint64_t first_step; /* the result after which the detour makes a second call, or 0 */
     uint64_t deadline;   /* when the call times out, or 0 */
     int timeout_result;

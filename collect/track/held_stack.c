@@ -35,13 +35,19 @@ struct held_stack *held_stack_share(struct held_stack *stack)
     return stack;
 }
 
+void held_stack_cut(struct held_stack *stack, size_t count, enum trc_cut why)
+{
+    stack->cut = why;
+    for (; stack->count > count; stack->count--)
+        if (stack->frames[stack->count - 1].mapping)
+            mapping_release(mapping_of(&stack->frames[stack->count - 1]));
+}
+
 void held_stack_release(struct held_stack *stack)
 {
     if (!stack || --stack->references)
         return;
-    for (size_t i = 0; i < stack->count; i++)
-        if (stack->frames[i].mapping)
-            mapping_release(mapping_of(&stack->frames[i]));
+    held_stack_cut(stack, 0, TRC_CUT_NONE);
     free(stack);
 }
 
@@ -64,6 +70,7 @@ const struct module_info *tracker_find_variable(struct tracker *tracker, uint32_
 {
     struct process *process = process_table_find(&tracker->processes, pid);
     size_t above = process ? address_space_search(&process->space, *address) : 0;
+    above += process && address_space_find(&process->space, *address);
     const struct mapping *code =
         above ? tracker_resolve(tracker, process,
                                 process->space.mappings.items[above - 1]->traced.start)

@@ -18,6 +18,8 @@ struct held_stack {
 struct held_stack *tracker_hold_stack(struct tracker *tracker, const struct record *sample)
     NEVER_NULL;
 struct held_stack *held_stack_share(struct held_stack *stack);
+/* Keeps at most `count` frames. Nobody else may hold it yet. */
+void held_stack_cut(struct held_stack *stack, size_t count, enum trc_cut why);
 /* Accepts NULL. */
 void held_stack_release(struct held_stack *stack);
 

@@ -6,9 +6,11 @@
 /* basr, bras and brasl, on r14. */
 static bool follows_call(const struct code_window *window, uint64_t *target)
 {
-    (void)target;
     uint32_t word = code_at(window, -4, 4);
-    return (word & 0xfff0) == 0x0de0 || word >> 16 == 0xa7e5 || code_at(window, -6, 2) == 0xc0e5;
+    if (code_at(window, -6, 2) != 0xc0e5)
+        return (word & 0xfff0) == 0x0de0 || word >> 16 == 0xa7e5;
+    *target = window->address - 6 + (uint64_t)(2 * (int64_t)(int32_t)word);
+    return true;
 }
 
 // clang-format off

@@ -3,6 +3,8 @@
 /* The counts of a running thread lag by a tick of the kernel's, or by a turn in the queue. */
 #define UNSIGHTED_MAX ((int64_t)(30 * WAIT_TICK))
 #define PATIENCE (32 * WAIT_TICK)
+/* A look that is this late says nothing of the waits that came and went meanwhile. */
+#define LATE (25 * WAIT_TICK)
 #define IDLE_GAP_MIN (4 * WAIT_TICK)
 /* Each sleeping thread adds this to the time between two looks at any of them. */
 #define IDLE_GAP_FOR_EACH (WAIT_TICK * 2 / 3)
@@ -130,6 +132,12 @@ struct error *polling_look(struct waits *waits, struct waiter *waiter, uint64_t 
     struct task_schedule schedule = read_schedule(waits, waiter);
     now = waits_now(waits);
     uint64_t blocked = account(waiter, schedule, now), gap = now - MIN_OF(now, before);
+    if (now - waiter->look_at > LATE && schedule.turns - turns > 1) {
+        struct wait_pool missed = {blocked};
+        waiter->unsighted -= (int64_t)blocked;
+        blocked = 0;
+        TRY(waiter_write_unseen(waits, waiter, TRC_UNSEEN_MISSED, now, &missed));
+    }
     /* Looks that are close share the time between them; over a long gap, the counts know better. */
     uint64_t half = gap < IDLE_GAP_MIN ? gap / 2 : blocked / 2;
     if (waiter->state == WAITER_BLOCKED && schedule.turns == turns) {

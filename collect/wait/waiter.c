@@ -104,10 +104,32 @@ static struct record record_of(const struct waits *waits, const struct waiter *w
                            .event = waits->wait_event};
 }
 
-static struct held_stack *unwind(struct waits *waits, const struct waiter *waiter, uint64_t still)
+/* Of the user's frames, which come last; 0 when the stack is cut. */
+static uint64_t fingerprint(const struct held_stack *stack, const struct blocked_call *call)
+{
+    uint64_t hash = call->sp;
+    for (size_t i = stack->count; i-- > 0;) {
+        hash = (hash ^ stack->frames[i].address) * UINT64_C(0x9e3779b97f4a7c15);
+        if (stack->frames[i].address == call->pc)
+            break;
+    }
+    return stack->cut == TRC_CUT_NONE ? hash : 0;
+}
+
+/* A copy that the thread may have changed meanwhile counts if it shows a wait that is proven. */
+static void check_copy(struct waiter *waiter, struct held_stack *stack, bool is_proven)
+{
+    uint64_t print = fingerprint(stack, &waiter->glimpse.call);
+    uint64_t *known = &waiter->proven[(print >> 32) % PROVEN_STACKS];
+    if (is_proven)
+        *known = print;
+    else if (!print || *known != print)
+        held_stack_cut(stack, 1, TRC_CUT_BRIEF);
+}
+
+static struct held_stack *unwind(struct waits *waits, struct waiter *waiter, uint64_t still)
 {
     const struct glimpse *glimpse = &waiter->glimpse;
-    bool whole = still >= glimpse->copied;
     const struct unwind_arch *arch = unwind_arch_named(waits->config.run->architecture);
     bool is_compat = glimpse_is_compat(&glimpse->call);
     uint64_t values[2];
@@ -118,7 +140,7 @@ static struct held_stack *unwind(struct waits *waits, const struct waiter *waite
         sample->user = (struct user_state){
             is_compat || sizeof(long) == 4 ? REGISTERS_32 : REGISTERS_64,
             unwind_perf_pack(arch, is_compat, glimpse->call.sp, glimpse->call.pc, values), values,
-            whole ? buffer_bytes(&glimpse->stack) : (struct bytes){0}};
+            buffer_bytes(&glimpse->stack)};
     if (still >= glimpse->until && glimpse->chain.count > 1) {
         sample->in_kernel = true;
         sample->ip = glimpse->chain.items[1] - 1;
@@ -126,7 +148,7 @@ static struct held_stack *unwind(struct waits *waits, const struct waiter *waite
         sample->chain_count = glimpse->chain.count;
     }
     struct held_stack *stack = tracker_hold_stack(waits->config.tracker, &record);
-    stack->cut = whole ? stack->cut : TRC_CUT_BRIEF;
+    check_copy(waiter, stack, still >= glimpse->copied);
     return stack;
 }
 

@@ -10,6 +10,7 @@
 #define WAIT_TICK UINT64_C(1000000)
 /* Waits are pooled by length: each class is four times as long as the last. */
 #define WAIT_CLASSES 7
+#define PROVEN_STACKS 16
 
 /* Where a thread waits, and why. It is empty while `stack` is NULL. */
 struct sighting {
@@ -55,6 +56,7 @@ struct waiter {
     struct sighting sighting;    /* of the present wait */
     struct blocked_call sighted; /* zeroed when it is worth reading again */
     unsigned second_looks;
+    uint64_t proven[PROVEN_STACKS]; /* fingerprints of stacks that were read in time */
     struct glimpse glimpse;
     uint32_t owner; /* of the mutex that it waits for, as seen at `owner_at`; or 0 */
     uint64_t owner_at;

@@ -121,7 +121,7 @@ void columns_put_locations(struct catalog *catalog, const uint32_t *loop_at, str
 static void put_samples(const row_vector *rows, struct buffer *out)
 {
     struct number_column events = {0}, threads = {0}, ticks = {0}, stacks = {0}, counts = {0},
-                         weights = {0};
+                         weights = {0}, states = {0};
     uint64_t tick = 0, stack = 0, period = 0;
     vector_each (row, rows) {
         add(&events, row->event);
@@ -130,11 +130,12 @@ static void put_samples(const row_vector *rows, struct buffer *out)
         add(&stacks, zigzag(row->stack - stack));
         add(&counts, row->tally.samples);
         add(&weights, zigzag(row->tally.weight - row->tally.samples * period));
+        add(&states, row->state);
         tick = row->tick;
         stack = row->stack;
         period = row->tally.weight / MAX_OF(row->tally.samples, 1);
     }
-    struct number_column columns[] = {events, threads, ticks, stacks, counts, weights};
+    struct number_column columns[] = {events, threads, ticks, stacks, counts, weights, states};
     put_columns(columns, COUNT_OF(columns), out);
 }
 

@@ -1,5 +1,6 @@
 #include "postproc/html/rows.h"
 
+#include "formats/trc/wait.h"
 #include "postproc/export/stacks.h"
 #include "postproc/html/parallel.h"
 #include "postproc/select/aggregate.h"
@@ -22,7 +23,21 @@ static int compare_rows(const void *left, const void *right)
     uint64_t track_a = map_pair(a->event, a->thread), track_b = map_pair(b->event, b->thread);
     if (track_a != track_b)
         return COMPARE(track_a, track_b);
-    return COMPARE(map_pair(a->tick, a->stack), map_pair(b->tick, b->stack));
+    uint64_t place_a = map_pair(a->tick, a->stack), place_b = map_pair(b->tick, b->stack);
+    return place_a != place_b ? COMPARE(place_a, place_b) : COMPARE(a->state, b->state);
+}
+
+static enum row_state state_of(const struct profile *profile, struct sample_owner owner)
+{
+    static const enum row_state states[TRC_REASONS] = {
+        [TRC_REASON_OTHER] = ROW_ASLEEP, [TRC_REASON_SLEEP] = ROW_ASLEEP,
+        [TRC_REASON_CHILD] = ROW_ASLEEP, [TRC_REASON_LOCK] = ROW_LOCK,
+        [TRC_REASON_POLL] = ROW_PEER,    [TRC_REASON_PIPE] = ROW_PEER,
+        [TRC_REASON_SOCKET] = ROW_PEER,  [TRC_REASON_DISK] = ROW_DISK,
+        [TRC_REASON_FAULT] = ROW_DISK,   [TRC_REASON_PREEMPTED] = ROW_PREEMPTED,
+    };
+    const char *reason = profile_label(profile, owner.labels, TRC_LABEL_REASON);
+    return reason ? states[trc_reason_named(reason)] : ROW_RUNNING;
 }
 
 static void sort_and_merge(row_vector *rows)
@@ -55,7 +70,8 @@ static bool collect_timed(const struct catalog_side *side, struct rows *rows)
         if (selection_has_sample(selection, sample))
             vector_push(&rows->run, (struct row){sample->owner.event, sample->owner.thread,
                                                  stacks_sample_time(profile, sample) / rows->tick,
-                                                 side->stacks[sample->stack], sample->tally});
+                                                 side->stacks[sample->stack], sample->tally,
+                                                 state_of(profile, sample->owner)});
     sort_and_merge(&rows->run);
     while (rows->run.count > ROWS_MAX && rows->ticks / 10 >= TICKS_MIN) {
         rows->tick *= 10;
@@ -71,13 +87,14 @@ static bool collect_timed(const struct catalog_side *side, struct rows *rows)
     return false;
 }
 
-static void collect_by_thread(const struct catalog_side *side, row_vector *rows)
+static void collect_by_group(const struct catalog_side *side, bool threads, row_vector *rows)
 {
     vector_each (group, &side->selection->groups) {
+        enum row_state state = state_of(side->selection->profile, group->owner);
         struct tallies each = selection_tallies(side->selection, group);
         while (tallies_next(&each))
-            vector_push(rows, (struct row){group->owner.event, group->owner.thread, 0,
-                                           side->stacks[each.stack], each.tally});
+            vector_push(rows, (struct row){group->owner.event, threads ? group->owner.thread : 0, 0,
+                                           side->stacks[each.stack], each.tally, state});
     }
     sort_and_merge(rows);
 }
@@ -198,13 +215,12 @@ void rows_collect(struct catalog *catalog, struct rows *rows)
     rows->has_threads = stacks_count_tallies(selection) <= ROWS_MAX;
     if (rows->has_threads && stacks_have_times(selection) && collect_timed(&catalog->run, rows))
         return;
-    if (rows->has_threads) {
-        collect_by_thread(&catalog->run, &rows->run);
-    } else {
+    if (rows->has_threads || profile_event_of_kind(profile, EVENT_KIND_WAIT) != PROFILE_NONE)
+        collect_by_group(&catalog->run, rows->has_threads, &rows->run);
+    else
         collect_by_stack(&catalog->run, NULL, profile->events.count, &rows->run);
-        if (selection->numbered_ranks > 1)
-            collect_ranks(catalog, rows);
-    }
+    if (!rows->has_threads && selection->numbered_ranks > 1)
+        collect_ranks(catalog, rows);
     if (rows->run.count && !(rows->has_threads && has_merged_run(profile)))
         warnings_add(selection->warnings,
                      "there are too many samples for the page to keep their %s; --time, --rank "

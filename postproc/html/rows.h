@@ -6,13 +6,24 @@
 
 #include "postproc/html/catalog.h"
 
+/* What a thread was doing, in the order of STATE_NAMES in script/states.js. */
+enum row_state {
+    ROW_RUNNING,
+    ROW_PREEMPTED,
+    ROW_LOCK,
+    ROW_DISK,
+    ROW_PEER,
+    ROW_ASLEEP
+};
+
 struct row {
     uint32_t event, thread, tick;
     uint32_t stack; /* the page's */
     struct tally tally;
+    enum row_state state;
 };
 
-/* In order of event, thread, tick and stack, with no two the same in all four. */
+/* In order of event, thread, tick, stack and state, with no two the same in all five. */
 typedef VECTOR(struct row) row_vector;
 
 /*

@@ -45,6 +45,15 @@ void grid_percent(struct grid *grid, double percent)
     number_append_fixed(grid_cell(grid, terminal_heat(percent)), percent, 2);
 }
 
+void grid_add_remark(struct grid *grid, const char *lead, const char *name)
+{
+    for (size_t i = 0, said = 0; name && i < grid->columns.count; i++) {
+        struct buffer *cell = grid_cell(grid, STYLE_PLAIN);
+        if (grid->columns.items[i].align == GRID_NAME && !said++)
+            buffer_printf(cell, "  %s %s", lead, name);
+    }
+}
+
 void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool totals)
 {
     vector_each (event, &to->selection->profile->events) {
@@ -92,6 +101,18 @@ static size_t span_of(const struct grid *grid, size_t first, size_t *end)
     return width ? width - GAP : 0;
 }
 
+static void widen_for_headings(struct grid *grid)
+{
+    for (size_t first = 0, end; first < grid->columns.count; first = end) {
+        struct grid_column *column = &grid->columns.items[first];
+        size_t span = span_of(grid, first, &end);
+        size_t wanted = span && column->above ? terminal_text_width(column->above) : 0;
+        while (span && column->hidden)
+            column++;
+        column->width += wanted > span ? wanted - span : 0;
+    }
+}
+
 static void measure(struct grid *grid, size_t limit)
 {
     const char *text = buffer_text(&grid->text);
@@ -104,12 +125,7 @@ static void measure(struct grid *grid, size_t limit)
         column->width = MAX_OF(column->width, MIN_OF(width, limit));
         column->filled += width > 0;
     }
-    for (size_t first = 0, end; first < count; first = end) {
-        struct grid_column *column = &grid->columns.items[first];
-        size_t span = span_of(grid, first, &end);
-        size_t wanted = column->above ? terminal_text_width(column->above) : 0;
-        column->width += wanted > span ? wanted - span : 0;
-    }
+    widen_for_headings(grid);
 }
 
 static size_t width_until(const struct grid *grid, const struct grid_column *last,
@@ -124,16 +140,19 @@ static size_t width_until(const struct grid *grid, const struct grid_column *las
     return total - GAP;
 }
 
-static void hide_spare_columns(struct grid *grid, const struct grid_column *subject, size_t width)
+/* Makes room up to `last`, at the cost of columns that are at least this spare. */
+static void hide_spare_columns(struct grid *grid, const struct grid_column *last, unsigned spare,
+                               size_t width)
 {
-    while (width_until(grid, subject, SUBJECT_WIDTH_FAIR) > width) {
+    while (width_until(grid, last, SUBJECT_WIDTH_FAIR) > width) {
         struct grid_column *sparest = NULL;
-        for (struct grid_column *column = grid->columns.items; column < subject; column++)
-            if (!column->hidden && column->spare && (!sparest || column->spare >= sparest->spare))
+        for (struct grid_column *column = grid->columns.items; column < last; column++)
+            if (!column->hidden && column->spare >= (sparest ? sparest->spare : spare))
                 sparest = column;
         if (!sparest)
             return;
         sparest->hidden = grid->clipped = true;
+        widen_for_headings(grid);
     }
 }
 
@@ -162,19 +181,22 @@ static void shrink(struct grid *grid, size_t width)
 {
     const struct grid_column *subject = NULL;
     vector_each (column, &grid->columns)
-        if (column->is_subject || (!subject && column->align >= GRID_NAME))
+        if (column->is_subject ? !subject || !subject->is_subject
+                               : !subject && column->align >= GRID_NAME)
             subject = column;
     if (!subject)
         return;
+    hide_spare_columns(grid, vector_last(&grid->columns), 2, width);
     hide_optional_columns(grid, subject, width);
-    hide_spare_columns(grid, subject, width);
+    hide_spare_columns(grid, subject, 1, width);
     for (size_t total = width_until(grid, vector_last(&grid->columns), SIZE_MAX); total > width;
          total--) {
         struct grid_column *widest = NULL;
         size_t most = 0;
         vector_each (column, &grid->columns) {
-            size_t size = column->width * (column == subject ? 1 : 3);
-            size_t least = column == subject ? SUBJECT_WIDTH_MIN : SHRUNK_WIDTH_MIN;
+            bool matters = column == subject || column->is_subject;
+            size_t size = column->width * (matters ? 1 : 3);
+            size_t least = matters ? SUBJECT_WIDTH_MIN : SHRUNK_WIDTH_MIN;
             if (!column->hidden && column->align >= GRID_NAME && column->width > least &&
                 size > most) {
                 most = size;

@@ -73,17 +73,54 @@ static void print_path(const struct rendering *to, uint32_t stack)
         print_line(to, STYLE_PLAIN, "The first is under %s", buffer_text(&text));
 }
 
-static void add_cells(struct grid *grid, const struct profile *profile, const struct wait_row *row,
+/* The waits of one function for one reason, on any object. */
+struct place {
+    const struct wait_row *heaviest;
+    uint64_t weight;
+    size_t objects;
+};
+
+typedef VECTOR(struct place) place_vector;
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left, *b = right;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight)
+                                  : COMPARE(a->heaviest, b->heaviest);
+}
+
+static place_vector find_places(const struct wait_summary *waits, bool with_idle)
+{
+    AUTO_MAP struct map known = {0};
+    place_vector places = {0};
+    vector_each (row, &waits->rows) {
+        if (row->is_idle && !with_idle)
+            continue;
+        uint32_t at = map_intern(&known, row->function, row->reason, (uint32_t)places.count);
+        if (at == places.count)
+            vector_push(&places, (struct place){row});
+        places.items[at].weight += row->time.weight;
+        places.items[at].objects++;
+    }
+    vector_sort(&places, compare_places);
+    return places;
+}
+
+static void add_cells(struct grid *grid, const struct profile *profile, const struct place *place,
                       double percent)
 {
+    const struct wait_row *row = place->heaviest;
+    bool is_spread = 2 * row->time.weight < place->weight;
     grid_percent(grid, percent);
     grid_text(grid, profile->functions.items[row->function].label);
     grid_text(grid, row->call && !text_equal(row->call, "futex") ? row->call
                                                                  : trc_reason_names[row->reason]);
-    struct buffer *cell = grid_cell(grid, STYLE_PLAIN);
-    buffer_append_text(cell, row->object ? row->object : "");
-    if (row->holder != PROFILE_NONE)
-        buffer_printf(cell, ", held by %s", profile->functions.items[row->holder].label);
+    if (is_spread)
+        buffer_printf(grid_cell(grid, STYLE_PLAIN), "%zu objects", place->objects);
+    else
+        grid_text(grid, row->object);
+    if (row->holder != PROFILE_NONE && !is_spread)
+        grid_add_remark(grid, "held by", profile->functions.items[row->holder].label);
 }
 
 void overview_print_waits(const struct overview *overview)
@@ -99,20 +136,19 @@ void overview_print_waits(const struct overview *overview)
     AUTO_GRID struct grid grid = {0};
     grid_add_column(&grid, "      %", GRID_RIGHT);
     grid_add_column(&grid, shows_idle ? "Waits" : "Waits in the midst of work", GRID_NAME);
+    vector_last(&grid.columns)->is_subject = true;
     grid_add_column(&grid, "In", GRID_LEFT);
     grid_add_column(&grid, "On", GRID_PATH);
-    const struct wait_row *first = NULL;
-    size_t shown = 0;
-    vector_each (row, &waits->rows) {
-        double percent = 100 * (double)row->time.weight / whole;
-        if ((row->is_idle && !shows_idle) || percent < 1 || shown++ >= WAIT_ROWS)
-            continue;
-        add_cells(&grid, to->selection->profile, row, percent);
-        first = first ? first : row;
+    vector_last(&grid.columns)->is_subject = true;
+    AUTO_VECTOR place_vector places = find_places(waits, shows_idle);
+    for (size_t i = 0; i < MIN_OF(places.count, WAIT_ROWS); i++) {
+        double percent = 100 * (double)places.items[i].weight / whole;
+        if (percent >= 1)
+            add_cells(&grid, to->selection->profile, &places.items[i], percent);
     }
-    if (!first)
+    if (!grid.cells.count)
         return;
     fputc('\n', to->out);
     grid_print(&grid, to);
-    print_path(to, first->stack);
+    print_path(to, places.items->heaviest->stack);
 }

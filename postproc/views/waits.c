@@ -75,7 +75,6 @@ static void add_cells(struct grid *grid, const struct rendering *to, const struc
     const struct selection *selection = to->selection;
     uint64_t weight = table_self(table, row)[0].weight;
     const union cell *count = table_cell(table, row, COUNT);
-    const char *object = table_text(table, row, OBJECT);
     unit_append_value(grid_cell(grid, STYLE_PLAIN), unit_of(selection->profile->events.items),
                       weight, 3);
     grid_percent(grid, selection_percent(selection, 0, weight));
@@ -87,8 +86,9 @@ static void add_cells(struct grid *grid, const struct rendering *to, const struc
         unit_append_duration(cell, table_cell(table, row, LONGEST)->number);
     grid_text(grid, table_text(table, row, 1));
     grid_text(grid, table_text(table, row, REASON));
-    grid_text(grid, object ? object : table_text(table, row, CALL));
-    grid_text(grid, table_text(table, row, HOLDER_LABEL));
+    grid_text(grid, table_text(table, row, CALL));
+    grid_text(grid, table_text(table, row, OBJECT));
+    grid_add_remark(grid, "held by", table_text(table, row, HOLDER_LABEL));
 }
 
 static void print_part(const struct rendering *to, const struct table *table, bool idle)
@@ -96,21 +96,22 @@ static void print_part(const struct rendering *to, const struct table *table, bo
     AUTO_GRID struct grid grid = {0};
     grid_add_column(&grid, "Seconds", GRID_RIGHT);
     grid_add_column(&grid, "Wall%", GRID_RIGHT);
+    vector_last(&grid.columns)->optional = true;
     grid_add_column(&grid, "Count", GRID_RIGHT);
     grid_add_column(&grid, "Longest", GRID_RIGHT);
     grid_add_column(&grid, idle ? "Idle in" : "Waiting in", GRID_NAME);
+    vector_last(&grid.columns)->is_subject = true;
     grid_add_column(&grid, "Reason", GRID_LEFT);
+    grid_add_column(&grid, "Call", GRID_LEFT);
+    vector_last(&grid.columns)->optional = true;
     grid_add_column(&grid, "On", GRID_PATH);
-    grid_add_column(&grid, "Held by", GRID_NAME);
-    bool has_holder = false, follows = false;
+    vector_last(&grid.columns)->is_subject = true;
+    bool follows = false;
     for (size_t row = 0; row < table_row_count(table); row++) {
         follows |= idle && !table_cell(table, row, IDLE)->flag;
-        if (table_cell(table, row, IDLE)->flag != idle)
-            continue;
-        add_cells(&grid, to, table, row);
-        has_holder |= table_text(table, row, HOLDER_LABEL) != NULL;
+        if (table_cell(table, row, IDLE)->flag == idle)
+            add_cells(&grid, to, table, row);
     }
-    vector_last(&grid.columns)->hidden = !has_holder;
     if (grid.cells.count && follows)
         fputc('\n', to->out);
     if (grid.cells.count)

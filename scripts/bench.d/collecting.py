@@ -3,13 +3,16 @@
 import os
 import pathlib
 import re
+import shutil
 import statistics
 import struct
+import time
 from typing import Iterator
 
 import measure
 from measure import MIB, Row, Unavailable, costs, output, samples_in
-from workloads import load_program, node, perf, perf_record, python, python_flat
+from workloads import (load_program, node, perf, perf_record, python, python_flat, redis_server,
+                       wait_program)
 
 
 def tcollect(*arguments: str) -> list[str]:
@@ -61,6 +64,37 @@ def compiler_stacks() -> Iterator[Row]:
     stacks = measure.report("own.trc", "--view", "cpus")["stacks"]
     yield Row("stacks of clang that are cut, -g", "%",
               100 - 100 * stacks["complete"] / stacks["samples"], 5)
+
+
+def waiting() -> Iterator[Row]:
+    work = wait_program()
+    yield beside_perf("a pipe ping-pong, --wall", [work, "ping-pong", "100000"], 1.1, ("--wall",),
+                      ("--switch-events",))
+    for backend in ("perf", "ptrace"):
+        short, long = (measure.own_cost(tcollect("--wall", "--backend", backend, "--", work,
+                                                 "sleepers", "1000", str(seconds)))
+                       for seconds in (2, 12))
+        yield Row(f"a core's share for 1,000 sleeping threads, --wall, {backend}", "%",
+                  100 * (long.cpu - short.cpu) / (long.seconds - short.seconds), 2)
+
+
+def redis_rate(*wrapper: str) -> float:
+    server = measure.start([*wrapper, *redis_server()], os.devnull, os.devnull)
+    client = [measure.need("redis-benchmark"), "-s", "redis.socket", "-t", "set", "--csv"]
+    time.sleep(0.5)
+    try:
+        return float(output(*client, "-n", "100000").splitlines()[-1].split('"')[3])
+    finally:
+        output("redis-cli", "-s", "redis.socket", "shutdown", "nosave")
+        server.wait()
+        shutil.rmtree("appendonlydir")
+
+
+def redis() -> Iterator[Row]:
+    turns = [(redis_rate(), redis_rate(*tcollect("--wall", "--"))) for _ in range(9)]
+    alone, ours = (statistics.median(each) for each in zip(*turns))
+    yield Row("a Redis SET with `appendfsync always`, --wall", "us", 1e6 / ours, 1 / 0.95, "alone",
+              1e6 / alone)
 
 
 def beside_perf(job: str, work: list[str], goal: float, ours_flags: tuple[str, ...] = (),

@@ -45,6 +45,20 @@ def load_program() -> str:
     return "./load"
 
 
+def wait_program() -> str:
+    output(need("cc"), "-O2", "-pthread", "-o", "waits",
+           str(ROOT / "tests/programs/wait_workloads.c"))
+    return "./waits"
+
+
+def redis_server() -> list[str]:
+    """Debian's redis-tools has the server under another name, and starts no service."""
+    pathlib.Path("redis-server").unlink(missing_ok=True)
+    os.symlink(need("redis-check-rdb"), "redis-server")
+    return ["./redis-server", "--port", "0", "--unixsocket", "redis.socket", "--save", "",
+            "--appendonly", "yes", "--appendfsync", "always"]
+
+
 def perf(*arguments: str) -> list[str]:
     return [need("perf"), "--buildid-dir", os.path.abspath("build-ids"), *arguments]
 

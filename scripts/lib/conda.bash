@@ -1,11 +1,11 @@
-# Releases of runtimes that Debian lacks, from conda-forge. scripts/install-deps fetches them, and
-# tests look for them.
+# Programs from conda-forge: releases that Debian lacks, and servers that its packages would start.
+# scripts/install-deps fetches them, and tests look for them.
 # shellcheck shell=bash
 
 CONDA_RUNTIMES=${TPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tprof}/conda
 
 # The folder of each, and its packages.
-declare -gA CONDA_PACKAGES=([go]=go-nocgo)
+declare -gA CONDA_PACKAGES=([go]=go-nocgo [postgres]=postgresql)
 
 # A failure is only noted, since the tests that need a runtime skip without it.
 conda_install() {

@@ -17,6 +17,8 @@ record_profiles() (
     record family -- sh -c './copies 20 first; ./copies 40 second; true'
     TEST_CC=g++ compile lineless page_copies.cpp -g0
     record lineless -- ./lineless 200
+    compile waits wait_workloads.c -pthread
+    record waits --wall -- ./waits mixed 1
     TEST_CC=mpicc.mpich compile ranks page_ranks.c -lm
     UCX_TLS=self,sm mpiexec.mpich -launcher fork -hosts 127.0.0.1 -iface lo -np 2 \
         tcollect -g -o mpi/ -- ./ranks

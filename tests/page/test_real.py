@@ -211,3 +211,34 @@ class Processes(PageTest):
         data = page_data("first")
         self.assertIn(b'"./copies 20 first"', data)
         self.assertNotIn(b'"./copies 40 second"', data)
+
+
+class Waits(PageTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        make_page("waits", recorded("waits.trc"))
+
+    def test_running_and_waiting_have_their_own_colours(self):
+        self.open("waits", "#view=flame")
+        events = {event["name"]: event["weight"]
+                  for event in report(recorded("waits.trc"))["events"]}
+        self.assertEqual(self.frame(0, 0.5)["Waiting"], [percent(events["wait"], events["wall"])])
+        running, waiting = self.frame_colour(1, 0.02), self.frame_colour(1, 0.45)
+        self.assertGreater(running[0], running[2])
+        self.assertLess(waiting[0], waiting[2])
+
+    def test_the_timeline_shows_each_state(self):
+        self.open("waits", "#view=flame")
+        painted = self.browser.execute_script("""
+            const canvas = document.querySelectorAll('#timeline canvas')[1];
+            const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width,
+                canvas.height);
+            const colours = new Set();
+            for (let i = 0; i < data.length; i += 4)
+                colours.add(`rgb(${data.slice(i, i + 3).join(', ')})`);
+            return [...document.querySelectorAll('#timeline .legend i')]
+                .filter((dot) => colours.has(getComputedStyle(dot).backgroundColor))
+                .map((dot) => dot.parentElement.textContent);""")
+        self.assertLessEqual({"Running", "Lock", "Pipe, socket or poll", "Sleep or other"},
+                             set(painted))

@@ -2,6 +2,7 @@
  * System calls that a stop or an ignored signal would cut. Usage: cut_calls NAME
  * Each exits with 0 when every call gave what it gives untraced.
  */
+#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -144,7 +145,7 @@ static void rightly_short(void)
     signal(SIGUSR1, handle);
     for (int closes = 0; closes < 2; closes++) {
         int ends[2];
-        check(!pipe(ends), "pipe", 0);
+        check(!pipe(ends) && fcntl(ends[1], F_SETPIPE_SZ, 65536) > 0, "pipe", 0);
         pid_t reader = fork();
         if (!reader) {
             check(read(ends[0], received, 1) == 1, "read", 0);

@@ -14,6 +14,10 @@
 
 #include "spin.h"
 
+#ifndef SHORT_SLEEP
+#define SHORT_SLEEP 200 /* microseconds */
+#endif
+
 static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t asked, taken;
 static int ends[2], journal;
@@ -42,8 +46,8 @@ static KEEP void sleep_long(void)
 
 static KEEP void sleep_short(void)
 {
-    for (int i = 0; i < 100; i++)
-        check(!usleep(200));
+    for (int i = 0; i < 20000 / SHORT_SLEEP; i++)
+        check(!usleep(SHORT_SLEEP));
 }
 
 static KEEP void hold_the_lock(void)

@@ -17,8 +17,10 @@ boot_and_collect() {
     guest_compile "$architecture" sort guest_sort.c "${flags[@]}"
     guest_compile "$architecture" events guest_events.c "${flags[@]}"
     guest_compile "$architecture" cut_calls cut_calls.c -pthread
+    # An emulator takes ten times as long to read a stack.
+    guest_compile "$architecture" waits wait_workloads.c -pthread -DSHORT_SLEEP=2000
     guest "$architecture" "$1" "${options[@]}"
-    rm ryes sort events cut_calls
+    rm ryes sort events cut_calls waits
     touch booted
 
     [ -n "${RECORD_GOLDEN:-}" ] || return 0

@@ -3,6 +3,7 @@
 
 load ../e2e/common
 load ../e2e/guest
+load ../e2e/wait_checks
 load boot
 load checks
 
@@ -23,6 +24,9 @@ as_user "tcollect -F 400 -o user.trc -- ./ryes 1.5 2>user.log && gensyms -t user
 for name in transfers short timeouts orphaned-write orphaned-writev orphaned-signals; do
     as_user "tcollect -q -F 200 -o cut.trc -- ./cut_calls $name 2>&1" | cat >>cut.log
 done
+
+tcollect --wall -F 250 -o waits.trc -- ./waits mixed 3 && gensyms -t waits.trc && mv timed waits.timed
+as_user "tcollect --wall -F 250 -o polled.trc -- ./waits mixed 3 && gensyms -t polled.trc"
 '
 
 setup_file() {
@@ -63,4 +67,13 @@ setup() {
 
 @test "ptrace cuts no system call, even when the collector is killed" {
     equal "$(grep -o '.*: unharmed' cut.log | wc -l)" 6 || { cat cut.log && false; }
+}
+
+@test "--wall accounts for each wait, for root and for an ordinary user" {
+    phases_are_right waits.trc waits.timed
+    START_UP=1 lives_add_up waits.trc waits.timed
+    causes_are_right waits.trc
+    phases_are_right polled.trc timed
+    START_UP=1 lives_add_up polled.trc timed
+    causes_are_right polled.trc
 }

@@ -5,7 +5,7 @@ load ../e2e/common
 load ../e2e/guest
 load checks
 
-@test "each architecture's tools are static, stripped and at most 2.5 MB" {
+@test "each architecture's tools are static, stripped and at most 3 MB" {
     local -A machines=([amd64]=x86-64 [i386]='Intel 80386|Intel i386' [arm64]=aarch64 [armhf]='ARM, EABI5'
         [ppc64el]='LSB.*64-bit PowerPC' [s390x]='MSB.*IBM S/390')
     local architecture tool
@@ -16,7 +16,7 @@ load checks
             [[ $output =~ ${machines[$architecture]} ]]
             contains "$output" "statically linked"
             contains "$output" ", stripped"
-            between 1 "$(stat -c %s "$tool")" 2500000
+            between 1 "$(stat -c %s "$tool")" 3000000
         done
     done
 }

@@ -131,7 +131,7 @@ function readSamples(reader, nodeOfStack) {
     weight[i] = count[i] * period + unzigzag(weight[i]);
     period = Math.floor(weight[i] / count[i]);
   }
-  return { event, thread, tick, node, count, weight };
+  return { event, thread, tick, node, count, weight, state: reader.integers() };
 }
 
 /** @returns {Promise<import('types.js').Profile>} */

@@ -13,6 +13,7 @@ import { isFunction, moduleOf } from 'slice.js';
  * @property {import('types.js').Context} context
  * @property {FlameTree} tree
  * @property {(box: Box) => string} colour
+ * @property {(box: Box) => string} [waitingColour] for that part of the box, on its right
  * @property {(box: Box) => string[][]} describe rows for the tooltip
  */
 
@@ -129,7 +130,12 @@ export class FlameGraph {
         const drawn = Math.max(width - 1, 0.7);
         pen.globalAlpha = box.depth < widest.depth ? 0.55 : 1;
         pen.fillStyle = plain ? faded : scene.colour(box);
-        pen.fillRect(x, y, drawn, LEVEL_HEIGHT - 1);
+        const running = plain || !scene.waitingColour ? 1 : 1 - box.waiting / box.weight;
+        pen.fillRect(x, y, drawn * running, LEVEL_HEIGHT - 1);
+        if (running < 1 && scene.waitingColour) {
+          pen.fillStyle = scene.waitingColour(box);
+          pen.fillRect(x + drawn * running, y, drawn * (1 - running), LEVEL_HEIGHT - 1);
+        }
         pen.globalAlpha = plain && state.search ? 0.5 : 1;
         pen.fillStyle = ink;
         if (width > 28) pen.fillText(shorten(pen, name, width - 10), x + 5, y + LEVEL_HEIGHT / 2);

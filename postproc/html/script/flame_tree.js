@@ -19,6 +19,7 @@ export class Box {
     this.leaves = [];
     this.weight = 0;
     this.count = 0;
+    this.waiting = 0;
     this.otherWeight = 0;
     this.otherCount = 0;
     /** @type {Box[]|null} */
@@ -48,6 +49,7 @@ export class FlameTree {
     this.root = new Box(null, -1);
     this.root.nodes.push(0);
     Object.assign(this.root, { weight: slice.weight, count: slice.count });
+    this.root.waiting = slice.waiting.total[0];
     if (other) Object.assign(this.root, { otherWeight: other.weight, otherCount: other.count });
   }
 
@@ -60,6 +62,7 @@ export class FlameTree {
     const { fn, parent, end } = this.slice.profile.tree;
     const [weights, counts] = this.costs(this.slice);
     const [otherWeights, otherCounts] = this.costs(this.other || this.slice);
+    const waiting = this.slice.waiting[this.inverted ? 'self' : 'total'];
     /** @type {Map<number, Box>} */
     const children = new Map();
     const add = (/** @type {number} */ node, /** @type {number} */ owner) => {
@@ -70,6 +73,7 @@ export class FlameTree {
       if (this.inverted) child.leaves.push(owner);
       child.weight += weights[owner];
       child.count += counts[owner];
+      child.waiting += waiting[owner];
       child.otherWeight += otherWeights[owner];
       child.otherCount += otherCounts[owner];
     };

@@ -1,4 +1,4 @@
-// The flame graph of the selected samples, coloured by kind of module.
+// The flame graph of the selected samples, coloured by kind of module or by running and waiting.
 import { themeValue } from 'canvas.js';
 import { Choice, button, fill, h } from 'dom.js';
 import { FlameGraph } from 'flame_graph.js';
@@ -6,6 +6,7 @@ import { FlameTree } from 'flame_tree.js';
 import { amountTitle, formatCount, formatCounted, formatPercent, formatWeight } from 'format.js';
 import { nameMatcher } from 'names.js';
 import { moduleOf, sampledKeys } from 'slice.js';
+import { hasStates } from 'states.js';
 
 /** @typedef {import('types.js').Context} Context */
 
@@ -21,13 +22,14 @@ export const KIND_NAMES = {
 /**
  * The kind's colour, varied a little by function so that neighbours stand apart.
  * @param {import('types.js').Profile} profile
+ * @param {string} [only] one colour for all kinds
  * @returns {(box: {fn: number}) => string}
  */
-function kindColours(profile) {
+function kindColours(profile, only) {
   const shades = new Map(
     [...Object.keys(KIND_NAMES), 'none'].map((kind) => [
       kind,
-      themeValue(`flame-${kind}`).split(' ').map(parseFloat),
+      themeValue(`flame-${only || kind}`).split(' ').map(parseFloat),
     ]),
   );
   return ({ fn }) => {
@@ -47,6 +49,14 @@ function describeSearch({ state, slice }) {
     `${formatCounted(found.length, 'function')} found, in ` +
     `${formatPercent(total[0], slice.weight)} of the samples`
   );
+}
+
+/**
+ * @param {string} style
+ * @param {string} label
+ */
+export function legendEntry(style, label) {
+  return h('span', {}, h('i', `dot ${style}`), label);
 }
 
 /** The controls that both flame graphs have. */
@@ -81,7 +91,7 @@ export class FlameControls {
     this.status.textContent = state.search ? describeSearch(context) : status;
     fill(
       this.legend,
-      legend.map(([style, label]) => h('span', {}, h('i', `dot ${style}`), label)),
+      legend.map(([style, label]) => legendEntry(style, label)),
     );
   }
 }
@@ -106,19 +116,23 @@ export class FlameView {
       sampledKeys(slice.functions).map((fn) => String(moduleOf(profile, fn).kind)),
     );
     const hint = profile.hasStacks ? '' : 'No call stacks were recorded: use tcollect -g.';
+    const waits = hasStates(slice.event);
     this.controls.show(
       context,
       slice.count ? hint : 'No samples.',
-      Object.entries(KIND_NAMES).filter(([kind]) => kinds.has(kind)),
+      waits
+        ? Object.entries({ running: 'Running', waiting: 'Waiting' })
+        : Object.entries(KIND_NAMES).filter(([kind]) => kinds.has(kind)),
     );
     this.graph.show({
       context,
       tree: this.tree,
-      colour: kindColours(profile),
-      describe: ({ weight, count }) => [
+      colour: kindColours(profile, waits ? 'running' : ''),
+      waitingColour: waits ? kindColours(profile, 'waiting') : undefined,
+      describe: ({ weight, count, waiting }) => [
         ['Share', formatPercent(weight, slice.weight)],
         [amountTitle(slice.event), formatWeight(weight, slice.event)],
-        ['Samples', formatCount(count)],
+        waits ? ['Waiting', formatPercent(waiting, weight)] : ['Samples', formatCount(count)],
       ],
     });
   }

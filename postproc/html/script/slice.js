@@ -1,4 +1,5 @@
 // The samples that pass the filters, spread over the call tree and added up by any key.
+import { RUNNING } from 'states.js';
 
 /** @typedef {import('types.js').Profile} Profile */
 /** @typedef {import('types.js').Tally} Tally */
@@ -50,19 +51,26 @@ export class Slice {
   constructor(profile, samples, filter, runs = 1) {
     const { parent } = profile.tree;
     const nodes = emptyTally(parent.length);
+    const waiting = { self: new Float64Array(parent.length), total: new Float64Array(0) };
     eachSample(profile, samples, filter, (row) => {
-      nodes.self[samples.node[row]] += samples.weight[row] / runs;
-      nodes.selfCount[samples.node[row]] += samples.count[row];
+      const [node, weight] = [samples.node[row], samples.weight[row] / runs];
+      nodes.self[node] += weight;
+      nodes.selfCount[node] += samples.count[row];
+      if (samples.state[row] !== RUNNING) waiting.self[node] += weight;
     });
     nodes.total.set(nodes.self);
     nodes.totalCount.set(nodes.selfCount);
+    waiting.total = waiting.self.slice();
     for (let node = parent.length - 1; node > 0; node--) {
+      waiting.total[parent[node]] += waiting.total[node];
       nodes.total[parent[node]] += nodes.total[node];
       nodes.totalCount[parent[node]] += nodes.totalCount[node];
     }
     this.profile = profile;
     this.event = profile.events[filter.event];
     this.nodes = nodes;
+    /** The part of each node's weight that was spent off a CPU. */
+    this.waiting = waiting;
     this.weight = nodes.total[0];
     this.count = nodes.totalCount[0];
     this.functions = this.tally(profile.functions.length, (node) => profile.tree.fn[node]);

@@ -27,6 +27,9 @@ function sum(values) {
   return values.reduce((a, b) => a + b, 0);
 }
 
+/** @type {Record<string, string>} */
+const KIND_TITLES = { cpu: 'CPU time', wall: 'Time of all threads', wait: 'Time waiting' };
+
 /**
  * Whether neither the page nor tprof has filtered out any CPU time.
  * @param {Context} context
@@ -68,7 +71,7 @@ function costTiles(context) {
   ];
   return [
     tile(
-      isCpu ? 'CPU time' : event.name,
+      KIND_TITLES[event.kind] || event.name,
       formatWeight(slice.weight, event),
       remarks.filter(Boolean).join(', '),
     ),

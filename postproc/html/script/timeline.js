@@ -2,20 +2,28 @@
 import { preparePen, roundStep, themeValue } from 'canvas.js';
 import { numberColumn } from 'columns.js';
 import { button, clamp, fill, h } from 'dom.js';
-import { KIND_NAMES } from 'flame_view.js';
+import { KIND_NAMES, legendEntry } from 'flame_view.js';
 import { formatCount, formatCounted, formatPercent } from 'format.js';
 import { eachSample, moduleOf, wholeRun } from 'slice.js';
 import { rangeOfSeconds, secondsOfTick } from 'state.js';
+import { RUNNING, STATE_NAMES, hasStates } from 'states.js';
 import { Table } from 'table.js';
 
 /** @typedef {import('types.js').Context} Context */
 /** @typedef {import('types.js').Profile} Profile */
-/** @typedef {{rows: number[], weight: number, count: number}} Track */
+/** @typedef {{rows: number[], weight: number, count: number, running: number}} Track */
 
 const TRACK_HEIGHT = 26;
 const FEW_TRACKS = 4;
 const ALL_THREADS = -1;
 const STACKED_KINDS = Object.keys(KIND_NAMES);
+// tprof cuts a long wait into pieces of which a run holds twice this many.
+const MOST_BARS_OF_WAITS = 200;
+
+/** @returns {Track} */
+function emptyTrack() {
+  return { rows: [], weight: 0, count: 0, running: 0 };
+}
 
 /**
  * @param {Profile} profile
@@ -41,17 +49,20 @@ class Activity {
     this.event = event;
     this.width = width;
     /** @type {Map<number, Track>} */
-    this.tracks = new Map([[ALL_THREADS, { rows: [], weight: 0, count: 0 }]]);
+    this.tracks = new Map([[ALL_THREADS, emptyTrack()]]);
     eachSample(profile, samples, wholeRun(event), (row) => {
       this.add(ALL_THREADS, row);
       this.add(samples.thread[row], row);
     });
-    this.threads = [...this.tracks.keys()].sort(
-      (a, b) => this.track(b).weight - this.track(a).weight,
-    );
+    this.byState = hasStates(profile.events[event]);
+    this.threads = [...this.tracks.keys()].sort((a, b) => {
+      const [first, second] = [this.track(a), this.track(b)];
+      return second.running - first.running || second.weight - first.weight;
+    });
     const busiest = this.track(this.threads[this.threads.length > 1 ? 1 : 0]);
     // A bar of only a few samples would show the sampling rhythm instead of the activity.
-    this.ticksPerBar = Math.ceil(profile.ticks / clamp(busiest.count / 8, 40, width / 4));
+    const most = Math.min(width / 4, this.byState ? MOST_BARS_OF_WAITS : Infinity);
+    this.ticksPerBar = Math.ceil(profile.ticks / clamp(busiest.count / 8, 40, most));
     this.barCount = Math.ceil(profile.ticks / this.ticksPerBar);
     this.kinds = profile.functions.map((_, fn) =>
       STACKED_KINDS.indexOf(moduleOf(profile, fn).kind),
@@ -68,11 +79,13 @@ class Activity {
    * @param {number} row
    */
   add(thread, row) {
-    if (!this.tracks.has(thread)) this.tracks.set(thread, { rows: [], weight: 0, count: 0 });
+    if (!this.tracks.has(thread)) this.tracks.set(thread, emptyTrack());
     const track = this.track(thread);
+    const { weight, count, state } = this.profile.samples;
     track.rows.push(row);
-    track.weight += this.profile.samples.weight[row];
-    track.count += this.profile.samples.count[row];
+    track.weight += weight[row];
+    track.count += count[row];
+    if (state[row] === RUNNING) track.running += weight[row];
   }
 
   /** @param {number} thread */
@@ -108,23 +121,30 @@ class Activity {
   /** @param {number} thread */
   chart(thread) {
     const { samples, tree, ticks } = this.profile;
-    const layers = STACKED_KINDS.map(() => new Float64Array(this.barCount));
+    const colours = this.byState ? Object.keys(STATE_NAMES) : STACKED_KINDS;
+    const layers = colours.map(() => new Float64Array(this.barCount));
+    const sums = new Float64Array(this.barCount);
     for (const row of this.track(thread).rows) {
       const bar = Math.floor(samples.tick[row] / this.ticksPerBar);
-      layers[this.kinds[tree.fn[samples.node[row]]]][bar] += samples.weight[row];
+      const layer = this.byState ? samples.state[row] : this.kinds[tree.fn[samples.node[row]]];
+      layers[layer][bar] += samples.weight[row];
+      sums[bar] += samples.weight[row];
     }
     const canvas = h('canvas');
     const height = TRACK_HEIGHT - 5;
     const pen = preparePen(canvas, this.width, height);
-    const scale = height / (thread === ALL_THREADS ? this.allPeak : this.threadPeak);
+    const peak = thread === ALL_THREADS ? this.allPeak : this.threadPeak;
+    // A thread is always in some state, so its bars show their shares.
+    const fillsBars = this.profile.events[this.event].kind === 'wall';
     const edge = (/** @type {number} */ bar) =>
       Math.round((bar * this.ticksPerBar * this.width) / ticks);
     const tops = new Float64Array(this.barCount).fill(height);
     layers.forEach((layer, kind) => {
-      pen.fillStyle = themeValue(STACKED_KINDS[kind]);
+      pen.fillStyle = themeValue(colours[kind]);
       layer.forEach((weight, bar) => {
-        tops[bar] -= weight * scale;
-        if (weight) pen.fillRect(edge(bar), tops[bar], edge(bar + 1) - edge(bar), weight * scale);
+        if (!weight) return;
+        const size = (weight * height) / (fillsBars ? sums[bar] : peak);
+        pen.fillRect(edge(bar), (tops[bar] -= size), edge(bar + 1) - edge(bar), size);
       });
     });
     return canvas;
@@ -155,6 +175,11 @@ export class Timeline {
       if (!this.inputs.some((input) => input === relatedTarget)) this.showRange(this.chosen, true);
     });
     this.more = button('', () => this.expand(), { class: 'link more', 'aria-expanded': 'false' });
+    this.legend = h(
+      'div',
+      'legend',
+      ...Object.entries(STATE_NAMES).map(([state, name]) => legendEntry(state, name)),
+    );
     this.window = h('div', 'window');
     this.veil = h('div', 'veil', this.window);
     this.table = new Table('Threads', { rowHeight: TRACK_HEIGHT });
@@ -164,6 +189,7 @@ export class Timeline {
       this.range,
       this.table.element,
       this.more,
+      this.legend,
       this.veil,
     );
     this.veil.addEventListener('pointerdown', (event) => this.drag(event));
@@ -208,6 +234,7 @@ export class Timeline {
         ? last
         : new Activity(profile, state.event, width);
     this.activity = activity;
+    this.legend.hidden = !activity.byState;
     const rows = activity.threads.filter((thread) => {
       const { rank, process } = profile.threads[thread] || state;
       return [-1, rank].includes(state.rank) && [-1, process].includes(state.process);

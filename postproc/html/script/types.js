@@ -122,6 +122,7 @@
  * @property {Int32Array} node -1 where shape.js has left the row out
  * @property {Float64Array} count
  * @property {Float64Array} weight
+ * @property {Int32Array} state see states.js
  */
 
 /**
