@@ -7,6 +7,7 @@ enum {
     OPTION_OR_COMMAND = CLI_FIRST_LONG,
     OPTION_CHILDREN,
     OPTION_WALL,
+    OPTION_PYTHON,
     OPTION_BACKEND,
     OPTION_STACKS,
     OPTION_STACK_SIZE,
@@ -45,6 +46,7 @@ static const struct cli_option OPTIONS[] = {
     {'e', "event", "EVENT[@PERIOD],...", "what to sample (cpu-clock), with :u, :k or :p"},
     {'g', NULL, NULL, "record call stacks; the same as --stacks=cfi"},
     {OPTION_WALL, "wall", NULL, "also the time that threads wait; implies -g"},
+    {OPTION_PYTHON, "python", NULL, "Python frames among the native ones; implies -g"},
     {OPTION_STACKS, "stacks", "cfi|fp", "unwind by unwind tables, or by frame pointers"},
     {OPTION_STACK_SIZE, "stack-size", "SIZE",
      "how much stack -g looks at (up to 64k, as -F allows)"},
@@ -209,6 +211,7 @@ static bool *flag_of(struct options *options, int id)
            : id == OPTION_OR_COMMAND ? &options->or_command
            : id == OPTION_CHILDREN   ? &options->children
            : id == OPTION_WALL       ? &options->wall
+           : id == OPTION_PYTHON     ? &options->python
            : id == OPTION_PAUSED     ? &options->paused
            : id == OPTION_KEEP_LAST  ? &options->keep_last
            : id == OPTION_NO_CODE    ? &options->no_code
@@ -273,7 +276,9 @@ static struct error *check_recording(const struct options *options)
 
 static struct error *check(struct options *options)
 {
-    if (options->wall && !options->stacks)
+    if (options->python && options->stacks == TRC_STACKS_FP)
+        return error_usage("--python needs the stack copies of -g, not --stacks=fp");
+    if ((options->wall || options->python) && !options->stacks)
         options->stacks = TRC_STACKS_CFI;
     if (options->wall && options->events.count > TRC_EVENTS_MAX - OWN_EVENTS_MAX)
         return error_usage("--wall leaves room for %d events", TRC_EVENTS_MAX - OWN_EVENTS_MAX);
@@ -290,9 +295,9 @@ static struct error *check(struct options *options)
     if (options->command)
         return error_usage("unexpected '%s'", options->command[0]);
     if (options->pids.count || options->whole_machine || options->paused || options->duration_ns ||
-        options->events.count || options->children || options->wall)
+        options->events.count || options->children || options->wall || options->python)
         return error_usage(
-            "-p, -a, -d, -e, --children, --wall and --paused are only for recording");
+            "-p, -a, -d, -e, --children, --wall, --python and --paused are only for recording");
     return NULL;
 }
 

@@ -50,7 +50,7 @@ struct options {
     string_vector events; /* -e, one event each as typed; empty means cpu-clock */
     uint32_t frequency;   /* -F */
     enum trc_stacks stacks;
-    bool wall;
+    bool wall, python;
     uint32_t stack_size; /* bytes of stack to copy with each sample; a multiple of 8 */
     bool stack_size_given;
     uint64_t buffer_size; /* -T, for each CPU, or 0 */

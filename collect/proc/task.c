@@ -1,7 +1,10 @@
 #include "collect/proc/task.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* As proc(5) numbers them. */
@@ -115,4 +118,45 @@ bool task_read_activity(pid_t pid, pid_t tid, struct task_activity *activity)
         (struct task_activity){task_read_schedule(schedule).turns, status.sleeps,
                                task_field(text, "syscr:", 10) + task_field(text, "syscw:", 10)};
     return true;
+}
+
+static size_t read_pieces(uint32_t tid, const struct iovec *there, size_t count, struct iovec here)
+{
+#ifdef SYS_process_vm_readv
+    long got =
+        syscall(SYS_process_vm_readv, (pid_t)tid, &here, 1UL, there, (unsigned long)count, 0UL);
+    if (got >= 0 || (errno != ENOSYS && errno != EPERM))
+        return (size_t)MAX_OF(got, 0);
+#endif
+    /* Slower, but old kernels and containers have it. */
+    AUTO_CLOSE int memory = task_open((pid_t)tid, 0, "mem");
+    size_t done = 0;
+    for (size_t i = 0, wanted = 0; i < count && done == wanted; wanted += there[i++].iov_len) {
+        ssize_t part = pread(memory, (uint8_t *)here.iov_base + done, there[i].iov_len,
+                             (off_t)(uintptr_t)there[i].iov_base);
+        done += (size_t)MAX_OF(part, 0);
+    }
+    return done;
+}
+
+size_t task_read_memory(uint32_t tid, uint64_t address, void *out, size_t size)
+{
+    return read_pieces(tid, &(struct iovec){(void *)(uintptr_t)address, size}, 1,
+                       (struct iovec){out, size});
+}
+
+void task_gather_memory(uint32_t tid, const struct task_piece *pieces, size_t count,
+                        struct buffer *out)
+{
+    struct iovec there[256];
+    out->size = 0;
+    for (size_t done = 0, wanted = 0; done < count && out->size == wanted;) {
+        size_t batch = 0, size = 0;
+        for (; batch < COUNT_OF(there) && done < count; size += pieces[done++].size)
+            there[batch++] =
+                (struct iovec){(void *)(uintptr_t)pieces[done].address, pieces[done].size};
+        wanted += size;
+        out->size +=
+            read_pieces(tid, there, batch, (struct iovec){buffer_reserve(out, size), size});
+    }
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/base/memory.h"
+#include "common/base/buffer.h"
 
 #define TASK_NAME_SIZE 64
 
@@ -34,10 +34,20 @@ struct task_activity {
     uint64_t transfers; /* calls like read and write */
 };
 
+struct task_piece {
+    uint64_t address;
+    size_t size;
+};
+
 /* Opens /proc/PID/task/TID/NAME, or with a `tid` of 0, /proc/PID/NAME. -1 on failure. */
 int task_open(pid_t pid, pid_t tid, const char *name);
 /* The thread's memory, for reading and writing. */
 int task_open_memory(pid_t tid);
+/* Neither wakes the thread. Both stop at the first byte that cannot be read. */
+size_t task_read_memory(uint32_t tid, uint64_t address, void *out, size_t size);
+/* `out` gets the pieces end to end. */
+void task_gather_memory(uint32_t tid, const struct task_piece *pieces, size_t count,
+                        struct buffer *out);
 /* Reads an open file from its start, as a string. */
 bool task_read_text(int fd, char *text, size_t size);
 /* The number after `label` in such a text, or 0. */

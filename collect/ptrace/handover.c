@@ -21,7 +21,8 @@ enum parcel_kind {
     PARCEL_PROCESS_ENDED,
 };
 
-/* Followed by a sample's registers and chain, and then by `size` bytes: its stack, or a text. */
+/* Followed by a sample's registers, chain and Python frames, and then by `size` bytes: its stack,
+ * or a text. */
 struct __attribute__((aligned(ALIGNMENT))) parcel {
     enum parcel_kind kind;
     uint64_t number; /* of copies, or a wait status */
@@ -73,6 +74,16 @@ static size_t chain_size(const struct parcel *parcel)
     return is_sample(parcel) ? parcel->record.sample.chain_count * sizeof(uint64_t) : 0;
 }
 
+static size_t python_size(const struct parcel *parcel)
+{
+    return is_sample(parcel) ? parcel->record.sample.python.count * sizeof(struct python_frame) : 0;
+}
+
+static size_t arrays_size(const struct parcel *parcel)
+{
+    return registers_size(parcel) + chain_size(parcel) + python_size(parcel);
+}
+
 static size_t padded(size_t size)
 {
     return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -88,6 +99,7 @@ static void post(struct handover *handover, struct parcel parcel, struct bytes c
     if (is_sample(&parcel)) {
         buffer_append(filling, parcel.record.sample.user.registers, registers_size(&parcel));
         buffer_append(filling, parcel.record.sample.chain, chain_size(&parcel));
+        buffer_append(filling, parcel.record.sample.python.frames, python_size(&parcel));
     }
     buffer_append(filling, contents.data, contents.size);
     buffer_append(filling, padding, padded(filling->size) - filling->size);
@@ -159,7 +171,7 @@ void handover_await(struct handover *handover)
 static struct error *deliver(struct session *session, struct parcel *parcel, const uint8_t *tail)
 {
     struct record *record = &parcel->record;
-    struct bytes contents = {tail + registers_size(parcel) + chain_size(parcel), parcel->size};
+    struct bytes contents = {tail + arrays_size(parcel), parcel->size};
     if (parcel->kind == PARCEL_MAPPINGS) {
         tracker_set_mappings(session_tracker(session), record->pid, record->time, contents);
     } else if (parcel->kind == PARCEL_WARNING) {
@@ -169,6 +181,7 @@ static struct error *deliver(struct session *session, struct parcel *parcel, con
     } else if (record->type == RECORD_SAMPLE) {
         record->sample.user.registers = (const void *)tail;
         record->sample.chain = (const void *)(tail + registers_size(parcel));
+        record->sample.python.frames = (const void *)(contents.data - python_size(parcel));
         record->sample.user.stack = contents;
     }
     for (uint64_t i = 0; parcel->kind == PARCEL_RECORD && i < parcel->number; i++)
@@ -210,7 +223,7 @@ struct error *handover_deliver(struct handover *handover, struct session *sessio
             session_process_ended(session, (pid_t)parcel.record.pid, (int)parcel.number);
         else if (tracker && !error)
             error = deliver(session, &parcel, handover->emptying.data + at);
-        at = padded(at + registers_size(&parcel) + chain_size(&parcel) + parcel.size);
+        at = padded(at + arrays_size(&parcel) + parcel.size);
     }
     pthread_mutex_lock(&handover->lock);
     handover->deliveries++;

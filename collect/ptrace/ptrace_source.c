@@ -125,6 +125,7 @@ struct error *ptrace_source_run(struct session *session)
     /* A copy ends with its stack, and takes no more room than that. */
     size_t stack_size = options->stack_size_given ? options->stack_size : UNWIND_STACK_MAX;
     sampler_init(sampler, &handover, event.period, run.stacks ? stack_size : 0);
+    sampler->python = python_reader_new(session_python(session));
     struct error *error = trace_and_record(session, &run, &thread, &handover);
     sampler_free(sampler);
     return error;

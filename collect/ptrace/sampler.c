@@ -34,6 +34,7 @@ void sampler_free(struct sampler *sampler)
     close_process(sampler);
     tracee_table_free(&sampler->tracees);
     map_watch_free(&sampler->maps);
+    python_reader_free(sampler->python);
     free(sampler->stack);
 }
 
@@ -166,6 +167,7 @@ void sampler_sample(struct sampler *sampler, struct tracee *tracee,
                                 (off_t)registers_get(registers, registers->set->sp));
             record.sample.user = registers_for_unwinding(tracee->tid, registers, values);
             record.sample.user.stack = (struct bytes){sampler->stack, (size_t)MAX_OF(got, 0)};
+            record.sample.python = python_read(sampler->python, record.pid, record.tid);
             record.sample.chain = chain;
             record.sample.chain_count =
                 frame_chain_read(&record.sample.user, sampler->memory_fd, chain);

@@ -4,6 +4,7 @@
 #include "collect/proc/map_watch.h"
 #include "collect/ptrace/handover.h"
 #include "collect/ptrace/tracee.h"
+#include "collect/python/reader.h"
 
 struct sampler {
     struct handover *handover;
@@ -14,6 +15,7 @@ struct sampler {
     uint8_t *stack; /* NULL when no stacks are wanted */
     size_t stack_size;
     struct map_watch maps;
+    struct python_reader *python; /* its own, or NULL */
     /* The files of the process that was sampled last. */
     pid_t open_pid;
     int memory_fd, stat_fd;

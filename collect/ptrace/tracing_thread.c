@@ -36,7 +36,8 @@ static void suspend_when_due(uint64_t now, uint64_t *suspend_at)
     }
 }
 
-static void await_stops(struct tracing_thread *thread, uint64_t until)
+/* Returns whether a child has changed. */
+static bool await_stops(struct tracing_thread *thread, uint64_t until)
 {
     uint64_t now = monotonic_ns();
     struct timespec timeout = {0, (long)MIN_OF(until - MIN_OF(until, now), WAIT_MAX_NS)};
@@ -44,15 +45,16 @@ static void await_stops(struct tracing_thread *thread, uint64_t until)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     pthread_mutex_unlock(&thread->lock);
-    sigtimedwait(&children, NULL, &timeout);
+    bool changed = sigtimedwait(&children, NULL, &timeout) > 0;
     pthread_mutex_lock(&thread->lock);
+    return changed;
 }
 
 static void sample_until_stopped(struct tracing_thread *thread)
 {
     struct tracer *tracer = &thread->tracer;
     struct sampler *sampler = &tracer->sampler;
-    uint64_t next_tick = monotonic_ns(), suspend_at = 0;
+    uint64_t next_tick = monotonic_ns(), suspend_at = 0, asked_at = 0;
     unsigned seed = (unsigned)next_tick;
     for (bool more = false; !thread->stopping;) {
         uint64_t now = monotonic_ns();
@@ -60,10 +62,14 @@ static void sample_until_stopped(struct tracing_thread *thread)
             next_tick = MAX_OF(next_tick + next_interval(sampler->period, &seed), now);
             sampler_tick(sampler);
         }
-        await_stops(thread,
-                    more ? 0 : MIN_OF(sampler->paused ? UINT64_MAX : next_tick, tracer->due_at));
+        more |= await_stops(
+            thread, more ? 0 : MIN_OF(sampler->paused ? UINT64_MAX : next_tick, tracer->due_at));
         uint64_t woke = monotonic_ns();
-        more = tracer_handle_stops(tracer);
+        /* Asking for stops costs the kernel a walk over every thread. */
+        if (more || woke >= MIN_OF(asked_at + WAIT_MAX_NS, tracer->due_at)) {
+            more = tracer_handle_stops(tracer);
+            asked_at = woke;
+        }
         /* On a slow machine, the threads must still get to run between their stops. */
         now = monotonic_ns();
         if (now - woke > sampler->period / 2)

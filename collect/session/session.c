@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collect/output/trace_output.h"
+#include "collect/python/names.h"
 #include "collect/session/command.h"
 #include "collect/session/control.h"
 #include "collect/session/ledger.h"
@@ -52,6 +53,7 @@ struct session {
     struct tracker *tracker;
     struct ledger *ledger; /* NULL for an import */
     struct waits *waits;   /* NULL without --wall */
+    struct python_names *python;
 
     uint64_t stop_at, flush_at, check_at; /* on CLOCK_MONOTONIC */
     bool started, stopped, paused, source_reaps, has_switches;
@@ -93,6 +95,7 @@ static void session_free(struct session *session)
     arena_free(&session->storage);
     if (session->output)
         trace_output_free(session->output);
+    python_names_free(session->python);
     free(session->path);
     free(session);
 }
@@ -128,6 +131,7 @@ struct error *session_new(struct options *options, struct session **made)
     session->signals.fd = -1;
     session->paused = options->paused;
     session->output = trace_output_new(options);
+    session->python = options->python ? python_names_new() : NULL;
     struct error *failure = prepare(session, options);
     if (failure) {
         command_abandon(&session->command);
@@ -146,6 +150,11 @@ const struct options *session_options(const struct session *session)
 const struct mpi_job *session_job(const struct session *session)
 {
     return &session->job;
+}
+
+struct python_names *session_python(const struct session *session)
+{
+    return session->python;
 }
 
 pid_t session_command_pid(const struct session *session)
@@ -185,12 +194,13 @@ struct error *session_begin(struct session *session, const struct trc_run *run,
     struct tracker_config config = {.run = &session->run,
                                     .output = session->output,
                                     .locator = locator ? *locator : (struct module_locator){0},
-                                    .own_rank = session->job.rank_entry};
+                                    .own_rank = session->job.rank_entry,
+                                    .python = session->python};
     session->tracker = tracker_new(&config);
     if (session->options->wall)
-        session->waits = waits_new((struct waits_config){session->tracker, session->output,
-                                                         &session->run, session->has_switches,
-                                                         text_equal(run->source, "ptrace")});
+        session->waits = waits_new((struct waits_config){
+            session->tracker, session->output, &session->run, session->has_switches,
+            text_equal(run->source, "ptrace"), session->python});
     return NULL;
 }
 

@@ -36,6 +36,8 @@ struct error *session_close(struct session *session, struct error *failure, int 
 
 const struct options *session_options(const struct session *session);
 const struct mpi_job *session_job(const struct session *session);
+/* NULL without --python. */
+struct python_names *session_python(const struct session *session);
 /* 0 when there is no command. */
 pid_t session_command_pid(const struct session *session);
 

@@ -225,6 +225,8 @@ static struct error *add_record(struct drain *drain, struct cpu_ring *source, st
         return NULL;
     drain->samples += record.type == RECORD_SAMPLE;
     record.event = sampling ? counter->event : 0;
+    if (record.type == RECORD_SAMPLE && drain->python)
+        record.sample.python = python_watch_take(drain->python, counter->ring, &record);
     if (record.type == RECORD_MMAP)
         record.mmap.module = module;
     return session_add(drain->session, &record);
@@ -307,10 +309,9 @@ static uint64_t latest_time_in_rings(struct drain *drain)
 {
     uint64_t latest = drain->newest;
     vector_each (source, &drain->counters->rings->rings) {
-        struct perf_ring_page page;
         struct ring copy = source->ring;
+        copy.follows = true;
         ring_refresh(&copy);
-        copy.page = &page;
         uint64_t time = 0;
         for (struct bytes bytes; (bytes = ring_peek(&copy, &drain->scratch)).size;) {
             perf_peek_time(&drain->tracking_layout, bytes, &time);

@@ -7,6 +7,7 @@
 
 #include "collect/session/session.h"
 #include "collect/source/counters.h"
+#include "collect/source/python_watch.h"
 #include "collect/track/order.h"
 
 struct ring_turn {
@@ -19,6 +20,7 @@ struct drain {
     struct counters *counters;
     struct perf_layout tracking_layout;
     struct perf_decoder decoder;
+    struct python_watch *python; /* or NULL */
     struct order_queue queue;
     VECTOR(struct ring_turn) turns;
     struct buffer scratch;

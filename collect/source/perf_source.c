@@ -46,6 +46,7 @@ struct perf_source {
 
 static void perf_source_free(struct perf_source *source)
 {
+    python_watch_free(source->drain.python);
     drain_free(&source->drain);
     counters_close(&source->counters);
     ring_set_close(&source->rings);
@@ -102,6 +103,7 @@ static struct ring_demand demand_of(const struct perf_source *source)
                        (plan->stack_size ? REGISTERS_SIZE + plan->stack_size : 0),
         .locked_pages = share_of_locked_pages(source, source->run.page_size),
         .bells = has_descriptors_for_bells(source),
+        .prompt = source->options->python && plan->stack_size && has(source, PERF_HAS_CLOCK),
     };
     vector_each (event, &source->events) {
         if (!event->is_time || plan->switches) {
@@ -308,6 +310,14 @@ static struct error *begin(struct perf_source *source)
         run.clock = TRC_CLOCK_PERF;
         run.start_time = (monotonic_ns() + source->kernel_clock_lead) / 1000;
     }
+    if (source->rings.prompt)
+        TRY(python_watch_start(&source->counters, &source->drain.tracking_layout,
+                               unwind_arch_named(run.architecture), session_python(source->session),
+                               &source->drain.python));
+    else if (source->options->python)
+        session_warn(
+            source->session,
+            "there are no Python frames, which need Linux 4.1 or later, or --backend ptrace");
     warn_of_compromises(source);
     session_expect_switches(source->session, source->plan.switches != NULL);
     return session_begin(source->session, &run, NULL);
@@ -355,8 +365,12 @@ static struct error *record(struct perf_source *source)
 {
     struct session *session = source->session;
     AUTO_VECTOR VECTOR(struct pollfd) fds = {0};
+    const struct python_watch *python = source->drain.python;
     vector_each (ring, &source->rings.rings)
-        vector_push(&fds, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+        if (ring->tracking || !python)
+            vector_push(&fds, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+    if (python)
+        vector_push(&fds, (struct pollfd){.fd = python_watch_alarm(python), .events = POLLIN});
     vector_each (bell, &source->rings.bells)
         vector_push(&fds, (struct pollfd){.fd = bell->fd, .events = POLLIN});
     if (follows_command(source->options)) {
@@ -369,6 +383,8 @@ static struct error *record(struct perf_source *source)
     while (session_is_recording(session)) {
         TRY(session_wait(session, fds.items, fds.count, next_tick(source)));
         set_sampling(source, !session_is_paused(session) && session_is_recording(session));
+        if (python)
+            python_watch_reset_alarm(python);
         TRY(drain_ready(&source->drain));
     }
     return NULL;

@@ -12,6 +12,10 @@ static native_word *counter(uint64_t *field)
 
 void ring_refresh(struct ring *ring)
 {
+    unsigned long freed =
+        ring->follows ? __atomic_load_n(counter(&ring->page->data_tail), __ATOMIC_ACQUIRE) : 0;
+    if (ring->follows && (long)(freed - (unsigned long)ring->tail) > 0)
+        ring->tail += (unsigned long)(freed - (unsigned long)ring->tail);
     unsigned long head = __atomic_load_n(counter(&ring->page->data_head), __ATOMIC_ACQUIRE);
     ring->head = ring->tail + (unsigned long)(head - (unsigned long)ring->tail);
 }
@@ -43,6 +47,8 @@ struct bytes ring_peek(struct ring *ring, struct buffer *scratch)
 void ring_consume(struct ring *ring, struct bytes record)
 {
     ring->tail += record.size;
+    if (ring->follows)
+        return;
     /* A 64-bit kernel under a 32-bit program reads the upper half too. */
     if (sizeof(long) < sizeof(uint64_t))
         ((volatile half_word *)&ring->page->data_tail)[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__] =

@@ -11,6 +11,7 @@ struct ring {
     uint64_t head, tail; /* as last read, and how far the records have been consumed */
     size_t last_size;    /* of a record */
     uint64_t discarded;  /* about how many records were passed over; for the owner to reset */
+    bool follows;        /* it reads ahead of another, which gives the room back */
 };
 
 /* Takes note of what the kernel has written since the last call. */

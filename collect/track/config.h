@@ -25,4 +25,5 @@ struct tracker_config {
     struct module_locator locator;
     /* The rank variable in the collector's own environment, as "NAME=VALUE", or NULL. */
     const char *own_rank;
+    struct python_names *python; /* NULL without --python */
 };

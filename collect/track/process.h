@@ -38,6 +38,7 @@ struct process {
     bool has_generated;                       /* a mapping of it, which may be inherited */
     struct module *generated;                 /* or NULL */
     bool knows_runtime, omits_frame_pointers; /* see runtime_omits_frame_pointers() */
+    bool runs_python;
     struct code_pages pages;
     struct jit_image *jit; /* or NULL */
 };

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "collect/python/frames.h"
 #include "formats/trc/trc.h"
 
 #define RECORD_BUILD_ID_MAX 20
@@ -45,6 +46,7 @@ struct record_sample {
     const uint64_t *chain;
     size_t chain_count;
     struct user_state user;
+    struct python_stack python;
     struct trc_labels labels;
 };
 

@@ -101,6 +101,7 @@ static bool unwind_user(struct sample_stack *stack, const struct user_state *use
     sample.stack = user->stack;
     sample.chain = chain.count ? chain.items + 1 : NULL;
     sample.chain_count = chain.count ? chain.count - 1 : 0;
+    sample.bottoms = tracker->splicer ? tracker->splicer->bottoms : NULL;
     struct trc_frame leaf = stack->frames[0];
     stack->count = stack->first_user + unwind_stack(tracker->unwinder, space, &sample,
                                                     stack->frames + stack->first_user,
@@ -123,6 +124,21 @@ static void follow_user_chain(struct sample_stack *stack, struct chain_part chai
                                                stack->count - stack->first_user, &stack->cut);
 }
 
+static void add_python(struct sample_stack *stack, const struct python_stack *python)
+{
+    struct splicer *splicer = stack->tracker->splicer;
+    size_t count = stack->count - stack->first_user;
+    stack->process->runs_python |= python->reading != PYTHON_NOT_READ;
+    if (!stack->process->runs_python || !count || !stack->frames[stack->first_user].mapping)
+        return;
+    splicer->samples++;
+    splicer->unconfirmed += python->reading != PYTHON_READ ||
+                            !splicer_apply(splicer, python, stack->cut != TRC_CUT_NONE,
+                                           stack->frames + stack->first_user, &count,
+                                           TRC_DEPTH_MAX - stack->first_user);
+    stack->count = stack->first_user + count;
+}
+
 static void add_callers(struct sample_stack *stack, const struct record_sample *sample)
 {
     struct unwind_space space = {stack, find_mapping, lend_file, omits_frame_pointers};
@@ -131,6 +147,8 @@ static void add_callers(struct sample_stack *stack, const struct record_sample *
         add_chain(stack, part_of_chain(sample, PERF_CONTEXT_KERNEL), true);
     if (!unwind_user(stack, &sample->user, user, &space))
         follow_user_chain(stack, user, &space);
+    else if (stack->tracker->splicer)
+        add_python(stack, &sample->python);
     if (!sample->in_kernel ||
         (stack->count > stack->first_user && stack->frames[stack->first_user].mapping))
         return;

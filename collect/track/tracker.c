@@ -24,6 +24,8 @@ struct tracker *tracker_new(const struct tracker_config *config)
     tracker->frames = must_malloc(TRC_DEPTH_MAX * sizeof *tracker->frames);
     tracker->unwinder = config->run->stacks != TRC_STACKS_NONE ? unwinder_new() : NULL;
     module_table_init(&tracker->modules, &tracker->config);
+    if (config->python)
+        tracker->splicer = splicer_new(config, ++tracker->modules.keys, &tracker->mapping_keys);
     return tracker;
 }
 
@@ -33,6 +35,7 @@ void tracker_free(struct tracker *tracker)
         return;
     if (tracker->unwinder)
         unwinder_free(tracker->unwinder);
+    splicer_free(tracker->splicer);
     process_table_free(&tracker->processes);
     kernel_space_free(&tracker->kernel);
     module_table_free(&tracker->modules);

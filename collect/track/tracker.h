@@ -3,7 +3,7 @@
  * and writes it to the trace together with whatever will be gone when gensyms runs.
  *
  * Each part calls only later ones: tracker, held_stack, samples, stack, upkeep, scan, confirm,
- * mappings, jit_image, tracker_state.
+ * mappings, jit_image, tracker_state, splice.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 
 #include "collect/track/kernel_space.h"
 #include "collect/track/process.h"
+#include "collect/track/splice.h"
 #include "collect/unwind/unwind.h"
 
 struct exiting_thread {
@@ -35,6 +36,7 @@ struct tracker {
 
     const struct unwind_arch *arch;
     struct unwinder *unwinder;
+    struct splicer *splicer;  /* NULL without --python */
     struct trc_frame *frames; /* room for TRC_DEPTH_MAX */
 };
 

@@ -109,6 +109,8 @@ struct error *tracker_tend(struct tracker *tracker)
     }
     TRY(bury_before(tracker, tracker->time - MIN_OF(tracker->time, AFTERLIFE)));
     TRY(save_everything(tracker));
+    if (tracker->splicer)
+        TRY(splicer_save(tracker->splicer, tracker->config.output, false));
     module_table_sweep(&tracker->modules);
     return NULL;
 }
@@ -124,5 +126,7 @@ struct error *tracker_finish(struct tracker *tracker)
         return NULL;
     vector_each (process, &tracker->processes.all)
         TRY(jit_image_close(tracker, *process));
+    if (tracker->splicer)
+        TRY(splicer_save(tracker->splicer, tracker->config.output, true));
     return rescue_modules(&tracker->modules, &tracker->saved_modules);
 }

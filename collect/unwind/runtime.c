@@ -1,6 +1,6 @@
 #include "collect/unwind/runtime.h"
 
-static const struct runtime *const runtimes[] = {&runtime_go, &runtime_hotspot};
+static const struct runtime *const runtimes[] = {&runtime_go, &runtime_cpython, &runtime_hotspot};
 
 const struct runtime *runtime_open(struct runtime_file *file, struct arena *arena)
 {

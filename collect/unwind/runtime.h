@@ -36,7 +36,7 @@ struct runtime {
     bool (*omits_frame_pointers)(const char *path, uint32_t pid);
 };
 
-extern const struct runtime runtime_go, runtime_hotspot;
+extern const struct runtime runtime_go, runtime_cpython, runtime_hotspot;
 
 /* The runtime that made a module, or NULL. It sets file->state. */
 const struct runtime *runtime_open(struct runtime_file *file, struct arena *arena);

@@ -12,6 +12,7 @@ enum site_flags {
     SITE_IN_STARTER = 8,    /* see layout.starters */
     SITE_CHAINED = 16,      /* the frame pointer addresses this frame's own record */
     SITE_SPARE_RECORD = 32, /* or a second one, with no return address, that leads to it */
+    SITE_TRAMPOLINED = 64,  /* generated code that calls it is a stub with a frame of two words */
 };
 
 struct site {

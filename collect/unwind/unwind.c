@@ -234,6 +234,20 @@ static bool hides_frames(const struct walk *walk)
     return false;
 }
 
+/* On x86 such a stub may align the stack without keeping a frame pointer. */
+static bool step_past_trampoline(struct walk *walk)
+{
+    const struct unwind_arch *arch = walk->arch;
+    struct rule entry;
+    uint64_t fp;
+    if (arch->link != SLOT_NONE || !walk->inner || !(walk->inner->flags & SITE_TRAMPOLINED) ||
+        (machine_register(&walk->state, arch->fp, &fp) &&
+         fp == walk->state.registers.values[arch->sp]))
+        return false;
+    code_entry_rule(arch, 1, &entry);
+    return follow(walk, &entry, 0) == STEP_MADE;
+}
+
 static enum step step_without_rule(struct walk *walk)
 {
     const struct unwind_arch *arch = walk->arch;
@@ -242,6 +256,8 @@ static enum step step_without_rule(struct walk *walk)
     bool interrupted = !walk->frame.is_return;
     bool chained = code_chain_rule(arch, &chain) && (arch->chain != CHAIN_GENERATED || generated) &&
                    !(walk->site->flags & SITE_FRAMELESS);
+    if (generated && step_past_trampoline(walk))
+        return STEP_MADE;
     if (arch->link == SLOT_NONE && (interrupted || !generated) && step_past_frameless(walk))
         return STEP_MADE;
     if (walk_doubts_frame_pointer(walk) && hides_frames(walk))
@@ -360,6 +376,8 @@ size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
     if (capacity == 0)
         return 0;
     frames[0] = (struct trc_frame){space->find(space->context, registers->pc), registers->pc};
+    if (sample->bottoms)
+        sample->bottoms[0] = arch ? registers->values[arch->sp] : 0;
     *cut = arch ? TRC_CUT_FILE : TRC_CUT_REGISTERS;
     if (!arch || !frames[0].mapping)
         return 1;
@@ -387,6 +405,8 @@ size_t unwind_stack(struct unwinder *unwinder, const struct unwind_space *space,
             certain = MIN_OF(certain, count);
         switched |= has_switched(&walk);
         frames[count] = walk.frame;
+        if (sample->bottoms)
+            sample->bottoms[count] = walk.past_copy ? 0 : walk.state.registers.values[arch->sp];
         /* A handler returns to the first instruction of its trampoline, which no call precedes. */
         frames[count++].is_return &= walk.site->rule.kind != RULE_SIGNAL;
     }

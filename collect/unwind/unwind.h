@@ -32,6 +32,8 @@ struct unwind_sample {
     /* The return addresses that the kernel found by frame pointers, if it was asked. */
     const uint64_t *chain;
     size_t chain_count;
+    uint64_t
+        *bottoms; /* if set, it receives each frame's stack pointer, or 0 where that is unknown */
 };
 
 /* Caches tables and rules by module key, within a fixed budget. It holds no descriptor. */

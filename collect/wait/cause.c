@@ -255,7 +255,7 @@ struct cause cause_of(struct causes *causes, uint32_t pid, uint32_t tid,
     } else if (row->subject == FUTEX) {
         describe_futex(causes, call, &cause);
     } else if (row->subject == PATH_FIRST || row->subject == PATH_SECOND) {
-        glimpse_memory(tid, call->arguments[row->subject - PATH_FIRST], path, sizeof path - 1);
+        task_read_memory(tid, call->arguments[row->subject - PATH_FIRST], path, sizeof path - 1);
         cause.object = causes_keep(causes, path);
     } else if (row->subject != NOTHING && call->number == row->number && !is_compat &&
                !(uint32_t)call->arguments[row->subject - COUNT_FIRST]) {
@@ -269,7 +269,8 @@ uint32_t cause_owner(const struct cause *cause, uint32_t tid)
     struct {
         uint32_t lock, count, owner;
     } mutex;
-    if (!cause->is_mutex || glimpse_memory(tid, cause->futex, &mutex, sizeof mutex) != sizeof mutex)
+    if (!cause->is_mutex ||
+        task_read_memory(tid, cause->futex, &mutex, sizeof mutex) != sizeof mutex)
         return 0;
     return mutex.lock == MUTEX_CONTENDED || (mutex.lock & FUTEX_TID_MASK) == mutex.owner
                ? mutex.owner

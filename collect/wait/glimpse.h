@@ -21,7 +21,5 @@ enum glimpse_result {
 
 /* `fd` is the thread's file `syscall`, or -1 with errno as opening it left it. */
 enum glimpse_result glimpse_call(int fd, struct blocked_call *call);
-/* Returns how many bytes there are before the first that cannot be read. */
-size_t glimpse_memory(uint32_t tid, uint64_t address, void *out, size_t size);
 /* Whether the program is a 32-bit one on a 64-bit kernel, whose calls have other numbers. */
 bool glimpse_is_compat(const struct blocked_call *call);

@@ -74,8 +74,14 @@ bool waiter_glimpse(struct waits *waits, struct waiter *waiter, bool even_if_sam
         return false;
     glimpse->stack.size = glimpse->chain.count = 0;
     glimpse->stack.size =
-        glimpse_memory(waiter->tid, glimpse->call.sp,
-                       buffer_reserve(&glimpse->stack, waiter->stack_size), waiter->stack_size);
+        task_read_memory(waiter->tid, glimpse->call.sp,
+                         buffer_reserve(&glimpse->stack, waiter->stack_size), waiter->stack_size);
+    free((void *)glimpse->python.frames);
+    glimpse->python = python_read(waits->python, waiter->pid, waiter->tid);
+    glimpse->python.frames = glimpse->python.count
+                                 ? must_copy(glimpse->python.frames,
+                                             glimpse->python.count * sizeof *glimpse->python.frames)
+                                 : NULL;
     glimpse->from = from;
     glimpse->copied = waits_now(waits);
     waits->copy_cost += (MIN_OF(glimpse->copied - from, 4 * waits->copy_cost) + 7) / 8;
@@ -87,6 +93,9 @@ void waiter_finish_glimpse(struct waits *waits, struct waiter *waiter)
 {
     struct glimpse *glimpse = &waiter->glimpse;
     glimpse->cause = cause_of(&waits->causes, waiter->pid, waiter->tid, &glimpse->call);
+    if (glimpse->cause.futex &&
+        python_is_gil(waits->python, waiter->pid, waiter->tid, glimpse->cause.futex))
+        glimpse->cause = (struct cause){TRC_REASON_LOCK, "gil", "GIL"};
     glimpse->owner = cause_owner(&glimpse->cause, waiter->tid);
     vector_push(&glimpse->chain, PERF_CONTEXT_KERNEL);
     kernel_frames_read(&waits->kernel, waiter->pid, waiter->tid, &glimpse->chain);
@@ -136,6 +145,7 @@ static struct held_stack *unwind(struct waits *waits, struct waiter *waiter, uin
     struct record record = record_of(waits, waiter, glimpse->from);
     struct record_sample *sample = &record.sample;
     sample->ip = glimpse->call.pc;
+    sample->python = glimpse->python;
     if (arch && glimpse->call.pc)
         sample->user = (struct user_state){
             is_compat || sizeof(long) == 4 ? REGISTERS_32 : REGISTERS_64,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/proc/map_watch.h"
+#include "collect/python/reader.h"
 #include "collect/track/held_stack.h"
 #include "collect/wait/cause.h"
 #include "collect/wait/kernel_frames.h"
@@ -26,6 +27,7 @@ struct glimpse {
     struct cause cause;
     struct buffer stack;
     u64_vector chain;
+    struct python_stack python; /* it owns the frames */
     uint32_t owner;
 };
 
@@ -93,6 +95,7 @@ struct waits {
     struct causes causes;
     struct kernel_frames kernel;
     struct map_watch maps;
+    struct python_reader *python;
 };
 
 uint64_t waits_now(const struct waits *waits);

@@ -42,6 +42,7 @@ struct waits *waits_new(struct waits_config config)
     if (run->clock != TRC_CLOCK_MONOTONIC)
         waits->clock_lead = run->start_time * 1000 - monotonic_ns();
     kernel_frames_prepare(&waits->kernel);
+    waits->python = python_reader_new(config.python);
     /* A tick must not be put off until the timer that ends a sleep. */
     prctl(PR_SET_TIMERSLACK, 1UL);
     return waits;
@@ -59,6 +60,7 @@ static void remove_waiter(struct waits *waits, struct waiter *waiter)
         sighting_clear(&waiter->last[i]);
     buffer_free(&waiter->glimpse.stack);
     vector_free(&waiter->glimpse.chain);
+    free((void *)waiter->glimpse.python.frames);
     free(waiter);
 }
 
@@ -75,6 +77,7 @@ void waits_free(struct waits *waits)
     causes_free(&waits->causes);
     kernel_frames_free(&waits->kernel);
     map_watch_free(&waits->maps);
+    python_reader_free(waits->python);
     free(waits);
 }
 

@@ -16,6 +16,7 @@ struct waits_config {
     const struct trc_run *run; /* its first event of each kind counts */
     bool has_switches;         /* RECORD_SWITCH will come */
     bool reads_mappings;       /* RECORD_MMAP will not */
+    struct python_names *python;
 };
 
 struct waits *waits_new(struct waits_config config) NEVER_NULL;

@@ -69,7 +69,7 @@ struct bytes text_take_word(struct bytes *line)
     return word;
 }
 
-static void append_utf8(struct buffer *out, uint32_t code)
+void text_append_character(struct buffer *out, uint32_t code)
 {
     static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
     unsigned extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
@@ -90,7 +90,7 @@ void text_to_utf8(struct buffer *text)
         uint32_t code = cursor_u16(&in);
         if (code >> 10 == 0xd800 >> 10)
             code = 0x10000 + ((code & 0x3ff) << 10 | (cursor_u16(&in) & 0x3ff));
-        append_utf8(&converted, code);
+        text_append_character(&converted, code);
     }
     buffer_free(text);
     *text = converted;

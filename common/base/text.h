@@ -48,6 +48,8 @@ bool text_equal(const char *a, const char *b);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 
+/* As UTF-8. */
+void text_append_character(struct buffer *out, uint32_t code);
 /* The length of the valid UTF-8 character at `text`, which is stored in *code; 0 if invalid. */
 size_t text_decode_utf8(const char *text, size_t size, uint32_t *code);
 /* Appends `text` with control characters, bidirectional overrides and invalid UTF-8 as \xNN. */

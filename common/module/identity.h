@@ -56,6 +56,7 @@ enum module_kind {
     MODULE_KERNEL,
     MODULE_KMOD,
     MODULE_GENERATED,
+    MODULE_INTERPRETED, /* see formats/trc/interpreted.h */
 };
 
 const char *module_kind_name(enum module_kind kind);

@@ -5,13 +5,15 @@
 
 const char *module_kind_name(enum module_kind kind)
 {
-    static const char *const names[] = {"unknown", "user", "shared", "kernel", "kmod", "generated"};
+    static const char *const names[] = {"unknown", "user",      "shared",     "kernel",
+                                        "kmod",    "generated", "interpreted"};
     return names[kind];
 }
 
 bool module_is_addressed(enum module_kind kind)
 {
-    return kind == MODULE_KERNEL || kind == MODULE_KMOD || kind == MODULE_GENERATED;
+    return kind == MODULE_KERNEL || kind == MODULE_KMOD || kind == MODULE_GENERATED ||
+           kind == MODULE_INTERPRETED;
 }
 
 bool module_address_of(const struct module_info *module, uint64_t offset, uint64_t *address)

@@ -47,7 +47,7 @@ void module_encode(const struct module_info *module, struct buffer *out)
 void module_decode(struct cursor *in, struct arena *arena, struct module_info *module)
 {
     identity_decode(in, &module->identity);
-    module->kind = (enum module_kind)cursor_uvar_max(in, MODULE_GENERATED);
+    module->kind = (enum module_kind)cursor_uvar_max(in, MODULE_INTERPRETED);
     module->path = arena_string(arena, cursor_string(in));
     module->machine = (uint16_t)cursor_uvar_max(in, UINT16_MAX);
     module->bits = (uint8_t)cursor_uvar_max(in, 64);

@@ -20,6 +20,10 @@
 #define FACT_INVOCATION_TAIL "invocation.tail"
 #define FACT_INCOMPLETE "incomplete"
 
+/* Samples of Python processes, and those of them whose frames could not be confirmed. */
+#define FACT_PYTHON "python"
+#define FACT_PYTHON_UNCONFIRMED "python.unconfirmed"
+
 #define FACT_ENDING "ending"
 #define ENDING_EXIT "exit"
 #define ENDING_DURATION "duration"

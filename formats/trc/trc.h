@@ -152,6 +152,7 @@ enum trc_file_kind {
     TRC_FILE_MODULE, /* an ELF image: the vDSO, or a file that its path no longer reaches */
     TRC_FILE_PERF_MAP,
     TRC_FILE_JITDUMP,
+    TRC_FILE_FUNCTIONS, /* of interpreted code */
     TRC_FILE_KINDS,
 };
 

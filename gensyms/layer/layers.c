@@ -5,6 +5,7 @@
 #include "common/target/kernel.h"
 #include "gensyms/layer/file_layer.h"
 #include "gensyms/layer/generated_layer.h"
+#include "gensyms/layer/interpreted_layer.h"
 #include "gensyms/layer/kallsyms_layer.h"
 
 struct work {
@@ -57,6 +58,8 @@ static void run_job(void *context, size_t job, unsigned worker)
     if (module->info.kind == MODULE_GENERATED)
         generated_layers_make(work->context, work->plan, &work->maps, module,
                               &work->outcomes.items[index]);
+    else if (module->info.kind == MODULE_INTERPRETED)
+        interpreted_layer_make(work->context, module, &work->outcomes.items[index]);
     else if (!module->served_by)
         file_layer_make(work->context, module, &work->outcomes.items[index]);
     progress_step(&work->progress);

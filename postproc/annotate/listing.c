@@ -329,6 +329,8 @@ static const char *why_no_code(const struct profile *profile, const struct profi
     switch (module->info.kind) {
     case MODULE_GENERATED:
         return "the trace does not hold these pages of generated code";
+    case MODULE_INTERPRETED:
+        return "it is interpreted; see --view source";
     case MODULE_KERNEL:
         return "the snapshot holds none; run gensyms -t TRACE -k VMLINUX";
     case MODULE_KMOD:

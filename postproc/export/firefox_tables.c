@@ -42,6 +42,7 @@ static const struct {
     [MODULE_UNKNOWN] = {"Other", "grey"},          [MODULE_USER] = {"Program", "yellow"},
     [MODULE_SHARED] = {"Libraries", "blue"},       [MODULE_KERNEL] = {"Kernel", "orange"},
     [MODULE_KMOD] = {"Kernel modules", "magenta"}, [MODULE_GENERATED] = {"Generated code", "green"},
+    [MODULE_INTERPRETED] = {"Python", "purple"},
 };
 
 struct json_table {

@@ -25,7 +25,10 @@ static uint32_t place_of(struct function_maker *maker, uint32_t module, const ch
 /* Whoever generates code chooses its names freely, so no ending marks a clone there. */
 static const char *function_name(struct function_maker *maker, uint32_t module, const char *symbol)
 {
-    if (maker->profile->modules.items[module].info.kind == MODULE_GENERATED)
+    enum module_kind kind = maker->profile->modules.items[module].info.kind;
+    if (kind == MODULE_INTERPRETED)
+        return names_plain(&maker->names, symbol);
+    if (kind == MODULE_GENERATED)
         return names_exact(&maker->names, symbol);
     return names_function(&maker->names, symbol);
 }

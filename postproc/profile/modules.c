@@ -6,7 +6,8 @@
 /* Generated code counts as one module however many processes made some. */
 static bool goes_by_path(const struct module_info *info)
 {
-    return info->kind == MODULE_GENERATED || !info->identity.size;
+    return info->identity.tag == IDENTITY_GENERATED || info->kind == MODULE_GENERATED ||
+           !info->identity.size;
 }
 
 static bool same_code(const struct module_info *a, const struct module_info *b)

@@ -18,10 +18,12 @@ static const char *const system_source_starts[] = {
     "/rustc/",       "/usr/src/rustc", "/rust/deps/", "../sysdeps/",   NULL};
 static const char *const system_source_parts[] = {
     "/include/c++/", "/lib/gcc/", "/lib/clang/", "/sysroot/usr/include/", "/rustlib/src/", NULL};
+static const char *const python_parts[] = {"/lib/python3", "/lib64/python3", "/site-packages/",
+                                           "<frozen ", NULL};
 /* For code without lines. */
-static const char *const runtime_names[] = {"std::",    "__gnu_cxx::", "__cxxabiv1::", "__libc_",
-                                            "runtime.", "_gfortran_",  "GOMP_",        "gomp_",
-                                            "__kmp",    "__rust_",     "__rdl_",       NULL};
+static const char *const runtime_names[] = {
+    "std::", "__gnu_cxx::", "__cxxabiv1::", "__libc_", "runtime.", "_gfortran_", "GOMP_",
+    "gomp_", "__kmp",       "__rust_",      "__rdl_",  "_Py",      NULL};
 static const char *const rust_crates[] = {"core::", "alloc::", "std::", "hashbrown::", NULL};
 
 static bool starts_with_any(const char *text, const char *const *starts)
@@ -31,21 +33,29 @@ static bool starts_with_any(const char *text, const char *const *starts)
     return *starts;
 }
 
+static bool has_any(const char *text, const char *const *parts)
+{
+    while (*parts && !strstr(text, *parts))
+        parts++;
+    return *parts;
+}
+
 bool own_code_has_module(const struct profile_module *module)
 {
     enum module_kind kind = module->info.kind;
+    if (kind != MODULE_INTERPRETED &&
+        (text_starts_with(module->name, "python3") || has_any(module->info.path, python_parts)))
+        return false;
     if (kind == MODULE_SHARED)
         return !starts_with_any(module->info.path, system_folders) &&
                !starts_with_any(module->name, runtime_libraries);
-    return kind == MODULE_USER || kind == MODULE_GENERATED;
+    return kind == MODULE_USER || kind == MODULE_GENERATED || kind == MODULE_INTERPRETED;
 }
 
 static bool is_system_source(const char *path)
 {
-    for (const char *const *part = system_source_parts; *part; part++)
-        if (strstr(path, *part))
-            return true;
-    return starts_with_any(path, system_source_starts);
+    return has_any(path, system_source_parts) || has_any(path, python_parts) ||
+           starts_with_any(path, system_source_starts);
 }
 
 /* A C++ program may well have a namespace "core" of its own. */

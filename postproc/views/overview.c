@@ -222,6 +222,23 @@ static bool hides_waits(const struct rendering *to)
            cpu < elapsed_of(to) * (double)profile->runs.count / 2;
 }
 
+static bool hides_python(const struct overview *overview)
+{
+    const struct selection *selection = overview->to->selection;
+    const struct profile *profile = selection->profile;
+    if (!table_row_count(overview->functions) || facts_of_run(profile->runs.items, FACT_PYTHON) ||
+        text_equal(profile->runs.items->facts.source, "perf.data"))
+        return false;
+    for (size_t row = 0; row < table_row_count(overview->functions); row++)
+        if (text_equal(profile->functions.items[overview->functions->keys.items[row]].name,
+                       "_PyEval_EvalFrameDefault"))
+            return true;
+    vector_each (module, &profile->modules)
+        if (module->info.kind == MODULE_INTERPRETED)
+            return false;
+    return text_starts_with(profile->processes.items->facts.command, "python");
+}
+
 static void print_next(const struct overview *overview)
 {
     const struct rendering *to = overview->to;
@@ -234,6 +251,8 @@ static void print_next(const struct overview *overview)
         return;
     if (hides_waits(to))
         suggest_recording(to, "Next, since it mostly waited: ", "--wall");
+    else if (hides_python(overview))
+        suggest_recording(to, "Next, to see Python's own functions: ", "--python");
     else if (overview_waiting_share(overview) > MOSTLY_WAITING)
         suggest(to, "--view waits", NULL);
     else if (!table_row_count(overview->functions))

@@ -16,6 +16,7 @@ static const struct part {
     {"KERNEL", "Kernel", SECTION_KERNEL, MODULE_KERNEL},
     {"KEX", "Kernel Ext", SECTION_KMOD, MODULE_KMOD},
     {"GENERATED", "Generated Code", SECTION_USER, MODULE_GENERATED, true},
+    {"INTERPRETED", "Interpreted Code", SECTION_USER, MODULE_INTERPRETED, true},
     {"UNMAPPED", "Unmapped Code", SECTION_USER, MODULE_UNKNOWN, true},
 };
 

@@ -49,9 +49,10 @@ void summary_event_cells(struct grid *grid, const struct selection *selection,
 static uint8_t *find_spaces(const struct profile *profile)
 {
     static const uint8_t by_kind[] = {
-        [MODULE_UNKNOWN] = SPACE_OTHER, [MODULE_USER] = SPACE_USER,
-        [MODULE_SHARED] = SPACE_SHARED, [MODULE_KERNEL] = SPACE_KERNEL,
-        [MODULE_KMOD] = SPACE_KERNEL,   [MODULE_GENERATED] = SPACE_OTHER,
+        [MODULE_UNKNOWN] = SPACE_OTHER,    [MODULE_USER] = SPACE_USER,
+        [MODULE_SHARED] = SPACE_SHARED,    [MODULE_KERNEL] = SPACE_KERNEL,
+        [MODULE_KMOD] = SPACE_KERNEL,      [MODULE_GENERATED] = SPACE_OTHER,
+        [MODULE_INTERPRETED] = SPACE_USER,
     };
     uint8_t *spaces = must_malloc(profile->stacks.count);
     for (size_t i = PROFILE_STACK_FIRST; i < profile->stacks.count; i++) {

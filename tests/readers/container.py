@@ -92,7 +92,7 @@ class Reader:
         return f"{tag}:{data.hex()}:{address:#x}:{digest:#x}:{count}:{debuglink}"
 
     def module(self):
-        text = (f"identity={self.identity()} kind={self.uvar(5)} path={self.quoted()}"
+        text = (f"identity={self.identity()} kind={self.uvar(6)} path={self.quoted()}"
                 f" machine={self.uvar()} bits={self.uvar(64)} big-endian={self.uvar(1)}")
         for _ in range(self.uvar(4096)):
             text += (f"\nsegment offset={self.uvar():#x} address={self.uvar():#x}"

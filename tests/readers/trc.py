@@ -199,7 +199,7 @@ def dump(data):
         elif name == "PAGE":
             pages(r)
         elif name == "FILE":
-            print(f"file module={r.identity()} kind={r.uvar(2)} path={r.quoted()}"
+            print(f"file module={r.identity()} kind={r.uvar(3)} path={r.quoted()}"
                   f" offset={r.uvar()} bytes={summary(r.blob())}{growth(r)}")
     check(not more, "a run of the merged trace is missing")
 

@@ -14,6 +14,7 @@ export const KIND_NAMES = {
   user: 'Program',
   shared: 'Libraries',
   generated: 'Generated code',
+  interpreted: 'Python',
   kernel: 'Kernel',
   kmod: 'Kernel modules',
   unknown: 'Unknown',

@@ -1,7 +1,9 @@
 // The data that tprof puts in the page, and the shapes that the scripts share. A field named after
 // a table (`fn`, `module`, `path`, `rank`) is an index into it, and -1 means none.
 
-/** @typedef {'user'|'shared'|'kernel'|'kmod'|'generated'|'unknown'|'none'} Kind */
+/**
+ * @typedef {'user'|'shared'|'kernel'|'kmod'|'generated'|'interpreted'|'unknown'|'none'} Kind
+ */
 
 /**
  * @typedef {object} EventInfo
