@@ -22,7 +22,8 @@
     ROW(view_unresolved)                                                                           \
     ROW(view_callers)                                                                              \
     ROW(view_tree)                                                                                 \
-    ROW(view_waits)
+    ROW(view_waits)                                                                                \
+    ROW(view_regions)
 #define DECLARATION(name) extern const struct view name;
 #define ADDRESS(name) &(name),
 

@@ -180,3 +180,17 @@ const char *text_base_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+bool text_starts_with_any(const char *text, const char *const *starts)
+{
+    while (*starts && !text_starts_with(text, *starts))
+        starts++;
+    return *starts;
+}
+
+bool text_has_any(const char *text, const char *const *parts)
+{
+    while (*parts && !strstr(text, *parts))
+        parts++;
+    return *parts;
+}

@@ -48,6 +48,10 @@ bool text_equal(const char *a, const char *b);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 
+/* Each list ends with NULL. */
+bool text_starts_with_any(const char *text, const char *const *starts);
+bool text_has_any(const char *text, const char *const *parts);
+
 /* As UTF-8. */
 void text_append_character(struct buffer *out, uint32_t code);
 /* The length of the valid UTF-8 character at `text`, which is stored in *code; 0 if invalid. */

@@ -5,12 +5,12 @@
 
 #include "common/base/text.h"
 #include "postproc/export/stacks.h"
-#include "postproc/html/parallel.h"
 #include "postproc/html/verdicts.h"
 #include "postproc/load/runs.h"
 #include "postproc/profile/explain.h"
 #include "postproc/profile/own_code.h"
 #include "postproc/select/fold.h"
+#include "postproc/select/parallel.h"
 #include "postproc/views/process_details.h"
 
 #define LISTED_VALUES_MAX 3
@@ -203,7 +203,7 @@ static void append_function(struct catalog *catalog, struct catalog_entry entry,
     json_flag(out, "unnamed", !function->name);
     json_flag(out, "lumped", lump);
     json_flag(out, "own", own_code_has_function(profile, entry.index));
-    json_flag(out, "parallel", parallel_has_function(profile, entry.index));
+    json_flag(out, "parallel", parallel_role_of(profile, entry.index) != PARALLEL_NONE);
     json_end(out);
 }
 

@@ -2,8 +2,8 @@
 
 #include "formats/trc/wait.h"
 #include "postproc/export/stacks.h"
-#include "postproc/html/parallel.h"
 #include "postproc/select/aggregate.h"
+#include "postproc/select/parallel.h"
 
 #define ROWS_MAX 1500000
 #define RANK_ROWS_MAX 300000
@@ -152,14 +152,15 @@ static bool *find_heaviest(struct aggregate *counts, size_t wanted)
 }
 
 static struct rank_row weigh_rank(const struct selection *selection, const u32_vector *groups,
-                                  const bool *parallel, uint32_t event, uint32_t rank)
+                                  const struct parallel_place *parallel, uint32_t event,
+                                  uint32_t rank)
 {
     struct rank_row row = {event, rank, PROFILE_NONE};
     vector_each (index, groups) {
         const struct profile_group *group = &selection->groups.items[*index];
         struct tallies each = selection_tallies(selection, group);
         while (group->owner.event == event && tallies_next(&each)) {
-            row.self += parallel[each.stack] ? 0 : each.tally.weight;
+            row.self += parallel && parallel[each.stack].role ? 0 : each.tally.weight;
             row.total += each.tally.weight;
         }
     }
@@ -174,7 +175,7 @@ static void collect_ranks(const struct catalog *catalog, struct rows *rows)
     struct aggregate *counts = aggregate_new(selection, aggregate_by_function, NULL);
     AUTO_FREE bool *kept =
         find_heaviest(counts, RANK_ROWS_MAX / selection->numbered_ranks / events);
-    AUTO_FREE bool *parallel = parallel_mark_stacks(selection->profile);
+    AUTO_FREE struct parallel_place *parallel = parallel_find_places(selection->profile);
     AUTO_FREE u32_vector *groups = must_calloc(selection->numbered_ranks, sizeof *groups);
     for (uint32_t i = 0; i < selection->groups.count; i++) {
         uint32_t rank = selection_rank_of(selection, selection->groups.items[i].owner.thread);

@@ -26,36 +26,22 @@ static const char *const runtime_names[] = {
     "gomp_", "__kmp",       "__rust_",      "__rdl_",  "_Py",      NULL};
 static const char *const rust_crates[] = {"core::", "alloc::", "std::", "hashbrown::", NULL};
 
-static bool starts_with_any(const char *text, const char *const *starts)
-{
-    while (*starts && !text_starts_with(text, *starts))
-        starts++;
-    return *starts;
-}
-
-static bool has_any(const char *text, const char *const *parts)
-{
-    while (*parts && !strstr(text, *parts))
-        parts++;
-    return *parts;
-}
-
 bool own_code_has_module(const struct profile_module *module)
 {
     enum module_kind kind = module->info.kind;
-    if (kind != MODULE_INTERPRETED &&
-        (text_starts_with(module->name, "python3") || has_any(module->info.path, python_parts)))
+    if (kind != MODULE_INTERPRETED && (text_starts_with(module->name, "python3") ||
+                                       text_has_any(module->info.path, python_parts)))
         return false;
     if (kind == MODULE_SHARED)
-        return !starts_with_any(module->info.path, system_folders) &&
-               !starts_with_any(module->name, runtime_libraries);
+        return !text_starts_with_any(module->info.path, system_folders) &&
+               !text_starts_with_any(module->name, runtime_libraries);
     return kind == MODULE_USER || kind == MODULE_GENERATED || kind == MODULE_INTERPRETED;
 }
 
 static bool is_system_source(const char *path)
 {
-    return has_any(path, system_source_parts) || has_any(path, python_parts) ||
-           starts_with_any(path, system_source_starts);
+    return text_has_any(path, system_source_parts) || text_has_any(path, python_parts) ||
+           text_starts_with_any(path, system_source_starts);
 }
 
 /* A C++ program may well have a namespace "core" of its own. */
@@ -72,7 +58,8 @@ bool own_code_has_function(const struct profile *profile, uint32_t index)
     const char *name = function->name ? function->name : "";
     return own_code_has_module(&profile->modules.items[function->module]) &&
            !(function->path && is_system_source(function->path)) &&
-           !starts_with_any(name, runtime_names) && strcmp(name, "_start") &&
+           !text_starts_with_any(name, runtime_names) && strcmp(name, "_start") &&
            !text_ends_with(name, "@plt") &&
-           !(is_rust(function->mangled) && starts_with_any(name + (*name == '<'), rust_crates));
+           !(is_rust(function->mangled) &&
+             text_starts_with_any(name + (*name == '<'), rust_crates));
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "common/base/text.h"
+#include "postproc/profile/outlined.h"
 
 /* Rather than grow past this to differ from its namesakes, a name gets a number. */
 #define DISTINCT_LENGTH_MAX 56
@@ -219,14 +220,28 @@ static const char *without_tier(struct profile *profile, const char *name)
     return name;
 }
 
+/* Every Python file has a "<module>", and many a "<lambda>". */
+static const char *with_file(struct profile *profile, const struct profile_function *function)
+{
+    const char *file = function->path ? text_base_name(function->path) : "";
+    if (text_equal(file, "__init__.py") && file > function->path)
+        for (file--; file > function->path && file[-1] != '/';)
+            file--;
+    AUTO_FREE char *text = must_format("%s %s", function->name, file);
+    return string_pool_intern(&profile->strings, text);
+}
+
 void short_names_assign(struct profile *profile)
 {
     AUTO_VECTOR u32_vector open = {0};
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         struct profile_function *function = &profile->functions.items[i];
-        bool generated = profile->modules.items[function->module].info.kind == MODULE_GENERATED;
-        if (function->name && !generated && !profile->naming.no_demangle &&
-            can_shorten(function->name))
+        enum module_kind kind = profile->modules.items[function->module].info.kind;
+        bool generated = kind == MODULE_GENERATED;
+        if (function->name && kind == MODULE_INTERPRETED && *function->name == '<')
+            function->short_name = with_file(profile, function);
+        else if (function->name && !generated && kind != MODULE_INTERPRETED &&
+                 !profile->naming.no_demangle && can_shorten(function->name))
             vector_push(&open, i);
         else
             function->short_name = function->name && generated
@@ -240,6 +255,7 @@ void short_names_assign(struct profile *profile)
     for (size_t level = 0; open.count && level < COUNT_OF(levels); level++)
         settle(profile, &open, level, &taken);
     number_the_rest(profile, &open);
+    outlined_name_regions(profile);
     vector_each (function, &profile->functions)
         if (profile->naming.short_labels && function->name)
             function->label = function->short_name;

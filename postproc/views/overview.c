@@ -126,6 +126,24 @@ static void print_programs(const struct overview *overview)
         print_line(overview->to, STYLE_PLAIN, "Programs: %s", buffer_text(&text));
 }
 
+static bool is_unnamed_spin(const struct profile *profile, uint32_t function)
+{
+    return !profile->functions.items[function].name &&
+           parallel_role_of(profile, function) == PARALLEL_WAITING;
+}
+
+/* But for what the lines about OpenMP have explained. */
+static double unnamed_share(const struct overview *overview)
+{
+    const struct selection *selection = overview->to->selection;
+    const struct table *table = overview->functions;
+    uint64_t weight = selection->events[selection->sort_event].unnamed.weight;
+    for (size_t row = 0; row < table_row_count(table); row++)
+        if (is_unnamed_spin(selection->profile, table->keys.items[row]))
+            weight -= MIN_OF(weight, table_self(table, row)[selection->sort_event].weight);
+    return share_of(selection, weight);
+}
+
 static void print_functions(const struct overview *overview)
 {
     const struct rendering *to = overview->to;
@@ -147,7 +165,9 @@ static void print_functions(const struct overview *overview)
         if (totals)
             grid_percent(
                 &grid, share_of(selection, table_total(table, row)[selection->sort_event].weight));
-        grid_text(&grid, function->label);
+        grid_text(&grid, is_unnamed_spin(selection->profile, table->keys.items[row])
+                             ? "[waiting in OpenMP]"
+                             : function->label);
         grid_text(&grid, selection->profile->modules.items[function->module].name);
     }
     fputc('\n', to->out);
@@ -173,10 +193,10 @@ static void print_doubts(const struct overview *overview)
     if (sums->total.samples && sums->total.samples < FEW_SAMPLES)
         print_line(to, STYLE_WARM,
                    "So few samples give only rough shares; run longer, or raise -F.");
-    if (share_of(selection, sums->unnamed.weight) >= WORTH_A_MENTION)
+    if (unnamed_share(overview) >= WORTH_A_MENTION)
         print_line(to, STYLE_WARM,
                    "%.0f%% has no name; --view unresolved gives the reason and the fix.",
-                   share_of(selection, sums->unnamed.weight));
+                   unnamed_share(overview));
     if (cut && 100 * cut >= WORTH_A_MENTION * selection->stacks_taken) {
         print_line(to, STYLE_WARM, "%.0f%% of the stacks were cut short, so totals are too low.",
                    100.0 * (double)cut / (double)selection->stacks_taken);
@@ -257,7 +277,7 @@ static void print_next(const struct overview *overview)
         suggest(to, "--view waits", NULL);
     else if (!table_row_count(overview->functions))
         return;
-    else if (share_of(selection, selection->events[selection->sort_event].unnamed.weight) > 50)
+    else if (unnamed_share(overview) > 50)
         suggest(to, "--view unresolved", NULL);
     else if (selection->sampled_processes > PROGRAMS_SHOWN && !selection->numbered_ranks &&
              (!own || share_of(selection, own->weight) < WORTH_A_MENTION))
@@ -282,16 +302,26 @@ static void print(const struct rendering *asked, const struct table *table)
     struct rendering about_subject = *asked, *to = &about_subject;
     about_subject.selection = &subject;
     static overview_section *const sections[] = {
-        print_run,          print_programs,      overview_print_waits, print_functions,
-        overview_print_own, overview_print_path, print_doubts,         print_next,
+        print_run,
+        print_programs,
+        overview_print_mpi,
+        overview_print_openmp,
+        overview_print_waits,
+        print_functions,
+        overview_print_own,
+        overview_print_path,
+        print_doubts,
+        print_next,
     };
     struct overview overview = {to, table};
     overview_find_own(&overview);
+    overview.regions = regions_find(&subject);
     if (shows_waits(asked->selection))
         overview.waits = waits_summarise(asked->selection);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](&overview);
     vector_free(&overview.own);
+    regions_free(&overview.regions);
     wait_summary_free(&overview.waits);
 }
 

@@ -1,6 +1,7 @@
 /* The overview is a list of short sections. One with nothing to say prints nothing. */
 #pragma once
 
+#include "postproc/select/regions.h"
 #include "postproc/select/waits.h"
 #include "postproc/views/view.h"
 
@@ -20,11 +21,13 @@ struct overview {
     VECTOR(struct own_function) own; /* heaviest first */
     uint64_t foreign;                /* weight with none of the user's frames on its stack */
     struct wait_summary waits;
+    struct regions regions;
 };
 
 typedef void overview_section(const struct overview *overview);
 
 void overview_find_own(struct overview *overview);
-overview_section overview_print_own, overview_print_path, overview_print_waits;
+overview_section overview_print_own, overview_print_path, overview_print_waits,
+    overview_print_openmp, overview_print_mpi;
 /* The percentage of the time at work that was spent waiting. */
 double overview_waiting_share(const struct overview *overview);

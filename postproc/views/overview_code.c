@@ -61,6 +61,7 @@ void overview_find_own(struct overview *overview)
     AUTO_FREE uint32_t *line_of = find_own_lines(selection->profile, &lines);
     AUTO_VECTOR VECTOR(struct call_node) above = {
         0}; /* the nodes on the path that have own frames */
+    AUTO_FREE struct parallel_place *places = parallel_find_places(selection->profile);
     for (uint32_t node = 1; node < tree->nodes.count; node++) {
         struct call_node at = tree->nodes.items[node];
         while (above.count && vector_last(&above)->end <= node)
@@ -68,6 +69,8 @@ void overview_find_own(struct overview *overview)
         if (at.location != PROFILE_NONE && line_of[at.location] != PROFILE_NONE)
             vector_push(&above, at);
         uint64_t weight = call_tree_self(tree, node, selection->sort_event).weight;
+        if (places && places[at.stack].role == PARALLEL_WAITING)
+            continue;
         if (above.count && lines.items)
             lines.items[line_of[vector_last(&above)->location]].weight += weight;
         else

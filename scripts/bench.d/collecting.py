@@ -6,6 +6,7 @@ import re
 import shutil
 import statistics
 import struct
+import subprocess
 import time
 from typing import Iterator
 
@@ -13,6 +14,14 @@ import measure
 from measure import MIB, Row, Unavailable, costs, output, samples_in
 from workloads import (load_program, node, perf, perf_record, python, python_flat, redis_server,
                        wait_program)
+
+PYTHON_RECURSION = """
+import time
+def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+began = time.perf_counter()
+for _ in range(60): fib(25)
+print("took", time.perf_counter() - began)
+"""
 
 
 def tcollect(*arguments: str) -> list[str]:
@@ -76,6 +85,24 @@ def waiting() -> Iterator[Row]:
                        for seconds in (2, 12))
         yield Row(f"a core's share for 1,000 sleeping threads, --wall, {backend}", "%",
                   100 * (long.cpu - short.cpu) / (long.seconds - short.seconds), 2)
+
+
+def python_frames() -> Iterator[Row]:
+    """The peers come from conda-forge: put py-spy and austin on PATH."""
+    work = ["/usr/bin/python3", "-c", PYTHON_RECURSION]
+    ways = {"alone": work, "ours": tcollect("--python", "-F", "1000", "--", *work),
+            "py-spy": ["py-spy", "record", "-r", "1000", "-f", "raw", "-o", "spy.txt", "--", *work],
+            "austin": ["austin", "-i", "1ms", "-o", "austin.txt", *work]}
+    ways = {name: way for name, way in ways.items() if shutil.which(way[0])}
+    times: dict[str, list[float]] = {name: [] for name in ways}
+    for _ in range(9):
+        for name, way in ways.items():
+            printed = subprocess.run(way, capture_output=True, text=True, check=False).stdout
+            times[name] += map(float, re.findall(r"took ([\d.]+)", printed))
+    ours = statistics.median(times.pop("ours"))
+    for name, taken in times.items():
+        yield Row("Python calls, 25 deep, --python at 1 kHz", "ms", ours * 1e3,
+                  1.05, name, statistics.median(taken) * 1e3)
 
 
 def redis_rate(*wrapper: str) -> float:

@@ -13,6 +13,7 @@ GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
     "collect": [collecting.start_up, collecting.own_cost, collecting.slowdown,
                 collecting.keeping_up, collecting.compiler_stacks],
     "wait": [collecting.waiting, collecting.redis],
+    "python": [collecting.python_frames],
     "size": [collecting.flat_size, collecting.stack_size, collecting.node_size,
              collecting.both_files],
     "report": [reporting.functions, reporting.lines, reporting.loops],
