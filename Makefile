@@ -51,9 +51,9 @@ ifndef ZYDIS
 ZYDIS := $(shell $(CC) $(SYSROOT_FLAG) $(CPPFLAGS) -include Zydis/Decoder.h -E -x c /dev/null \
 	2>/dev/null | grep -c -m1 ZydisDecoderDecodeFull)
 endif
-postproc_CFLAGS := $(patsubst -I%,-isystem %,$(call library_flags,capstone)) \
+postproc_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(call library_flags,capstone ncursesw))) \
 	$(if $(filter 1,$(ZYDIS)),-DHAVE_ZYDIS)
-postproc_LIBS := $(call library_links,capstone,-lcapstone) $(if $(filter 1,$(ZYDIS)),-lZydis) -liberty
+postproc_LIBS := $(call library_links,capstone ncursesw,-lcapstone -lncursesw) $(if $(filter 1,$(ZYDIS)),-lZydis) -liberty
 
 PARTS := common formats collect gensyms postproc
 SHARED := $(BUILD)/libformats.a $(BUILD)/libcommon.a

@@ -5,6 +5,7 @@
 #include "common/base/report.h"
 #include "formats/dump/dump.h"
 #include "postproc/destination.h"
+#include "postproc/interactive.h"
 #include "postproc/load/inputs.h"
 #include "postproc/report.h"
 
@@ -30,7 +31,8 @@ static struct error *dump_files(const struct options *options, FILE *out)
 static struct error *run(const struct options *options, bool *gate_tripped)
 {
     if (options->action == ACTION_REPORT)
-        return report_run(options, gate_tripped);
+        return options->is_interactive ? interactive_run(options)
+                                       : report_run(options, gate_tripped);
     bool reads_files = options->action == ACTION_LOOKUP || options->action == ACTION_DUMP;
     AUTO_DESTINATION struct destination destination = {0};
     TRY(destination_open(&destination, reads_files ? options->output : NULL, all_formats));

@@ -22,6 +22,8 @@
 
 static const struct option_row rows[] = {
     {.cli.help = "What to show:"},
+    {{'i', "interactive", NULL, "browse in the terminal"}, INTO(is_interactive)},
+    {{LONG, "live", NULL, "the same, while recording"}, INTO(is_live)},
     /* print_options() writes the help of these three. */
     {{LONG, "view", "VIEW"}, OPTION_VIEW},
     {{LONG, "format", "FORMAT"}, OPTION_FORMAT},
@@ -214,6 +216,7 @@ void options_print_help(FILE *out)
     fputs("\n"
           "Examples:\n"
           "  tprof -g -- ./app                       profile a program here\n"
+          "  tprof -i app.trc                        browse it\n"
           "  tprof app.trc --view lines --top 20     its hottest statements\n"
           "  tprof app.trc -S build/                 add names from unstripped binaries\n"
           "  tprof app.trc --view callers --function solve\n"

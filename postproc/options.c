@@ -263,45 +263,17 @@ static struct error *read_words(struct parser *parser)
     }
 }
 
-static void describe_names(struct buffer *out, const char *option, const string_vector *names)
-{
-    vector_each (name, names)
-        buffer_printf(out, "%s%s %s", out->size ? " " : "", option, *name);
-}
-
-static void describe_ranges(struct buffer *out, const char *option, const range_vector *ranges)
-{
-    vector_each (range, ranges) {
-        buffer_printf(out, "%s%s %llu", out->size ? " " : "", option,
-                      (unsigned long long)range->first);
-        if (range->last != range->first)
-            buffer_printf(out, "-%llu", (unsigned long long)range->last);
-    }
-}
-
 static const char *describe_filters(const struct query *query, struct arena *arena)
 {
-    const struct filters *filters = &query->filters;
     AUTO_BUFFER struct buffer text = {0};
-    if (filters->time)
-        buffer_printf(&text, "--time %s", filters->time);
-    describe_names(&text, "-p", &filters->commands);
-    describe_ranges(&text, "-P", &filters->pids);
-    describe_ranges(&text, "--rank", &filters->ranks);
-    describe_names(&text, "--function", &filters->functions);
-    describe_names(&text, "--module", &filters->modules);
-    describe_names(&text, "--thread", &filters->threads);
-    if (filters->labels.count)
-        buffer_printf(&text, "%s--reason %s", text.size ? " " : "", filters->labels.items->value);
-    describe_names(&text, "--under", &query->under);
-    describe_names(&text, "--fold", &query->folded);
-    if (query->own_code)
-        buffer_printf(&text, "%s--own-code", text.size ? " " : "");
+    query_append_filters(query, false, &text);
     return arena_string(arena, buffer_text(&text));
 }
 
 static bool goes_to_terminal(const struct options *options)
 {
+    if (options->is_interactive)
+        return true;
     bool to_root = options->recording.whole_machine ||
                    (options->root && !options->recording.command && !options->recording.attach);
     return (options->output ? !strcmp(options->output, "-") : !to_root) && isatty(STDOUT_FILENO);
@@ -365,7 +337,7 @@ static const struct format *default_format(const char *output)
 static const char *default_view(const struct parser *parser)
 {
     const struct options *options = parser->options;
-    if (options->base_inputs.count)
+    if (options->base_inputs.count || options->is_interactive)
         return "functions";
     if (options->format->wishes.openable)
         return "lines";
@@ -398,6 +370,7 @@ static struct error *check_action(const struct parser *parser)
 {
     const struct options *options = parser->options;
     const char *for_recording = options->recording.via    ? "--via"
+                                : options->is_live        ? "--live"
                                 : options->recording.keep ? "-A"
                                                           : parser->recording_option;
     if (options->records && options->inputs.count)
@@ -411,6 +384,10 @@ static struct error *check_action(const struct parser *parser)
     if (!options->records && !options->inputs.count &&
         !(options->action == ACTION_LOOKUP && options->search.jit_files.count))
         return error_usage("give a trace to report on, or a command after '--'");
+    if (options->is_interactive && (options->output || options->format != all_formats ||
+                                    options->has_fail_above || options->action != ACTION_REPORT))
+        return error_usage("-i and --live show a report on the terminal, so they do not go with "
+                           "-o, --format, --fail-above, --lookup or --dump");
     if (options->has_fail_above && !options->base_inputs.count)
         return error_usage("--fail-above needs a --base to compare with");
     return NULL;
@@ -456,6 +433,7 @@ struct error *options_parse(int argc, char **argv, struct options *options)
     TRY(read_words(&parser));
     if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
         return NULL;
+    options->is_interactive |= options->is_live;
     if (!options->format)
         options->format = default_format(options->output);
     if (!options->view)

@@ -34,6 +34,7 @@ struct options {
     struct drive_recording recording;
     struct drive_search search;
 
+    bool is_interactive, is_live;
     const struct view *view;
     const struct format *format;
     const char *output; /* -o, or NULL */

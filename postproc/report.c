@@ -14,12 +14,8 @@
 /* A job can have a damaged file for every rank. JSON and a report in a file still list them all. */
 #define WARNINGS_SHOWN_MAX 100
 
-/*
- * Runs gensyms for -S, --sysroot and --jit, and then loads the request's inputs with what it found.
- * A request for `modules_only` may have no trace.
- */
-static struct error *report_load(struct profile_request request, const struct options *options,
-                                 struct warnings *warnings, struct profile **profile)
+struct error *report_load(struct profile_request request, const struct options *options,
+                          struct warnings *warnings, struct profile **profile)
 {
     AUTO_DRIVE struct drive drive = {0};
     AUTO_VECTOR string_vector snapshots = {0};
@@ -40,21 +36,6 @@ static struct error *report_load(struct profile_request request, const struct op
     request.naming = options->query.naming;
     request.window = options->query.filters.window;
     return profile_load(&request, warnings, profile);
-}
-
-/* With --skid, a first selection shows where the samples belong. */
-static struct error *report_select(const struct profile *profile, struct query query, bool skid,
-                                   struct warnings *warnings, struct selection **selection)
-{
-    struct sample_moves moves = {skid ? skid_event_mask(profile) : 0};
-    if (!moves.event_mask)
-        return selection_make(profile, &query, warnings, selection);
-    AUTO(selection) struct selection *unmoved = NULL;
-    TRY(selection_make(profile, &query, warnings, &unmoved));
-    AUTO_FREE uint64_t *origins = skid_origins(unmoved);
-    moves.addresses = origins;
-    query.skid = &moves;
-    return selection_make(profile, &query, warnings, selection);
 }
 
 static void print_warnings(const string_vector *warnings)
@@ -132,7 +113,7 @@ static struct error *write_comparison(const struct options *options, const struc
     AUTO(selection) struct selection *base = NULL;
     struct profile_request request = {.inputs = &options->base_inputs};
     TRY(error_wrap(report_load(request, options, &warnings, &profile), "--base"));
-    TRY(error_wrap(report_select(profile, any_event, options->settings.skid, &warnings, &base),
+    TRY(error_wrap(skid_select(profile, any_event, options->settings.skid, &warnings, &base),
                    "--base"));
     AUTO_COMPARISON struct comparison comparison = {0};
     TRY(comparison_open(selection, base, &comparison));
@@ -167,7 +148,7 @@ static struct error *write_report(const struct options *options,
     AUTO(profile) struct profile *profile = NULL;
     AUTO(selection) struct selection *selection = NULL;
     TRY(report_load(request, options, &warnings, &profile));
-    TRY(report_select(profile, options->query, options->settings.skid, &warnings, &selection));
+    TRY(skid_select(profile, options->query, options->settings.skid, &warnings, &selection));
     struct rendering to = {
         .selection = selection,
         .settings = settings,

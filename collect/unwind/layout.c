@@ -10,7 +10,7 @@
 #define SECTION_COMPRESSED 0x800
 /* How far before an exported function its unnamed helper may start. */
 #define STARTER_REACH 2048
-#define ENTRY_REACH 48
+#define ENTRY_REACH 60
 #define LOADER_ENTRY_REACH 192
 
 size_t unwind_file_read(const struct elf_source *file, uint64_t offset, void *out, size_t size)

@@ -122,6 +122,7 @@ static void put_tallies(struct margin *margin, const struct tally *self, const s
 
 void margin_put_counts(struct margin *margin, size_t row)
 {
+    render_mark_row(margin->to, row);
     put_tallies(margin, table_self(margin->table, row), table_total(margin->table, row));
 }
 

@@ -44,3 +44,17 @@ uint64_t *skid_origins(const struct selection *selection)
     listings_free(&listings);
     return addresses;
 }
+
+struct error *skid_select(const struct profile *profile, struct query query, bool skid,
+                          struct warnings *warnings, struct selection **selection)
+{
+    struct sample_moves moves = {skid ? skid_event_mask(profile) : 0};
+    if (!moves.event_mask)
+        return selection_make(profile, &query, warnings, selection);
+    AUTO(selection) struct selection *unmoved = NULL;
+    TRY(selection_make(profile, &query, warnings, &unmoved));
+    AUTO_FREE uint64_t *origins = skid_origins(unmoved);
+    moves.addresses = origins;
+    query.skid = &moves;
+    return selection_make(profile, &query, warnings, selection);
+}

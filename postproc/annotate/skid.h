@@ -10,3 +10,7 @@ uint64_t skid_event_mask(const struct profile *profile);
  * is not ambiguous, and else its own. The caller frees it.
  */
 uint64_t *skid_origins(const struct selection *selection) NEVER_NULL;
+
+/* As selection_make(). With `skid`, a first selection shows where the samples belong. */
+struct error *skid_select(const struct profile *profile, struct query query, bool skid,
+                          struct warnings *warnings, struct selection **selection) MUST_CHECK;

@@ -229,6 +229,7 @@ void compare_print(const struct rendering *to, const struct table *table)
         if (column->spec.title)
             grid_add_column(&grid, column->spec.title, GRID_NAME);
     for (size_t row = 0; row < table_row_count(table); row++) {
+        grid_mark_row(&grid, row);
         print_change(&grid, table, row, decimals);
         for (size_t i = 0; i < table->columns.count; i++)
             if (table->columns.items[i].spec.title)

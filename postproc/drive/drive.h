@@ -8,6 +8,7 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/base/buffer.h"
 #include "common/base/error.h"
 #include "common/base/vector.h"
 
@@ -46,6 +47,22 @@ struct drive_recorded {
  */
 struct error *drive_record(struct drive *drive, const struct drive_recording *recording,
                            struct drive_recorded *recorded) MUST_CHECK;
+
+/* A recording that goes on in the background, with a new snapshot whenever one is asked for. */
+struct drive_live;
+
+struct error *drive_live_start(struct drive *drive, const struct drive_recording *recording,
+                               struct drive_recorded *recorded, struct drive_live **live)
+    MUST_CHECK;
+/* Ends the recording as Ctrl-C would, prints the last of its output, and frees it. Accepts NULL. */
+void drive_live_stop(struct drive_live *live);
+/* Readable when the files have news; -1 once the last has been taken. */
+int drive_live_descriptor(const struct drive_live *live);
+void drive_live_take_news(struct drive_live *live);
+void drive_live_ask_for_more(const struct drive_live *live);
+bool drive_live_has_ended(const struct drive_live *live);
+/* Appends the end of what the command and the collector have printed, made printable. */
+void drive_live_output(const struct drive_live *live, size_t most, struct buffer *text);
 
 struct drive_search {
     string_vector directories; /* each -S value as typed, colons and all */

@@ -5,17 +5,9 @@
 #include "common/base/text.h"
 #include "formats/trc/fact_keys.h"
 #include "postproc/drive/child.h"
-#include "postproc/drive/remote.h"
+#include "postproc/drive/session.h"
 #include "postproc/drive/tools.h"
 #include "postproc/profile/advice.h"
-
-struct session {
-    struct drive *drive;
-    const struct drive_recording *request;
-    struct remote *remote;          /* NULL when recording here */
-    const char *tcollect, *gensyms; /* when recording here */
-    const char *trace, *snapshot;
-};
 
 static const char *choose_root(struct arena *arena, const struct drive_recording *request)
 {
@@ -55,7 +47,7 @@ static void add_collector_arguments(const struct session *session, string_vector
 {
     const struct drive_recording *request = session->request;
     vector_push(words, "-o");
-    vector_push(words, session->remote ? "-" : session->trace);
+    vector_push(words, session->request->via ? "-" : session->trace);
     add_options(session, &request->collect, words);
     if (request->attach) {
         vector_push(words, "-p");
@@ -84,12 +76,12 @@ static struct error *run_collector(struct session *session, int *status)
 {
     AUTO_VECTOR string_vector words = {0};
     /* Nobody could end a command that outlived its connection. */
-    vector_push(&words, session->remote ? "--hang-up" : session->tcollect);
+    vector_push(&words, session->request->via ? "--hang-up" : session->tcollect);
     add_collector_arguments(session, &words);
     AUTO_VECTOR string_vector variables = {0};
     list_variables(session, &variables);
-    if (session->remote)
-        return remote_collect(session->remote, &variables, &words, session->trace, status);
+    if (session->request->via)
+        return remote_collect(&session->remote, &variables, &words, session->trace, status);
 
     struct child child;
     struct child_streams streams = {0, session->request->stdout_is_taken ? 2 : 1, 2};
@@ -102,7 +94,7 @@ static struct error *run_collector(struct session *session, int *status)
 }
 
 /* A new recording is always a new file, so that an earlier one is never reported in its place. */
-static struct error *collect(struct session *session)
+struct error *session_collect(struct session *session)
 {
     struct stat before, after;
     bool existed = lstat(session->trace, &before) == 0;
@@ -110,20 +102,20 @@ static struct error *collect(struct session *session)
     TRY(run_collector(session, &status));
     if (lstat(session->trace, &after) != 0 || (existed && after.st_ino == before.st_ino))
         return error_new("nothing was recorded: tcollect ended with status %d", status);
-    if (status && session->remote)
+    if (status && session->request->via)
         report_note("the command or '%s' ended with status %d", session->request->via, status);
     else if (status)
         report_note("the command ended with status %d", status);
     return NULL;
 }
 
-static struct error *take_snapshot(struct session *session)
+struct error *session_take_snapshot(struct session *session)
 {
     const string_vector *options = &session->request->gensyms;
     AUTO_VECTOR string_vector words = {0};
-    if (session->remote) {
+    if (session->request->via) {
         add_options(session, options, &words);
-        return remote_snapshot(session->remote, &words, session->trace, session->snapshot);
+        return remote_snapshot(&session->remote, &words, session->trace, session->snapshot);
     }
 
     vector_push(&words, session->gensyms);
@@ -135,27 +127,28 @@ static struct error *take_snapshot(struct session *session)
     return status ? error_new("gensyms ended with status %d", status) : NULL;
 }
 
+struct error *session_open(struct session *session, struct drive_recorded *recorded)
+{
+    const struct drive_recording *recording = session->request;
+    if (!recording->attach && !(recording->command && recording->command[0]))
+        return error_usage("there is no command to record");
+    recorded->root = choose_root(&session->drive->arena, recording);
+    TRY(choose_files(session, recorded->root));
+    recorded->trace = session->trace;
+    if (recording->via)
+        return remote_open(session->drive, recording->via, &session->remote);
+    TRY(tools_find(session->drive, "tcollect", &session->tcollect));
+    return tools_find(session->drive, "gensyms", &session->gensyms);
+}
+
 struct error *drive_record(struct drive *drive, const struct drive_recording *recording,
                            struct drive_recorded *recorded)
 {
-    if (!recording->attach && !(recording->command && recording->command[0]))
-        return error_usage("there is no command to record");
-    struct session session = {.drive = drive, .request = recording};
-    recorded->root = choose_root(&drive->arena, recording);
-    TRY(choose_files(&session, recorded->root));
-    recorded->trace = session.trace;
+    CLEANUP(session_close) struct session session = {.drive = drive, .request = recording};
+    TRY(session_open(&session, recorded));
+    TRY(session_collect(&session));
 
-    AUTO_REMOTE struct remote remote = {0};
-    if (recording->via) {
-        session.remote = &remote;
-        TRY(remote_open(drive, recording->via, &remote));
-    } else {
-        TRY(tools_find(drive, "tcollect", &session.tcollect));
-        TRY(tools_find(drive, "gensyms", &session.gensyms));
-    }
-    TRY(collect(&session));
-
-    AUTO(error) struct error *error = take_snapshot(&session);
+    AUTO(error) struct error *error = session_take_snapshot(&session);
     AUTO_BUFFER struct buffer word = {0};
     advice_append_file(&word, session.trace);
     if (error && recording->keep)

@@ -15,7 +15,13 @@ void grid_free(struct grid *grid)
 {
     vector_free(&grid->columns);
     vector_free(&grid->cells);
+    vector_free(&grid->marks);
     buffer_free(&grid->text);
+}
+
+void grid_mark_row(struct grid *grid, size_t row)
+{
+    vector_push(&grid->marks, (struct row_mark){grid->cells.count, (uint32_t)row});
 }
 
 void grid_add_column(struct grid *grid, const char *title, enum grid_align align)
@@ -49,7 +55,8 @@ void grid_add_remark(struct grid *grid, const char *lead, const char *name)
 {
     for (size_t i = 0, said = 0; name && i < grid->columns.count; i++) {
         struct buffer *cell = grid_cell(grid, STYLE_PLAIN);
-        if (grid->columns.items[i].align == GRID_NAME && !said++)
+        if ((vector_last(&grid->cells)->spills =
+                 grid->columns.items[i].align == GRID_NAME && !said++))
             buffer_printf(cell, "  %s %s", lead, name);
     }
 }
@@ -121,7 +128,8 @@ static void measure(struct grid *grid, size_t limit)
         column->width = terminal_text_width(column->title);
     for (size_t i = 0; i < grid->cells.count; i++) {
         struct grid_column *column = &grid->columns.items[i % count];
-        size_t width = terminal_text_width(text + grid->cells.items[i].at);
+        size_t width =
+            grid->cells.items[i].spills ? 0 : terminal_text_width(text + grid->cells.items[i].at);
         column->width = MAX_OF(column->width, MIN_OF(width, limit));
         column->filled += width > 0;
     }
@@ -292,9 +300,14 @@ void grid_print(struct grid *grid, const struct rendering *to)
     struct line line = {.to = to};
     print_headings(grid, &line);
     const char *text = buffer_text(&grid->text);
-    for (size_t i = 0; i < grid->cells.count; i++) {
+    for (size_t i = 0, mark = 0; i < grid->cells.count; i++) {
+        if (mark < grid->marks.count && grid->marks.items[mark].at == i)
+            render_mark_row(to, grid->marks.items[mark++].row);
         struct grid_cell cell = grid->cells.items[i];
-        put(&line, text + cell.at, &grid->columns.items[i % count], cell.style);
+        struct grid_column whole = {.align = GRID_NAME,
+                                    .width = cell.spills ? terminal_text_width(text + cell.at) : 0};
+        put(&line, text + cell.at, cell.spills ? &whole : &grid->columns.items[i % count],
+            cell.style);
         if (i % count == count - 1)
             end_line(&line);
     }
@@ -303,7 +316,7 @@ void grid_print(struct grid *grid, const struct rendering *to)
     if (width_until(grid, vector_last(&grid->columns), SIZE_MAX) > to->terminal.width &&
         to->terminal.width)
         grid->clipped = true;
-    if (grid->clipped)
+    if (grid->clipped && !to->marks)
         print_line(to, STYLE_FAINT, "(some columns do not fit; see --width)");
 }
 

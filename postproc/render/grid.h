@@ -29,20 +29,24 @@ struct grid_column {
 struct grid_cell {
     size_t at; /* in `text` */
     enum style style;
+    bool spills; /* over the empty cells after it */
 };
 
 struct grid {
     VECTOR(struct grid_column) columns;
     VECTOR(struct grid_cell) cells;
     struct buffer text;
-    bool clipped; /* printing had to leave columns out */
-    bool ruled;   /* headings are underlined with = */
+    row_mark_vector marks; /* `at` counts cells */
+    bool clipped;          /* printing had to leave columns out */
+    bool ruled;            /* headings are underlined with = */
 };
 
 void grid_free(struct grid *grid);
 #define AUTO_GRID CLEANUP(grid_free)
 
 void grid_add_column(struct grid *grid, const char *title, enum grid_align align);
+/* The cells that follow show this row of a table. */
+void grid_mark_row(struct grid *grid, size_t row);
 /* Starts the next cell, whose text the caller appends to the buffer returned. */
 struct buffer *grid_cell(struct grid *grid, enum style style);
 /* NULL gives an empty cell. */

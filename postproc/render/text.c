@@ -79,6 +79,7 @@ void render_text_rows(const struct rendering *to, const struct table *table, con
         add_column(&grid, &table->columns.items[*column].spec);
     for (size_t i = 0; i < count; i++) {
         size_t row = rows ? rows[i] : i;
+        grid_mark_row(&grid, row);
         grid_counts(&grid, to, table_self(table, row), totals ? table_total(table, row) : NULL);
         vector_each (column, &shown)
             add_cell(&grid, table, row, *column);

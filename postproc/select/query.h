@@ -28,3 +28,6 @@ struct query {
     bool own_code;        /* what is not the user's code is charged to its caller */
     string_vector folded; /* and so is what these patterns match */
 };
+
+/* As the options that ask for them; `quoted` for a shell. */
+void query_append_filters(const struct query *query, bool quoted, struct buffer *out);

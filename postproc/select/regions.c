@@ -94,10 +94,7 @@ struct regions regions_find(const struct selection *selection)
     const struct profile *profile = selection->profile;
     AUTO_FREE struct parallel_place *places = parallel_find_places(profile);
     struct finder finder = {selection, places};
-    uint32_t event = finder.found.event =
-        profile->events.items[selection->sort_event].kind == EVENT_KIND_WALL
-            ? profile_event_of_kind(profile, EVENT_KIND_CPU)
-            : selection->sort_event;
+    uint32_t event = finder.found.event = selection_cpu_or_sort_event(selection);
     AUTO_VECTOR VECTOR(struct sort_item) order = {0};
     for (uint32_t i = 0; places && i < selection->groups.count; i++) {
         struct sample_owner owner = selection->groups.items[i].owner;

@@ -29,8 +29,7 @@ static bool shows_waits(const struct selection *selection)
 static struct selection with_subject(const struct selection *selection)
 {
     struct selection copy = *selection;
-    if (shows_waits(selection))
-        copy.sort_event = profile_event_of_kind(selection->profile, EVENT_KIND_CPU);
+    copy.sort_event = selection_cpu_or_sort_event(selection);
     return copy;
 }
 
@@ -160,6 +159,7 @@ static void print_functions(const struct overview *overview)
     for (size_t row = 0; row < table_row_count(table); row++) {
         const struct profile_function *function =
             &selection->profile->functions.items[table->keys.items[row]];
+        grid_mark_row(&grid, row);
         grid_percent(&grid,
                      share_of(selection, table_self(table, row)[selection->sort_event].weight));
         if (totals)

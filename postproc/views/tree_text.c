@@ -36,7 +36,9 @@ static struct shown_row *lay_out(const struct table *table, struct tally *self)
         rows[row].chain = is_only ? parent->chain : row;
         rows[row].level = parent ? parent->level + !is_only : 0;
         uint32_t first = map_intern(&firsts, rows[row].chain, table->keys.items[row], row);
-        rows[row].hidden = first != row;
+        rows[row].hidden =
+            first != row && !table_cell(table, row, table_find_column(table, TREE_FOLDED));
+        first = rows[row].hidden ? first : row;
         for (size_t event = 0; event < table->event_count; event++)
             tally_add(&self[first * table->event_count + event], table_self(table, row)[event]);
     }
@@ -46,6 +48,7 @@ static struct shown_row *lay_out(const struct table *table, struct tally *self)
 void tree_print(const struct rendering *to, const struct table *table)
 {
     size_t count = table_row_count(table), modules = table_find_column(table, "module");
+    size_t folded = table_find_column(table, TREE_FOLDED);
     if (!count)
         return;
     AUTO_FREE struct tally *self = must_calloc(count * table->event_count, sizeof *self);
@@ -60,11 +63,14 @@ void tree_print(const struct rendering *to, const struct table *table)
         if (rows[row].hidden)
             continue;
         uint32_t function = table->keys.items[row], level = rows[row].level;
+        grid_mark_row(&grid, row);
         grid_counts(&grid, to, self + row * table->event_count, table_total(table, row));
         grid_text(&grid, table_text(table, row, modules));
         buffer_printf(
             grid_cell(&grid, STYLE_PLAIN), "%*s%s%s", (int)(level + MIN_OF(level, WIDE_LEVELS)), "",
-            rows[row].chain == row ? "" : "> ",
+            table_cell(table, row, folded) ? "+ "
+            : rows[row].chain == row       ? ""
+                                           : "> ",
             function == PROFILE_NONE ? VIEW_CUT_LABEL
                                      : to->selection->profile->functions.items[function].label);
     }

@@ -75,6 +75,7 @@ static void add_cells(struct grid *grid, const struct rendering *to, const struc
     const struct selection *selection = to->selection;
     uint64_t weight = table_self(table, row)[0].weight;
     const union cell *count = table_cell(table, row, COUNT);
+    grid_mark_row(grid, row);
     unit_append_value(grid_cell(grid, STYLE_PLAIN), unit_of(selection->profile->events.items),
                       weight, 3);
     grid_percent(grid, selection_percent(selection, 0, weight));

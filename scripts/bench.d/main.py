@@ -3,6 +3,7 @@
 import sys
 from typing import Callable, Iterator
 
+import browsing
 import collecting
 import release
 import reporting
@@ -18,6 +19,7 @@ GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
              collecting.both_files],
     "report": [reporting.functions, reporting.lines, reporting.loops],
     "stacks": [reporting.unwinding, reporting.tree, reporting.page],
+    "browse": [browsing.browsing],
     "symbols": [reporting.libjvm],
     "merge": [scaling.merging],
     "scale": [scaling.reports, scaling.jit_symbols, scaling.collector],

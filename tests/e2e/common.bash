@@ -108,9 +108,9 @@ lacks() {
     [[ $1 != *"$2"* ]] || { printf 'expected no: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
 }
 
-# wait_for COMMAND...: tries it for up to 30 seconds.
+# wait_for COMMAND...: tries it for up to 30 seconds, or WAIT_SECONDS.
 wait_for() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + ${WAIT_SECONDS:-30}))
     until "$@"; do
         ((SECONDS < deadline)) || { echo "gave up waiting for: $*" >&2 && return 1; }
         sleep 0.05
