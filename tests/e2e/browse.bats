@@ -34,7 +34,7 @@ open() {
 }
 
 screen() {
-    terminal capture-pane -p -J "$@"
+    terminal capture-pane -p -J "$@" | sed 's/ *$//'
 }
 
 shows() {
@@ -59,7 +59,7 @@ is_restored() {
 }
 
 cursor_line() {
-    screen -e | tail -n +3 | grep -a -m1 $'\e\\[[0-9;]*7m' | sed $'s/\e\\[[0-9;]*m//g'
+    screen -e | tail -n +3 | grep -a -m1 $'\e\\[[0-9;]*7m' | sed $'s/\e\\[[0-9;]*m//g; s/ *$//'
 }
 
 # The command of the key c prints the screen's first rows, to the character.
