@@ -5,6 +5,7 @@
 #include "postproc/browse/browse.h"
 #include "postproc/profile/advice.h"
 #include "postproc/report.h"
+#include "postproc/views/runs.h"
 
 /* With more samples, there is no timeline. */
 #define TIMED_SAMPLES_MAX 20000000
@@ -42,11 +43,19 @@ static void append_files(struct buffer *text, const char *option, const string_v
 static void describe_files(const struct files *files, struct buffer *text)
 {
     const struct options *options = files->options;
-    const char *sysroot = options->search.sysroot;
+    const char *sysroot = options->search.sysroot, *store = options->search.store;
     buffer_append_text(text, "tprof");
     append_files(text, "", &files->inputs);
     append_files(text, "-S ", &options->search.directories);
     append_files(text, "--sysroot ", &(string_vector){&sysroot, sysroot != NULL});
+    append_files(text, "--store ", &(string_vector){&store, store != NULL});
+    append_files(text, "--tag ", &options->choice.tags);
+    const uint64_t dates[] = {options->choice.since, options->choice.until};
+    AUTO_ARENA struct arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(dates); i++)
+        if (dates[i])
+            buffer_printf(text, " --%s %s", i ? "until" : "since", runs_date(dates[i], 0, &arena));
+    buffer_append_text(text, options->search.debuginfod ? " --debuginfod" : "");
     append_files(text, "--jit ", &options->search.jit_files);
     append_files(text, "-M ", &options->settings.source_directories);
     vector_each (map, &options->settings.source_maps) {

@@ -3,11 +3,15 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/base/input_file.h"
 #include "common/base/text.h"
+#include "formats/syms/store.h"
+#include "formats/trc/tags.h"
 #include "formats/trc/wait.h"
+#include "postproc/dates.h"
+#include "postproc/option_checks.h"
 #include "postproc/option_table.h"
 #include "postproc/outputs.h"
-#include "postproc/select/fold.h"
 
 #define CONTEXT_LINES 3
 #define SECONDS_MAX 1e12
@@ -40,6 +44,7 @@ void options_free(struct options *options)
     vector_free(&options->settings.source_directories);
     vector_free(&options->settings.source_maps);
     vector_free(&options->base_inputs);
+    vector_free(&options->choice.tags);
     arena_free(&options->arena);
 }
 
@@ -54,9 +59,7 @@ struct parser {
 
 static struct bytes trimmed(const char *text, size_t size)
 {
-    struct text_lines lines = text_lines_over((struct bytes){(const uint8_t *)text, size});
-    struct bytes line = text_bytes("");
-    return text_next_line(&lines, &line) ? line : text_bytes("");
+    return text_trim((struct bytes){(const uint8_t *)text, size});
 }
 
 static struct error *parse_ranges(struct options *options, const char *option, const char *list,
@@ -215,6 +218,12 @@ static struct error *take_option(struct parser *parser, const struct option_row 
         return parse_percent(name, value, 1e6, &options->fail_above);
     case OPTION_TIME:
         return parse_time(&options->query.filters, value);
+    case OPTION_DATE:
+        return dates_parse(name, value, field,
+                           field == &options->choice.since ? &options->since_is_day
+                                                           : &options->until_is_day);
+    case OPTION_TAG:
+        return trc_tags_add(&options->choice.tags, value, &options->arena);
     case OPTION_REASON:
         TRY(cli_choice(name, value, trc_reason_names, TRC_REASONS, &index));
         options->query.filters.labels = (struct trc_labels){
@@ -347,6 +356,27 @@ static const char *default_view(const struct parser *parser)
     return is_read && !parser->classic ? "overview" : "summary";
 }
 
+static void complete_recording(struct options *options)
+{
+    struct drive_recording *recording = &options->recording;
+    recording->root = options->root;
+    recording->store = options->search.store;
+    vector_each (tag, &options->choice.tags) {
+        vector_push(&recording->collect, "--tag");
+        vector_push(&recording->collect, *tag);
+    }
+    options->choice.tags.count = 0;
+    if (recording->rotate && options->output &&
+        (text_ends_with(options->output, "/") || input_is_directory(options->output))) {
+        recording->folder = options->output;
+        recording->keep = true;
+        options->output = "-";
+    }
+    recording->stdout_is_taken =
+        !options->format->wishes.laid_out &&
+        (options->output ? !strcmp(options->output, "-") : !recording->whole_machine);
+}
+
 static void apply_defaults(struct parser *parser)
 {
     struct options *options = parser->options;
@@ -358,71 +388,18 @@ static void apply_defaults(struct parser *parser)
         options->root =
             arena_copy(&options->arena, options->root, strlen(options->root) - strlen(".trc"));
     options->records = options->recording.command || options->recording.attach;
-    options->recording.root = options->root;
-    options->recording.stdout_is_taken =
-        !options->format->wishes.laid_out &&
-        (options->output ? !strcmp(options->output, "-") : !options->recording.whole_machine);
+    /* A store that nothing has been put in yet has no names, which the report will say. */
+    const char *store = store_of_environment();
+    if (!options->search.store && store &&
+        (options->records || drive_search_wanted(&options->search) || access(store, F_OK) == 0))
+        options->search.store = store;
+    if (options->since_is_day && options->until_is_day &&
+        options->choice.since == options->choice.until)
+        options->choice.until += DATES_DAY;
+    if (options->records)
+        complete_recording(options);
     if (options->root && !options->records)
         vector_push(&options->inputs, arena_format(&options->arena, "%s.trc", options->root));
-}
-
-static struct error *check_action(const struct parser *parser)
-{
-    const struct options *options = parser->options;
-    const char *for_recording = options->recording.via    ? "--via"
-                                : options->is_live        ? "--live"
-                                : options->recording.keep ? "-A"
-                                                          : parser->recording_option;
-    if (options->records && options->inputs.count)
-        return error_usage("'%s' is a file to report on, but there is also something to record",
-                           options->inputs.items[0]);
-    if (options->records && options->action != ACTION_REPORT)
-        return error_usage("--lookup and --dump work on files, and record nothing");
-    if (!options->records && for_recording)
-        return error_usage("%s is for recording: give a command after '--' or -x, or --attach",
-                           for_recording);
-    if (!options->records && !options->inputs.count &&
-        !(options->action == ACTION_LOOKUP && options->search.jit_files.count))
-        return error_usage("give a trace to report on, or a command after '--'");
-    if (options->is_interactive && (options->output || options->format != all_formats ||
-                                    options->has_fail_above || options->action != ACTION_REPORT))
-        return error_usage("-i and --live show a report on the terminal, so they do not go with "
-                           "-o, --format, --fail-above, --lookup or --dump");
-    if (options->has_fail_above && !options->base_inputs.count)
-        return error_usage("--fail-above needs a --base to compare with");
-    return NULL;
-}
-
-static struct error *check_format(struct options *options)
-{
-    const struct format *format = options->format;
-    if (options->action == ACTION_LOOKUP && !(format->traits & FORMAT_LOOKS_UP))
-        return error_usage("--lookup prints %s",
-                           format_list(FORMAT_LOOKS_UP, "", " or ", &options->arena));
-    if (format->wishes.openable && !(options->view->traits & VIEW_HAS_LINES))
-        return error_usage("--format %s is for the %s views", format->name,
-                           view_list(VIEW_HAS_LINES, " and ", &options->arena));
-    if (format->traits & FORMAT_TRACE &&
-        (options->settings.skid || options->query.filters.functions.count ||
-         options->query.filters.modules.count || fold_is_wanted(&options->query)))
-        return error_usage("--format %s keeps addresses as they were recorded, so it cannot "
-                           "take --skid, --function, --module, --under, --own-code or --fold",
-                           format->name);
-    return NULL;
-}
-
-static struct error *check_comparison(struct options *options)
-{
-    if (!(options->format->traits & FORMAT_COMPARES))
-        return error_usage("--base goes with the %s formats, not %s",
-                           format_list(FORMAT_COMPARES, "", " and ", &options->arena),
-                           options->format->name);
-    if (options->settings.per_thread)
-        return error_usage("--base does not go with -t, since threads differ from run to run");
-    if (!options->view->compared)
-        return error_usage("--base compares the functions, modules and callers views, not %s",
-                           options->view->name);
-    return NULL;
 }
 
 struct error *options_parse(int argc, char **argv, struct options *options)
@@ -441,9 +418,5 @@ struct error *options_parse(int argc, char **argv, struct options *options)
     apply_defaults(&parser);
     complete_settings(options);
     describe_command(options, argc, argv);
-    TRY(check_action(&parser));
-    TRY(check_format(options));
-    return options->action == ACTION_REPORT && options->base_inputs.count
-               ? check_comparison(options)
-               : NULL;
+    return options_check(options, parser.recording_option);
 }

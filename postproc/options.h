@@ -6,6 +6,7 @@
 #include "common/base/arena.h"
 #include "common/base/vector.h"
 #include "postproc/drive/drive.h"
+#include "postproc/load/choice.h"
 #include "postproc/render/settings.h"
 #include "postproc/render/terminal.h"
 #include "postproc/select/query.h"
@@ -42,6 +43,8 @@ struct options {
     enum names_choice names;
     unsigned width; /* --width, or 0 */
 
+    struct run_choice choice;
+    bool since_is_day, until_is_day;
     struct query query;
     struct view_settings settings; /* with copies of what views need to know of the rest */
 

@@ -23,7 +23,9 @@
     ROW(view_callers)                                                                              \
     ROW(view_tree)                                                                                 \
     ROW(view_waits)                                                                                \
-    ROW(view_regions)
+    ROW(view_regions)                                                                              \
+    ROW(view_runs)                                                                                 \
+    ROW(view_samples)
 #define DECLARATION(name) extern const struct view name;
 #define ADDRESS(name) &(name),
 

@@ -32,6 +32,12 @@ struct error *report_load(struct profile_request request, const struct options *
             TRY(drive_search(&drive, &options->search, NULL, &snapshots));
     }
     request.snapshots = &snapshots;
+    /* What is recorded through --via leaves a new store unmade. */
+    request.store =
+        options->records && options->search.store && !input_is_directory(options->search.store)
+            ? NULL
+            : options->search.store;
+    request.choice = request.inputs == &options->base_inputs ? NULL : &options->choice;
     request.pages |= options->settings.skid;
     request.naming = options->query.naming;
     request.window = options->query.filters.window;
@@ -71,7 +77,9 @@ static void print_table(const struct format *format, const struct rendering *to,
     render_text_head(to);
     if (!one_screen)
         fputc('\n', to->out);
-    (print ? print : format->render)(to, table);
+    do
+        (print ? print : format->render)(to, table);
+    while (table_next_rows(table));
     if (!one_screen)
         render_text_foot(to, table);
 }
@@ -143,6 +151,7 @@ static struct error *write_report(const struct options *options,
     if (format->render) {
         request.by_cpu = options->view->by_cpu;
         request.pages = options->view->pages;
+        request.times = options->view->times ? TIMES_ALL : TIMES_NONE;
     }
     AUTO_WARNINGS struct warnings warnings = {0};
     AUTO(profile) struct profile *profile = NULL;

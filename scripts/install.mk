@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 INSTALL ?= install
 VERSION := $(shell sed -n 's/.*define TPROF_VERSION "\(.*\)"/\1/p' common/base/cli.h)
 
-MANUALS := tcollect.1 gensyms.1 tprof.1 tprof-trc.5 tprof-syms.5
+MANUALS := tcollect.1 gensyms.1 tprof.1 tprof-trc.5 tprof-syms.5 tprof-store.5
 # Static tools that scripts/build-target has made, for `tprof --via` to copy over.
 VIA_ARCHES ?= $(patsubst $(BUILD)/%/bin/gensyms,%,$(wildcard \
 	$(patsubst %,$(BUILD)/%/bin/gensyms,amd64 i386 arm64 armhf ppc64el s390x)))
@@ -26,7 +26,7 @@ COMPLETIONS := share/bash-completion/completions
 tool_files = $(BUILD)/bin/$(1)=bin/$(1) $(BUILD)/man/$(1).1=share/man/man1/$(1).1 \
 	scripts/completion.bash=$(COMPLETIONS)/$(1)
 TARGET_FILES := $(call tool_files,tcollect) $(call tool_files,gensyms) \
-	include/tprof_jit.h=include/tprof_jit.h
+	include/tprof_jit.h=include/tprof_jit.h scripts/tcollect.service=lib/systemd/system/tcollect.service
 WORKSTATION_FILES := $(call tool_files,tprof) \
 	$(foreach page,$(filter %.5,$(MANUALS)),$(BUILD)/man/$(page)=share/man/man5/$(page)) \
 	scripts/tprof-mode.el=share/emacs/site-lisp/tprof-mode.el \

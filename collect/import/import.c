@@ -246,6 +246,11 @@ static void warn_of_gaps(const struct import *import, const char *name, const st
                               "--itrace` turns it into samples");
     if (import->has_counts)
         session_warn(session, "not carried over from perf: the counts of `perf stat record`");
+    if (import->recording.symbols.left_out)
+        session_warn(session,
+                     "not carried over from simpleperf: the names of %zu kernel modules "
+                     "and symbol maps",
+                     import->recording.symbols.left_out);
     if (import->samples == 0)
         session_warn(session, "%s holds no samples", name);
     locator_report(&import->locator);
@@ -259,6 +264,7 @@ static struct error *convert(struct import *import, const char *path, const char
     if (damage && import->first_sample_time == UINT64_MAX)
         return TAKE(damage);
     TRY(replay_until(import, UINT64_MAX));
+    TRY(TAKE(import->locator.failure));
     warn_of_gaps(import, name, damage);
     session_end(import->session)->time = MAX_OF(import->latest_time / 1000, 1);
     return NULL;

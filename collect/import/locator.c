@@ -1,9 +1,11 @@
 #include "collect/import/locator.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collect/output/trace_output.h"
 #include "common/base/input_file.h"
 #include "common/base/output_file.h"
 #include "common/base/text.h"
@@ -176,6 +178,26 @@ static void identify_kernel(const struct locator *locator, const struct record_m
     info->identity.load_address = kernel_text(locator, mapped);
 }
 
+static void carry_names(struct locator *locator, const struct record_mmap *mapped,
+                        struct module_info *info, struct arena *storage)
+{
+    const struct simpleperf_file *file = simpleperf_find(&locator->recording->symbols, info);
+    if (!file || locator->failure)
+        return;
+    /* One segment is enough, since all of a file's code lies at one distance from its offsets. */
+    uint64_t offset = file->offset == UINT64_MAX ? mapped->offset : file->offset;
+    struct module_segment code = {offset, file->address, UINT32_MAX, PF_R | PF_X};
+    if (file->kind != SIMPLEPERF_KERNEL && !info->segment_count) {
+        info->segments = arena_copy(storage, &code, sizeof code);
+        info->segment_count = 1;
+    }
+    struct trc_file names = {info->identity, TRC_FILE_PERF_MAP, "simpleperf's recording", 0,
+                             buffer_bytes(&file->names)};
+    struct trace_output *output = session_output(locator->session);
+    if (trace_output_may_attach(output, names.bytes.size, "simpleperf's table of names"))
+        locator->failure = trace_output_add_file(output, &names);
+}
+
 static int locate(void *context, const struct record_mmap *mapped, struct module_info *info,
                   struct arena *storage)
 {
@@ -192,6 +214,7 @@ static int locate(void *context, const struct record_mmap *mapped, struct module
         machine_named(locator->run->architecture, &info->machine, &info->bits);
         info->big_endian = locator->recording->big_endian;
         identify_kernel(locator, mapped, build_id, info);
+        carry_names(locator, mapped, info, storage);
         return -1;
     }
     struct wanted wanted = {info, storage, -1};
@@ -201,6 +224,7 @@ static int locate(void *context, const struct record_mmap *mapped, struct module
         build_id.size ? find_verified(locator, &wanted) : find_unverified(locator, mapped, &wanted);
     if (!found && locator->missing_count++ == 0)
         locator->first_missing = must_strdup(info->path);
+    carry_names(locator, mapped, info, storage);
     return wanted.fd;
 }
 
@@ -237,4 +261,5 @@ void locator_free(struct locator *locator)
 {
     file_search_free(&locator->search);
     free(locator->first_missing);
+    error_free(locator->failure);
 }

@@ -19,6 +19,7 @@ struct locator {
     struct file_search search;
     size_t missing_count;
     char *first_missing;
+    struct error *failure; /* of writing the trace */
 };
 
 /* The arguments must outlive the locator. A zeroed one may be freed too. */

@@ -95,10 +95,10 @@ static uint64_t take_features(struct cursor *in)
     return narrow ? swapped : features;
 }
 
-static void read_features(struct reader *reader, uint64_t features, uint64_t entry_at)
+static void read_features(struct reader *reader, const uint64_t *features, uint64_t entry_at)
 {
-    for (unsigned feature = 0; feature < 64; feature++) {
-        if (!(features >> feature & 1))
+    for (unsigned feature = 0; feature < FEATURES; feature++) {
+        if (!(features[feature / 64] >> feature % 64 & 1))
             continue;
         if (recording_wants_feature(feature))
             reader->input->facts_damaged |= error_discard(read_feature(reader, feature, entry_at));
@@ -116,8 +116,10 @@ static struct error *read_file_header(struct reader *reader, uint64_t size)
     cursor_skip(&in, PIPE_HEADER_SIZE);
     uint64_t attributes_size = cursor_u64(&in);
     struct section events = take_section(&in), data = take_section(&in), types = take_section(&in);
-    uint64_t features = size >= FILE_HEADER_SIZE ? take_features(&in) : 0;
-    if (features >> FEATURE_DIRECTORY & 1)
+    uint64_t features[FEATURES / 64] = {0};
+    for (size_t i = 0; size >= FILE_HEADER_SIZE && i < COUNT_OF(features); i++)
+        features[i] = i ? cursor_u64(&in) : take_features(&in);
+    if (features[0] >> FEATURE_DIRECTORY & 1)
         return error_new("it is part of a directory that `perf record --threads` wrote, which "
                          "cannot be imported; record without --threads");
     TRY(error_wrap(read_events(reader, events, attributes_size), "cannot read the list of events"));

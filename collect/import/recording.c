@@ -27,6 +27,7 @@ void recording_free(struct recording *recording)
     vector_free(&recording->build_ids);
     map_free(&recording->event_by_id);
     map_free(&recording->build_id_by_name);
+    simpleperf_files_free(&recording->symbols);
     arena_free(&recording->text);
 }
 
@@ -201,7 +202,8 @@ bool recording_wants_feature(uint64_t feature)
                       1 << FEATURE_ARCHITECTURE | 1 << FEATURE_CPU_COUNT |
                       1 << FEATURE_COMMAND_LINE | 1 << FEATURE_EVENT_NAMES |
                       1 << FEATURE_CLOCK_DATA;
-    return feature < 32 && (wanted >> feature & 1);
+    return (feature < 32 && (wanted >> feature & 1)) || feature == FEATURE_SIMPLEPERF_FILE ||
+           feature == FEATURE_SIMPLEPERF_FILE2;
 }
 
 void recording_add_feature(struct recording *recording, uint64_t feature, struct cursor *in)
@@ -228,6 +230,10 @@ void recording_add_feature(struct recording *recording, uint64_t feature, struct
         break;
     case FEATURE_EVENT_NAMES:
         read_event_names(recording, in);
+        break;
+    case FEATURE_SIMPLEPERF_FILE:
+    case FEATURE_SIMPLEPERF_FILE2:
+        simpleperf_read(&recording->symbols, in, feature == FEATURE_SIMPLEPERF_FILE2);
         break;
     case FEATURE_CLOCK_DATA:
         cursor_skip(in, 2 * sizeof(uint32_t)); /* version and clock */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "collect/import/simpleperf.h"
 #include "collect/source/perf_decode.h"
 #include "common/base/cursor.h"
 #include "common/base/map.h"
@@ -20,6 +21,9 @@ enum feature {
     FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
     FEATURE_CLOCK_DATA = 29,
+    FEATURE_SIMPLEPERF_FILE = 128,
+    FEATURE_SIMPLEPERF_FILE2 = 132,
+    FEATURES = 256,
 };
 
 struct recorded_event {
@@ -47,6 +51,7 @@ struct recording {
     struct map event_by_id;
     VECTOR(struct recorded_build_id) build_ids;
     struct map build_id_by_name;
+    struct simpleperf_files symbols;
     struct arena text;
 };
 

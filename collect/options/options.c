@@ -1,7 +1,9 @@
 #include "collect/options/options.h"
 
 #include "common/base/cli.h"
+#include "common/base/input_file.h"
 #include "common/base/text.h"
+#include "formats/trc/tags.h"
 
 enum {
     OPTION_OR_COMMAND = CLI_FIRST_LONG,
@@ -15,6 +17,8 @@ enum {
     OPTION_PAUSED,
     OPTION_CONTROL,
     OPTION_KEEP_LAST,
+    OPTION_ROTATE,
+    OPTION_TAG,
     OPTION_NO_CODE,
     OPTION_SAVE_LIMIT,
     OPTION_HANG_UP,
@@ -27,6 +31,7 @@ enum {
     FREQUENCY_MAX = 1000000000,
     SIZE_LIMIT_MIN = 4 << 10,
     KEEP_LAST_MIN = 8 << 10,
+    FOLDER_LIMIT_MIN = 16 << 10,
     STACK_SIZE_MIN = 256,
     OWN_EVENTS_MAX = 8,
     BUFFER_SIZE_MAX = 1 << 30,
@@ -58,6 +63,10 @@ static const struct cli_option OPTIONS[] = {
      "command's output goes to standard error"},
     {'L', "limit", "SIZE", "stop recording when the trace reaches this size"},
     {OPTION_KEEP_LAST, "keep-last", NULL, "with -L, go on and keep the newest samples"},
+    {OPTION_ROTATE, "rotate", "SECONDS",
+     "with -o DIR/, a complete trace and its snapshot for each interval; -L then bounds the "
+     "folder"},
+    {OPTION_TAG, "tag", "KEY=VALUE", "a fact about the run, to select it by; may be repeated"},
     {OPTION_NO_CODE, "no-code", NULL,
      "keep binaries, generated code and arguments out of the trace"},
     {OPTION_SAVE_LIMIT, "save-limit", "SIZE",
@@ -90,6 +99,7 @@ void options_print_help(FILE *out)
           "  tcollect -p 1234 -d 10                 ten seconds of a running process\n"
           "  tcollect -e cycles,page-faults@100 -- ./app\n"
           "  tcollect --keep-last -L 10M -- ./server\n"
+          "  tcollect -p 1234 -F 19 --rotate 600 -L 1G --tag fw=2.1 -o runs/\n"
           "  mpiexec -np 30 tcollect -F 100 -o job/ -- ./nbody\n"
           "\nThe exit status is the command's; 125 if recording failed, 126 if the command cannot\n"
           "be run, 127 if it was not found, and 2 for a mistake in the options.\n",
@@ -100,6 +110,7 @@ void options_free(struct options *options)
 {
     vector_free(&options->pids);
     vector_free(&options->events);
+    vector_free(&options->tags);
     vector_free(&options->search_path);
     arena_free(&options->text);
 }
@@ -186,6 +197,10 @@ static struct error *set_number(struct options *options, int id, const char *val
         TRY(cli_number("-d", value, 0.001, 1e9, &seconds));
         options->duration_ns = (uint64_t)(seconds * 1e9);
         return NULL;
+    case OPTION_ROTATE:
+        TRY(cli_number("--rotate", value, 0.1, 1e9, &seconds));
+        options->rotate_ns = (uint64_t)(seconds * 1e9);
+        return NULL;
     case 'F':
         TRY(cli_integer("-F", value, 1, FREQUENCY_MAX, &number));
         options->frequency = (uint32_t)number;
@@ -240,6 +255,8 @@ static struct error *set_option(struct options *options, int id, const char *val
     case 'S':
         text_split(value, ':', &options->text, &options->search_path);
         return NULL;
+    case OPTION_TAG:
+        return trc_tags_add(&options->tags, value, &options->text);
     case OPTION_SYSROOT:
         options->sysroot = value;
         return NULL;
@@ -274,6 +291,26 @@ static struct error *check_recording(const struct options *options)
     return NULL;
 }
 
+static struct error *check_rotation(struct options *options)
+{
+    const char *output = options->output;
+    bool is_stream = text_equal(output, "-");
+    if (options->action != ACTION_RECORD)
+        return error_usage("--rotate is only for recording");
+    if (!is_stream && !(output && (text_ends_with(output, "/") || input_is_directory(output))))
+        return error_usage("--rotate needs a folder for its traces: -o DIR/");
+    if (options->keep_last)
+        return error_usage("--rotate needs no --keep-last: with -L it removes the oldest traces");
+    if (options->size_limit && (is_stream || options->size_limit < FOLDER_LIMIT_MIN))
+        return error_usage("with --rotate, -L bounds a folder, to no less than %d KiB",
+                           FOLDER_LIMIT_MIN >> 10);
+    options->folder_limit = options->size_limit;
+    options->size_limit = 0;
+    if (options->folder_limit)
+        options->save_limit = MIN_OF(options->save_limit, options->folder_limit / 2);
+    return NULL;
+}
+
 static struct error *check(struct options *options)
 {
     if (options->python && options->stacks == TRC_STACKS_FP)
@@ -282,6 +319,8 @@ static struct error *check(struct options *options)
         options->stacks = TRC_STACKS_CFI;
     if (options->wall && options->events.count > TRC_EVENTS_MAX - OWN_EVENTS_MAX)
         return error_usage("--wall leaves room for %d events", TRC_EVENTS_MAX - OWN_EVENTS_MAX);
+    if (options->rotate_ns)
+        TRY(check_rotation(options));
     if (options->keep_last && options->size_limit < KEEP_LAST_MIN)
         return error_usage("--keep-last needs -L SIZE, of at least %d KiB", KEEP_LAST_MIN >> 10);
     if (options->action == ACTION_RECORD)

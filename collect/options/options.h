@@ -59,6 +59,9 @@ struct options {
     const char *output;  /* -o, or NULL */
     uint64_t size_limit; /* -L, or 0 */
     bool keep_last;
+    uint64_t rotate_ns;    /* --rotate, or 0 */
+    uint64_t folder_limit; /* with it, -L is here and not in size_limit */
+    string_vector tags;    /* KEY=VALUE */
     bool no_code;
     uint64_t save_limit; /* bytes of files and generated code that the trace may hold */
     bool hang_up;        /* send SIGHUP to the command when the trace's reader goes away */

@@ -99,7 +99,8 @@ struct error *trace_output_open(struct trace_output *output, const char *path,
 {
     const struct options *options = output->options;
     struct trc_writer_limits limits = {0};
-    TRY(output_open(path, &output->file));
+    if (!output->file.path)
+        TRY(output_open(path, &output->file));
     if (options->keep_last) {
         output->kept = keep_last_new(&output->file, options->size_limit);
         limits.segment_bytes = MIN_OF(options->size_limit / SEGMENTS_IN_LIMIT, UINT64_C(4) << 20);
@@ -114,6 +115,21 @@ struct error *trace_output_open(struct trace_output *output, const char *path,
     vector_each (text, &output->early_warnings)
         trc_writer_add_note(output->writer, *text);
     return NULL;
+}
+
+struct error *trace_output_reopen(struct trace_output *output, const char *path,
+                                  const struct trc_run *run)
+{
+    trc_writer_free(TAKE(output->writer));
+    /* Standard output is the command's or /dev/null by now. */
+    if (!output->file.stream)
+        output_close(&output->file);
+    map_clear(&output->warned);
+    output->totals = (struct trace_totals){0};
+    output->attached = output->attached_bytes = output->file_warnings = 0;
+    struct error *failure = trace_output_open(output, path, run);
+    output->broken |= failure != NULL;
+    return failure ? failure : trace_output_publish(output);
 }
 
 struct error *trace_output_publish(struct trace_output *output)
@@ -244,7 +260,8 @@ void trace_output_fact(struct trace_output *output, uint64_t process, uint32_t t
 
 void trace_output_process_gone(struct trace_output *output, uint64_t process)
 {
-    trc_writer_forget_facts(output->writer, process);
+    if (output->writer)
+        trc_writer_forget_facts(output->writer, process);
 }
 
 bool trace_output_may_attach(struct trace_output *output, uint64_t size, const char *what)

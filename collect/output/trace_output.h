@@ -22,6 +22,10 @@ DEFINE_AUTO(trace_output, trace_output_free)
 /* Starts the run in a file beside `path`. What is at `path` stays until the trace is published. */
 struct error *trace_output_open(struct trace_output *output, const char *path,
                                 const struct trc_run *run) MUST_CHECK;
+/* After trace_output_end(): publishes a new trace, with the warnings and facts of the first's head.
+ */
+struct error *trace_output_reopen(struct trace_output *output, const char *path,
+                                  const struct trc_run *run) MUST_CHECK;
 struct error *trace_output_publish(struct trace_output *output) MUST_CHECK;
 struct error *trace_output_flush(struct trace_output *output) MUST_CHECK;
 struct error *trace_output_end(struct trace_output *output, const struct trc_end *end) MUST_CHECK;

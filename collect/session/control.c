@@ -35,6 +35,11 @@ static bool address_of(const char *path, struct sockaddr_un *address)
     return true;
 }
 
+char *control_name_of_folder(const char *folder)
+{
+    return must_format("%s/rotating traces", folder);
+}
+
 struct error *control_listen(struct control *control, const char *trace_path)
 {
     struct sockaddr_un address;
@@ -123,6 +128,8 @@ static struct error *send_to_all(const char *path, enum control_request request,
     AUTO_ARENA struct arena arena = {0};
     AUTO_VECTOR string_vector traces = {0};
     TRY(input_list_directory(path, ".trc", &arena, &traces));
+    AUTO_FREE char *rotating = control_name_of_folder(path);
+    vector_push(&traces, rotating);
     vector_each (trace, &traces)
         TRY(send_to(*trace, request, found));
     return NULL;

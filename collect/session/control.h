@@ -14,6 +14,8 @@ struct control {
 
 #define CONTROL_CLOSED ((struct control){-1, -1})
 
+/* Stands for the trace of a collector that rotates in that folder. The caller frees it. */
+char *control_name_of_folder(const char *folder) NEVER_NULL;
 /* Fails when another collector is listening for that path. */
 struct error *control_listen(struct control *control, const char *trace_path) MUST_CHECK;
 /* Call when the listener is readable. False when no valid request came. */

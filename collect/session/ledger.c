@@ -173,10 +173,10 @@ void ledger_set_counting(struct ledger *ledger, bool on)
     *start = now;
 }
 
-static void add_target(struct ledger *ledger, uint32_t pid)
+/* What the process and its threads have used so far is not the recording's. */
+static void take_bases(struct ledger *ledger, struct account *account)
 {
-    struct account *account = get(ledger, pid, ACCOUNT_FOLLOWED);
-    account->is_target = ledger->options->pids.count;
+    uint32_t pid = account->pid;
     account->has_base = look(ledger, account);
     account->base = account->usage.own;
     AUTO_VECTOR u32_vector tids = {0};
@@ -186,6 +186,13 @@ static void add_target(struct ledger *ledger, uint32_t pid)
         process_usage_of_thread(pid, *tid, vector_add(&ledger->bases));
     }
     ledger->threads += tids.count;
+}
+
+static void add_target(struct ledger *ledger, uint32_t pid)
+{
+    struct account *account = get(ledger, pid, ACCOUNT_FOLLOWED);
+    account->is_target = ledger->options->pids.count;
+    take_bases(ledger, account);
     ledger->processes++;
 }
 
@@ -434,4 +441,24 @@ void ledger_finish(struct ledger *ledger, uint64_t followed)
     }
     if (!ledger->options->whole_machine)
         state_totals(ledger, followed);
+}
+
+void ledger_end_interval(struct ledger *ledger, uint64_t followed)
+{
+    bool was_counting = ledger->counting;
+    ledger_finish(ledger, followed);
+    /* The reading that ended the interval starts the next, so no time falls between them. */
+    ledger->counting = was_counting;
+    ledger->was_paused = !was_counting && !ledger->options->whole_machine;
+    ledger->counted = (struct reading){0};
+    ledger->threads = ledger->bases.count = 0;
+    map_clear(&ledger->sampled);
+    map_clear(&ledger->base_at);
+    vector_each (account, &ledger->accounts) {
+        if (account->kind == ACCOUNT_FOLLOWED && !account->is_gone)
+            take_bases(ledger, account);
+        account->serial = 0;
+        account->follows_image = false;
+        account->is_final = account->usage.is_zombie;
+    }
 }

@@ -36,3 +36,5 @@ void ledger_set_counting(struct ledger *ledger, bool on);
 size_t ledger_count_running(struct ledger *ledger, struct buffer *names);
 /* `followed` is the time for which the source knows that it had threads running, or 0. */
 void ledger_finish(struct ledger *ledger, uint64_t followed);
+/* The same, and then it counts from now. */
+void ledger_end_interval(struct ledger *ledger, uint64_t followed);

@@ -32,12 +32,19 @@ static void warn_of_survivors(struct ledger *ledger, struct trace_output *output
 }
 
 /* An event runs whenever a thread that has it does. */
-static uint64_t time_followed(const struct outcome *outcome)
+static uint64_t time_followed(const struct trc_run *run, const struct trc_end *end)
 {
-    for (size_t i = 0; i < outcome->run->event_count; i++)
-        if (outcome->run->events[i].kind == EVENT_KIND_CPU)
-            return outcome->end->running[i];
+    for (size_t i = 0; i < run->event_count; i++)
+        if (run->events[i].kind == EVENT_KIND_CPU)
+            return end->running[i];
     return 0;
+}
+
+void outcome_state_interval(const struct trc_run *run, const struct trc_end *end,
+                            struct ledger *ledger, struct trace_output *output)
+{
+    trace_output_fact(output, TRC_FACT_OF_RUN, 0, FACT_ENDING, ENDING_ROTATION);
+    ledger_end_interval(ledger, time_followed(run, end));
 }
 
 void outcome_state(const struct outcome *outcome, struct ledger *ledger,
@@ -52,7 +59,7 @@ void outcome_state(const struct outcome *outcome, struct ledger *ledger,
                                            : ENDING_REQUEST);
     if (outcome->command->ended)
         account_state_status(output, TRC_FACT_OF_RUN, outcome->command->wait_status);
-    ledger_finish(ledger, time_followed(outcome));
+    ledger_finish(ledger, time_followed(outcome->run, outcome->end));
     if (outcome->has_ended && !full && !options->children && !options->whole_machine &&
         !(attached && outcome->command->ended))
         warn_of_survivors(ledger, output, attached);

@@ -17,5 +17,8 @@ struct outcome {
 /* States how the run ended and what it used, and warns of the processes that it left running. */
 void outcome_state(const struct outcome *outcome, struct ledger *ledger,
                    struct trace_output *output);
+/* The same for an interval of --rotate, after which the ledger counts anew. */
+void outcome_state_interval(const struct trc_run *run, const struct trc_end *end,
+                            struct ledger *ledger, struct trace_output *output);
 /* The closing line. */
 void outcome_print(const struct trace_output *output, const char *path);

@@ -91,12 +91,36 @@ void run_facts_state_invocation(const struct options *options, struct trace_outp
     trace_output_fact(output, TRC_FACT_OF_RUN, 0, FACT_INVOCATION_TAIL, "%s", buffer_text(&tail));
 }
 
+void run_facts_state_tags(const struct options *options, struct trace_output *output)
+{
+    vector_each (tag, &options->tags) {
+        const char *equals = strchr(*tag, '=');
+        AUTO_FREE char *key = must_format(TRC_FACT_TAG_PREFIX "%.*s", (int)(equals - *tag), *tag);
+        trace_output_fact(output, TRC_FACT_OF_RUN, 0, key, "%s", equals + 1);
+    }
+}
+
+static uint64_t unix_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+struct trc_run run_facts_continue(const struct trc_run *run, uint64_t time)
+{
+    struct host_facts host = host_facts_read("");
+    struct trc_run next = *run;
+    next.start_time = time;
+    next.start_unix_time = unix_time();
+    make_id(&next, &host);
+    return next;
+}
+
 struct trc_run run_facts_describe(const struct options *options, const struct mpi_job *job,
                                   struct arena *arena)
 {
     struct host_facts host = host_facts_read("");
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     long cpus = sysconf(_SC_NPROCESSORS_ONLN);
     struct trc_run run = {
         .flags = (options->whole_machine ? TRC_RUN_WHOLE_MACHINE : 0) |
@@ -114,7 +138,7 @@ struct trc_run run_facts_describe(const struct options *options, const struct mp
         .clock = TRC_CLOCK_MONOTONIC,
         .stacks = options->stacks,
         .start_time = monotonic_ns() / 1000,
-        .start_unix_time = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000,
+        .start_unix_time = unix_time(),
     };
     make_id(&run, &host);
     return run;

@@ -18,3 +18,7 @@ void run_facts_state_invocation(const struct options *options, struct trace_outp
 /* A copy in `arena`, with the events that the session adds to its source's. */
 struct trc_run run_facts_with_own_events(const struct options *options, const struct trc_run *run,
                                          struct arena *arena);
+
+void run_facts_state_tags(const struct options *options, struct trace_output *output);
+/* The run that follows `run` from now on, which is `time` on its clock. */
+struct trc_run run_facts_continue(const struct trc_run *run, uint64_t time);

@@ -3,17 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/output/trace_output.h"
 #include "collect/python/names.h"
-#include "collect/session/command.h"
-#include "collect/session/control.h"
-#include "collect/session/ledger.h"
+#include "collect/session/keeper.h"
 #include "collect/session/namespaces.h"
-#include "collect/session/outcome.h"
 #include "collect/session/run_facts.h"
+#include "collect/session/session_state.h"
 #include "collect/session/targets.h"
 #include "collect/session/trace_name.h"
 #include "collect/track/proc_status.h"
@@ -35,33 +31,6 @@ enum {
 
 /* The record of a last fork may still be on its way at the first. */
 #define CHECKS_FOR_CHILDREN 2
-
-struct session {
-    const struct options *options;
-    struct arena storage;
-    struct mpi_job job;
-    struct signals signals;
-    struct command command;
-    struct control control;
-    u32_vector targets; /* the processes of -p that are still running */
-    VECTOR(struct pollfd) polled;
-
-    char *path;
-    struct trc_run run;
-    struct trc_end end;
-    struct trace_output *output;
-    struct tracker *tracker;
-    struct ledger *ledger; /* NULL for an import */
-    struct waits *waits;   /* NULL without --wall */
-    struct python_names *python;
-
-    uint64_t stop_at, flush_at, check_at; /* on CLOCK_MONOTONIC */
-    bool started, stopped, paused, source_reaps, has_switches;
-    bool start_failed, timed_out;
-    unsigned checks_left; /* with --children, those that must yet find none running */
-    bool interrupted;     /* by the terminal */
-    bool reader_gone;
-};
 
 static bool writes_to_stdout(const struct options *options)
 {
@@ -86,9 +55,10 @@ static void raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static void session_free(struct session *session)
+void session_free(struct session *session)
 {
     control_close(&session->control);
+    keeper_finish(&session->rotation.keeper);
     memory_close_at(&session->signals.fd);
     vector_free(&session->targets);
     vector_free(&session->polled);
@@ -106,6 +76,9 @@ static struct error *prepare(struct session *session, struct options *options)
         return error_usage("a trace is not for a terminal; redirect the output or use -o FILE");
     fill_standard_descriptors();
     run_facts_state_invocation(options, session->output);
+    run_facts_state_tags(options, session->output);
+    if (options->rotate_ns && !writes_to_stdout(options))
+        TRY(keeper_start(options, &session->rotation.keeper));
     TRY(signals_take_over(&session->signals));
     if (options->command)
         TRY(command_fork(&session->command, options->command, &session->signals,
@@ -128,7 +101,7 @@ struct error *session_new(struct options *options, struct session **made)
     session->options = options;
     session->job = mpi_job_from(environ);
     session->control = CONTROL_CLOSED;
-    session->signals.fd = -1;
+    session->signals.fd = session->rotation.keeper = -1;
     session->paused = options->paused;
     session->output = trace_output_new(options);
     session->python = options->python ? python_names_new() : NULL;
@@ -172,7 +145,10 @@ static struct error *listen_for_control(struct session *session)
 {
     int stream = trace_output_stream(session->output);
     AUTO_FREE char *link = must_format("/proc/self/fd/%d", stream);
-    AUTO_FREE char *path = stream < 0 ? must_strdup(session->path) : realpath(link, NULL);
+    AUTO_FREE char *path = stream >= 0 ? realpath(link, NULL)
+                           : session->options->rotate_ns
+                               ? control_name_of_folder(session->options->output)
+                               : must_strdup(session->path);
     if (!path || text_starts_with(path, "/dev/null"))
         return session->paused ? error_usage("--paused needs a file for --control to name") : NULL;
     struct error *failure = control_listen(&session->control, path);
@@ -245,7 +221,13 @@ struct error *session_start(struct session *session)
     session->started = true;
     session->stop_at = duration ? now + duration : 0;
     session->flush_at = now + FLUSH_INTERVAL;
+    session->rotation.due = options->rotate_ns ? now + options->rotate_ns : 0;
     return trace_output_publish(session->output);
+}
+
+struct trace_output *session_output(struct session *session)
+{
+    return session->output;
 }
 
 struct tracker *session_tracker(struct session *session)
@@ -255,6 +237,7 @@ struct tracker *session_tracker(struct session *session)
 
 struct error *session_add(struct session *session, const struct record *record)
 {
+    TRY(rotation_advance(session, record->time));
     if (session->waits)
         TRY(waits_add(session->waits, record));
     if (record->type == RECORD_SWITCH)
@@ -262,7 +245,8 @@ struct error *session_add(struct session *session, const struct record *record)
     if (session->ledger && record->type != RECORD_SAMPLE)
         ledger_add(session->ledger, record);
     TRY(tracker_add(session->tracker, record));
-    if (session->ledger && record->type == RECORD_SAMPLE && ledger_is_news(session->ledger, record))
+    if (session->ledger && record->type == RECORD_SAMPLE && !session->rotation.close_by &&
+        ledger_is_news(session->ledger, record))
         ledger_add_sampled(session->ledger, record,
                            tracker_serial_of(session->tracker, record->pid));
     return NULL;
@@ -275,7 +259,9 @@ void session_expect_switches(struct session *session, bool expected)
 
 struct error *session_advance(struct session *session, uint64_t time)
 {
-    return session->waits ? waits_advance(session->waits, time) : NULL;
+    if (session->waits)
+        TRY(waits_advance(session->waits, time));
+    return rotation_advance(session, time);
 }
 
 void session_warn(struct session *session, const char *format, ...)
@@ -290,12 +276,18 @@ void session_fact(struct session *session, const char *key, const char *format, 
     trace_output_fact(session->output, TRC_FACT_OF_RUN, 0, key, "%s", value);
 }
 
+void session_set_end_reader(struct session *session, session_end_reader *read, void *source)
+{
+    session->rotation.read_end = read;
+    session->rotation.source = source;
+}
+
 struct trc_end *session_end(struct session *session)
 {
     return &session->end;
 }
 
-static void take_signals(struct session *session)
+void session_take_signals(struct session *session)
 {
     for (struct received_signal received; signals_next(&session->signals, &received);) {
         if (received.number == SIGCHLD)
@@ -328,18 +320,13 @@ static void take_request(struct session *session)
     ledger_set_counting(session->ledger, !session->paused);
 }
 
-static bool subject_has_ended(const struct session *session)
-{
-    return session->command.ended || (session->options->pids.count && !session->targets.count);
-}
-
 static void check_targets(struct session *session, uint64_t now)
 {
     if (now < session->check_at)
         return;
     session->check_at = now + TARGET_CHECK_INTERVAL;
     targets_drop_ended(&session->targets);
-    if (session->checks_left && subject_has_ended(session))
+    if (session->checks_left && session_subject_has_ended(session))
         session->checks_left = ledger_count_running(session->ledger, NULL)
                                    ? CHECKS_FOR_CHILDREN
                                    : session->checks_left - 1;
@@ -364,7 +351,7 @@ static struct error *sleep_on(struct session *session, struct pollfd *fds, size_
         fds[i].revents = polled[OWN_DESCRIPTORS + i].revents;
 
     if (polled[OWN_SIGNALS].revents)
-        take_signals(session);
+        session_take_signals(session);
     if (polled[OWN_CONTROL].revents)
         take_request(session);
     session->reader_gone = polled[OWN_STREAM].revents & (POLLERR | POLLHUP);
@@ -381,6 +368,7 @@ struct error *session_wait(struct session *session, struct pollfd *fds, size_t c
         TRY(waits_set_counting(session->waits, !session->paused));
         TRY(waits_tend(session->waits, &timeout_ns));
     }
+    TRY(rotation_tend(session, &timeout_ns));
     uint64_t now = monotonic_ns();
     if (session->flush_at && now >= session->flush_at) {
         session->flush_at = now + FLUSH_INTERVAL;
@@ -400,7 +388,7 @@ struct error *session_wait(struct session *session, struct pollfd *fds, size_t c
 
 bool session_is_recording(const struct session *session)
 {
-    return !session->stopped && (session->checks_left || !subject_has_ended(session)) &&
+    return !session->stopped && (session->checks_left || !session_subject_has_ended(session)) &&
            !trace_output_totals(session->output)->full;
 }
 
@@ -428,76 +416,4 @@ void session_process_ended(struct session *session, pid_t pid, int wait_status)
         return;
     session->command.ended = true;
     session->command.wait_status = wait_status;
-}
-
-static struct error *complete_trace(struct session *session)
-{
-    if (!session->end.time)
-        session->end.time = monotonic_ns() / 1000;
-    if (session->waits)
-        TRY(waits_set_counting(session->waits, false));
-    TRY(tracker_finish(session->tracker));
-    if (session->ledger)
-        outcome_state(&(struct outcome){session->options, &session->run, &session->end,
-                                        &session->command, subject_has_ended(session),
-                                        session->timed_out},
-                      session->ledger, session->output);
-    TRY(trace_output_end(session->output, &session->end));
-    TRY(trace_output_publish(session->output));
-    if (!session->options->quiet)
-        outcome_print(session->output, session->path);
-    return NULL;
-}
-
-static struct error *close_trace(struct session *session, struct error *failure)
-{
-    if (session->tracker && !failure)
-        failure = complete_trace(session);
-    else if (session->started && !session->reader_gone)
-        error_discard(trace_output_flush(session->output));
-    if (failure && session->started && trace_output_stream(session->output) < 0) {
-        struct error *cause = failure;
-        failure = error_new("%s; what was written until then can be read", cause->message);
-        error_free(cause);
-    }
-    waits_free(TAKE(session->waits));
-    tracker_free(session->tracker);
-    ledger_free(TAKE(session->ledger));
-    trace_output_free(TAKE(session->output));
-    control_close(&session->control);
-    return failure;
-}
-
-static void await_command(struct session *session)
-{
-    session->source_reaps = false;
-    signals_watch_children(&session->signals, true);
-    command_abandon(&session->command);
-    command_poll(&session->command);
-    while (command_is_running(&session->command)) {
-        poll(&(struct pollfd){.fd = session->signals.fd, .events = POLLIN}, 1, -1);
-        take_signals(session);
-    }
-}
-
-struct error *session_close(struct session *session, struct error *failure, int *status)
-{
-    struct command *command = &session->command;
-    failure = close_trace(session, failure);
-    if (failure && failure->errnum == EPIPE && session->options->hang_up)
-        command_forward(command, &(struct received_signal){.number = SIGHUP});
-    else if (failure && session->started && command_is_running(command))
-        report_note("recording has failed; %s goes on", command->name);
-    await_command(session);
-
-    bool use_command = command->pid && (!failure || session->start_failed);
-    *status = use_command ? command_exit_status(command) : failure ? EXIT_COLLECTOR_FAILED : 0;
-    /* A shell leaves its loop only if its child died of the Ctrl-C. */
-    bool died_of_interrupt = !failure && session->interrupted && command->pid &&
-                             WIFSIGNALED(command->wait_status) &&
-                             WTERMSIG(command->wait_status) == SIGINT;
-    session_free(session);
-    if (died_of_interrupt)
-        signals_die_of(SIGINT);
-    return failure;
 }

@@ -52,6 +52,7 @@ struct error *session_begin(struct session *session, const struct trc_run *run,
  */
 struct error *session_start(struct session *session) MUST_CHECK;
 
+struct trace_output *session_output(struct session *session);
 /* Valid after session_begin(). */
 struct tracker *session_tracker(struct session *session);
 /* Takes records in time order. Samples past -L are dropped, and that ends the recording. */
@@ -63,6 +64,9 @@ void session_fact(struct session *session, const char *key, const char *format, 
     PRINTF_LIKE(3, 4);
 /* The end chunk, for a source to fill in multiplexing times. A time of 0 means now. */
 struct trc_end *session_end(struct session *session);
+/* Fills in the same so far, for --rotate. It is called only from session_wait(). */
+typedef void session_end_reader(void *source, struct trc_end *end);
+void session_set_end_reader(struct session *session, session_end_reader *read, void *source);
 
 /*
  * Flushes when that is due, then sleeps until one of `fds` is ready, a signal (SIGCHLD included)

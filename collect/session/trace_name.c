@@ -1,11 +1,13 @@
 #include "collect/session/trace_name.h"
 
-#include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "collect/track/proc_status.h"
+#include "common/base/output_file.h"
 #include "common/base/text.h"
 
 static void append_component(struct buffer *path, const char *text)
@@ -32,27 +34,33 @@ static void append_default_root(struct buffer *path, const struct options *optio
         buffer_append_text(path, "machine");
 }
 
-/* The run id keeps containers apart, whose host names and pids may well be equal. */
-static void append_unique_name(struct buffer *path, const struct trc_run *run)
+static void append_host(struct buffer *path, const char *host)
 {
-    append_component(path, run->host && *run->host ? run->host : "host");
+    append_component(path, host && *host ? host : "host");
+}
+
+bool trace_name_is_rotated(const char *name, const char *host)
+{
+    AUTO_BUFFER struct buffer start = {0};
+    append_host(&start, host);
+    return text_starts_with(name, buffer_text(&start)) &&
+           !fnmatch("-[0-9]???????T??????.???Z-*", name + start.size, 0) &&
+           (text_ends_with(name, ".trc") || text_ends_with(name, ".syms"));
+}
+
+/* The run id keeps containers apart, whose host names and pids may well be equal. */
+static void append_unique_name(struct buffer *path, const struct trc_run *run, bool is_rotated)
+{
+    time_t start = (time_t)(run->start_unix_time / 1000000);
+    struct tm parts;
+    char date[32];
+    append_host(path, run->host);
+    if (is_rotated && gmtime_r(&start, &parts) &&
+        strftime(date, sizeof date, "%Y%m%dT%H%M%S", &parts))
+        buffer_printf(path, "-%s.%03uZ", date, (unsigned)(run->start_unix_time / 1000 % 1000));
     if (run->rank != TRC_NO_RANK)
         buffer_printf(path, "-rank%" PRId32, run->rank);
     buffer_printf(path, "-%ld-%02x%02x%02x", (long)getpid(), run->id[0], run->id[1], run->id[2]);
-}
-
-/* Many ranks do this at once. Any failure shows when the file is created. */
-static struct error *make_directories(const char *directory)
-{
-    AUTO_FREE char *path = must_format("%s/", directory);
-    struct stat status;
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        if (stat(path, &status) < 0 && mkdir(path, 0777) < 0 && errno != EEXIST)
-            return error_errno(errno, "cannot create the directory %s", path);
-        *slash = '/';
-    }
-    return NULL;
 }
 
 /* A link to a directory counts only with a slash, since somebody else may have planted it. */
@@ -66,21 +74,21 @@ struct error *trace_name_choose(const struct options *options, const struct trc_
                                 char **path)
 {
     const char *given = options->output;
-    if (given && (!strcmp(given, "-") || !names_directory(given))) {
+    if (given && (!strcmp(given, "-") || !(names_directory(given) || options->rotate_ns))) {
         *path = must_strdup(given);
         return NULL;
     }
     AUTO_BUFFER struct buffer name = {0};
     if (given) {
-        TRY(make_directories(given));
+        TRY(output_make_folders(given));
         buffer_printf(&name, "%s%s", given, text_ends_with(given, "/") ? "" : "/");
-        append_unique_name(&name, run);
+        append_unique_name(&name, run, options->rotate_ns);
     } else {
         append_default_root(&name, options);
         /* Otherwise the ranks would replace each other's traces. */
         if (run->rank_count > 1) {
             buffer_put_u8(&name, '-');
-            append_unique_name(&name, run);
+            append_unique_name(&name, run, false);
         }
     }
     *path = must_format("%s.trc", buffer_text(&name));

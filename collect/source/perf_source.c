@@ -361,6 +361,13 @@ static uint64_t next_tick(const struct perf_source *source)
     return wakes && !tracker_wants_haste(session_tracker(source->session)) ? TICK : HASTY_TICK;
 }
 
+static void read_end(void *context, struct trc_end *end)
+{
+    struct perf_source *source = context;
+    end->time = run_clock(source) / 1000;
+    counters_read_times(&source->counters, end);
+}
+
 static struct error *record(struct perf_source *source)
 {
     struct session *session = source->session;
@@ -379,6 +386,7 @@ static struct error *record(struct perf_source *source)
         scan_running_processes(source);
         set_sampling(source, !source->options->paused);
     }
+    session_set_end_reader(session, read_end, source);
     TRY(session_start(session));
     while (session_is_recording(session)) {
         TRY(session_wait(session, fds.items, fds.count, next_tick(source)));
@@ -394,9 +402,7 @@ static struct error *finish(struct perf_source *source)
 {
     set_sampling(source, false);
     counters_switch(&source->counters, true, false);
-    struct trc_end *end = session_end(source->session);
-    end->time = run_clock(source) / 1000;
-    counters_read_times(&source->counters, end);
+    read_end(source, session_end(source->session));
 
     AUTO_VECTOR u32_vector online = {0};
     perf_system_online_cpus(source->system, &online);

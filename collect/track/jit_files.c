@@ -172,3 +172,13 @@ struct jit_mark jit_files_hand_on_map(struct jit_files *files)
     files->has_map = false;
     return written;
 }
+
+void jit_files_rewind(struct jit_files *files)
+{
+    vector_each (file, &files->files) {
+        bool is_shared =
+            file->kind == TRC_FILE_PERF_MAP && files->leftover.inode == file->done.inode;
+        file->done = is_shared ? files->leftover : (struct jit_mark){.inode = file->done.inode};
+        file->attached = 0;
+    }
+}

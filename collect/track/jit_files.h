@@ -40,3 +40,5 @@ void jit_files_look_for_map(struct jit_files *files, const struct jit_owner *own
 bool jit_files_continues_map(const struct jit_files *files);
 /* Closes the perf map, which now belongs to the next image. Returns what that must pass over. */
 struct jit_mark jit_files_hand_on_map(struct jit_files *files);
+/* The next look copies them from their start. */
+void jit_files_rewind(struct jit_files *files);

@@ -206,3 +206,12 @@ void jit_image_succeed(struct tracker *tracker, struct process *process, struct 
     if (leftover.size)
         jit_image_of(tracker, process)->files.leftover = leftover;
 }
+
+void jit_image_start_again(struct jit_image *image)
+{
+    for (; image; image = image->parent) {
+        image->needed = image->stopped = false;
+        image->saved_at = image->began;
+        jit_files_rewind(&image->files);
+    }
+}

@@ -49,3 +49,5 @@ struct error *jit_image_fork(struct tracker *tracker, struct process *parent, st
 struct error *jit_image_replace(struct tracker *tracker, struct process *process,
                                 struct jit_mark *leftover) MUST_CHECK;
 void jit_image_succeed(struct tracker *tracker, struct process *process, struct jit_mark leftover);
+/* A new trace has nothing of it or its ancestors. Accepts NULL. */
+void jit_image_start_again(struct jit_image *image);

@@ -136,6 +136,7 @@ const struct mapping *tracker_resolve(struct tracker *tracker, struct process *p
                                     is_file ? mapping->module : generated_module(tracker, process),
                                     range.start, range.size, is_file ? range.offset : range.start);
     }
+    mapping->module->is_needed = true;
     if (!mapping->module->described)
         module_table_describe(&tracker->modules, mapping->module);
     return mapping;

@@ -12,6 +12,7 @@ struct module {
     struct record_mmap mapped;      /* the record that first named it */
     unsigned references;
     bool described;  /* `traced.info` is complete, which waits for the first sample */
+    bool is_needed;  /* by a sample of the trace being written */
     bool is_program; /* a process executed it */
     bool is_elf;     /* as far as anyone can tell */
 

@@ -299,7 +299,7 @@ void module_table_sweep(struct module_table *table)
     map_clear(&table->index);
     vector_each (entry, &table->entries) {
         struct module *module = entry->module;
-        bool may_vanish = module->described && !module->settled && module->file.fd >= 0;
+        bool may_vanish = module->is_needed && !module->settled && module->file.fd >= 0;
         if (module->references == 1 && module->used <= table->swept_clock && !may_vanish) {
             module_release(module);
             continue;

@@ -61,7 +61,7 @@ struct error *rescue_modules(struct module_table *table, struct map *saved)
     bool no_code = table->config->run->flags & TRC_RUN_NO_CODE;
     vector_each (entry, &table->entries) {
         struct module *module = entry->module;
-        if (!module->described || module->settled)
+        if (!module->is_needed || module->settled)
             continue;
         if (no_code)
             module->settled = true;
@@ -69,4 +69,15 @@ struct error *rescue_modules(struct module_table *table, struct map *saved)
             TRY(rescue(table, module, saved));
     }
     return NULL;
+}
+
+void rescue_start_again(struct module_table *table, struct map *saved)
+{
+    map_clear(saved);
+    vector_each (entry, &table->entries) {
+        struct module *module = entry->module;
+        module->is_needed = false;
+        /* One that could not even be identified stays settled. */
+        module->settled &= !module->elf_size;
+    }
 }

@@ -8,3 +8,5 @@
  * already, and starts empty.
  */
 struct error *rescue_modules(struct module_table *table, struct map *saved) MUST_CHECK;
+/* A new trace has none of them. */
+void rescue_start_again(struct module_table *table, struct map *saved);

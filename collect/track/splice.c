@@ -29,8 +29,10 @@ struct splicer *splicer_new(const struct tracker_config *config, uint64_t module
 
 void splicer_free(struct splicer *splicer)
 {
-    if (splicer)
-        mapping_release(splicer->mapping);
+    if (!splicer)
+        return;
+    mapping_release(splicer->mapping);
+    buffer_free(&splicer->functions);
     free(splicer);
 }
 
@@ -113,8 +115,8 @@ static void state_counts(const struct splicer *splicer, struct trace_output *out
 
 struct error *splicer_save(struct splicer *splicer, struct trace_output *output, bool last)
 {
-    AUTO_BUFFER struct buffer fresh = {0};
-    AUTO_FREE char *warning = python_names_take(splicer->names, &fresh);
+    AUTO_FREE char *warning = python_names_take(splicer->names, &splicer->functions);
+    struct bytes fresh = {splicer->functions.data, splicer->functions.size - splicer->saved_size};
     if (warning)
         trace_output_warn(output, "%s", warning);
     if (last)
@@ -123,8 +125,16 @@ struct error *splicer_save(struct splicer *splicer, struct trace_output *output,
         (splicer->is_full =
              !trace_output_may_attach(output, fresh.size, "the list of Python functions")))
         return NULL;
+    fresh.data += splicer->saved_size;
     struct trc_file file = {splicer->mapping->module->traced.info.identity, TRC_FILE_FUNCTIONS,
-                            INTERPRETED_PATH, splicer->saved_size, buffer_bytes(&fresh)};
+                            INTERPRETED_PATH, splicer->saved_size, fresh};
     splicer->saved_size += fresh.size;
     return trace_output_add_file(output, &file);
+}
+
+void splicer_start_again(struct splicer *splicer, const uint8_t run_id[RUN_ID_SIZE])
+{
+    splicer->mapping->module->traced.info.identity = interpreted_identity(run_id);
+    splicer->samples = splicer->unconfirmed = splicer->saved_size = 0;
+    splicer->is_full = false;
 }

@@ -10,7 +10,8 @@ struct splicer {
     uint64_t bottoms[TRC_DEPTH_MAX]; /* for the unwinder to fill in */
     struct trc_frame spliced[TRC_DEPTH_MAX];
     uint64_t samples, unconfirmed;
-    uint64_t saved_size;
+    struct buffer functions; /* all so far, encoded */
+    size_t saved_size;
     bool is_full;
 };
 
@@ -26,3 +27,4 @@ bool splicer_apply(struct splicer *splicer, const struct python_stack *python, b
 /* Writes the functions that are new. The last call also states the counts. */
 struct error *splicer_save(struct splicer *splicer, struct trace_output *output, bool last)
     MUST_CHECK;
+void splicer_start_again(struct splicer *splicer, const uint8_t run_id[RUN_ID_SIZE]);

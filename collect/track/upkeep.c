@@ -130,3 +130,20 @@ struct error *tracker_finish(struct tracker *tracker)
         TRY(splicer_save(tracker->splicer, tracker->config.output, true));
     return rescue_modules(&tracker->modules, &tracker->saved_modules);
 }
+
+void tracker_start_again(struct tracker *tracker)
+{
+    const uint8_t *id = tracker->config.run->id;
+    vector_each (at, &tracker->processes.all) {
+        struct process *process = *at;
+        if (process->generated)
+            process->generated->traced.info.identity =
+                identity_generated(id, process->traced.serial);
+        code_pages_free(&process->pages);
+        process->pages = (struct code_pages){0};
+        jit_image_start_again(process->jit);
+    }
+    if (tracker->splicer)
+        splicer_start_again(tracker->splicer, id);
+    rescue_start_again(&tracker->modules, &tracker->saved_modules);
+}

@@ -17,3 +17,5 @@ struct error *tracker_finish(struct tracker *tracker) MUST_CHECK;
 struct error *tracker_bury(struct tracker *tracker, struct process *process) MUST_CHECK;
 /* Buries what has ended, when enough time has passed or enough has ended. */
 struct error *tracker_bury_ended(struct tracker *tracker) MUST_CHECK;
+/* After tracker_finish(): the run and the trace are new, so what samples need is saved again. */
+void tracker_start_again(struct tracker *tracker);

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "collect/unwind/detached.h"
 #include "collect/unwind/frame_image.h"
 
 #define BLOCK_SIZE 4096
@@ -120,19 +121,32 @@ static void open_eh_frame(struct cfi *cfi, const struct elf_source *file)
     cfi->eh = dwarf_getcfi_elf(cfi->eh_image.handle.elf);
 }
 
-static void open_debug_frame(struct cfi *cfi, const struct elf_source *file)
+static void load_debug_frame(struct cfi *cfi, const struct layout *layout,
+                             const struct elf_source *file)
 {
-    const struct layout *layout = cfi->layout;
     struct frame_section section = {layout->debug_frame_gnu_zlib ? ".zdebug_frame" : ".debug_frame",
                                     layout->debug_frame_compressed ? SECTION_COMPRESSED : 0,
                                     layout->debug_frame};
-    cfi->debug_tried = true;
-    if (!section.source.size || !frame_image_open(&cfi->debug_image, layout->arch, &section, 1))
+    if (!frame_image_open(&cfi->debug_image, layout->arch, &section, 1))
         return;
     load(cfi, file, &section, 0, UINT64_MAX);
     cfi->memory += HANDLE_COST + 2 * section.source.size;
     cfi->dwarf = dwarf_begin_elf(cfi->debug_image.handle.elf, DWARF_C_READ, NULL);
     cfi->debug = cfi->dwarf ? dwarf_getcfi(cfi->dwarf) : NULL;
+}
+
+static void open_debug_frame(struct cfi *cfi, const struct elf_source *file)
+{
+    cfi->debug_tried = true;
+    if (cfi->layout->debug_frame.size) {
+        load_debug_frame(cfi, cfi->layout, file);
+        return;
+    }
+    CLEANUP(layout_free) struct layout layout = {0};
+    AUTO_CLOSE int fd = detached_frames_open(cfi->layout, file, &layout);
+    struct elf_source detached = elf_source_file(fd, 0);
+    if (fd >= 0)
+        load_debug_frame(cfi, &layout, &detached);
 }
 
 static Dwarf_Frame *find_frame(struct cfi *cfi, const struct elf_source *file, uint64_t address)

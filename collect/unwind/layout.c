@@ -142,6 +142,8 @@ static void read_sections(Elf *elf, uint32_t starters_type, struct layout *layou
             layout->debug_frame = extent;
             layout->debug_frame_compressed = header.sh_flags & SECTION_COMPRESSED;
             layout->debug_frame_gnu_zlib = name[1] == 'z';
+        } else if (text_equal(name, ".gnu_debuglink")) {
+            layout->debuglink = extent;
         } else if (is_one_of(name, stubs) && (header.sh_flags & SHF_EXECINSTR)) {
             vector_push(&layout->stubs, extent);
         } else if (starters_type != SHT_NULL && header.sh_type == starters_type) {
@@ -212,6 +214,8 @@ bool layout_read(const struct elf_source *file, const struct module_info *module
         !elf_handle_open(*file, false, &handle) || !read_elf(handle.elf, module, layout))
         return false;
     uint64_t size = file->memory.data ? file->memory.size : status.st_size - file->offset;
+    layout->path = must_strdup(module->path);
+    layout->identity = module->identity;
     if (layout->eh_frame_hdr.size)
         read_index(file, layout);
     drop_if_outside(&layout->eh_frame, size);
@@ -226,4 +230,6 @@ void layout_free(struct layout *layout)
     vector_free(&layout->segments);
     vector_free(&layout->stubs);
     vector_free(&layout->starters);
+    free(layout->path);
+    *layout = (struct layout){0};
 }

@@ -17,11 +17,13 @@ struct extent {
 
 struct layout {
     const struct unwind_arch *arch;
+    char *path;
+    struct identity identity;
     VECTOR(struct extent) segments;
     VECTOR(struct extent) stubs; /* the PLT sections */
     /* The C library's functions that call main and the functions of threads. */
     VECTOR(struct extent) starters;
-    struct extent eh_frame, eh_frame_hdr, debug_frame, exidx;
+    struct extent eh_frame, eh_frame_hdr, debug_frame, exidx, debuglink;
     struct eh_index index;
     bool debug_frame_compressed; /* with SHF_COMPRESSED */
     bool debug_frame_gnu_zlib;   /* as .zdebug_frame */

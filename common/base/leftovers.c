@@ -9,7 +9,7 @@
 #include "common/base/memory.h"
 
 enum {
-    SLOTS = 4
+    SLOTS = 34 /* one for each worker, and two to spare */
 };
 
 /* A handler may read these at any moment, so they are never freed. */

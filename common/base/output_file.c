@@ -153,3 +153,16 @@ void output_close(struct output_file *file)
     free(TAKE(file->temporary));
     free(TAKE(file->path));
 }
+
+struct error *output_make_folders(const char *folder)
+{
+    AUTO_FREE char *path = must_format("%s/", folder);
+    struct stat status;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        if (stat(path, &status) < 0 && mkdir(path, 0777) < 0 && errno != EEXIST)
+            return error_errno(errno, "cannot create the directory %s", path);
+        *slash = '/';
+    }
+    return NULL;
+}

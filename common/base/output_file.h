@@ -32,3 +32,6 @@ void output_close(struct output_file *file);
 
 /* Writes everything to a descriptor, through interruptions and short writes. */
 struct error *output_write_fd(int fd, const void *data, size_t size) MUST_CHECK;
+
+/* Makes the folder and those above it. Many programs may do so at once. */
+struct error *output_make_folders(const char *folder) MUST_CHECK;

@@ -59,6 +59,15 @@ bool text_next_line(struct text_lines *lines, struct bytes *line)
     return false;
 }
 
+struct bytes text_trim(struct bytes text)
+{
+    while (text.size && isspace(text.data[text.size - 1]))
+        text.size--;
+    for (; text.size && isspace(*text.data); text.size--)
+        text.data++;
+    return text;
+}
+
 struct bytes text_take_word(struct bytes *line)
 {
     skip_blanks(line);

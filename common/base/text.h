@@ -21,6 +21,8 @@ static inline struct text_lines text_lines_over(struct bytes text)
 }
 
 bool text_next_line(struct text_lines *lines, struct bytes *line);
+/* Without the white space at either end. */
+struct bytes text_trim(struct bytes text);
 /* Takes the next run of non-blank bytes, and the blanks after it, off the front of `line`. */
 struct bytes text_take_word(struct bytes *line);
 /* Rewrites UTF-16 that has a byte order mark as UTF-8. Other text is left alone. */

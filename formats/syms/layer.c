@@ -37,6 +37,18 @@ static struct error *copy_blocks(struct syms_layer *layer, enum block_kind omit,
     return NULL;
 }
 
+bool syms_layer_is_whole(const struct syms_layer *layer)
+{
+    for (enum block_kind kind = BLOCK_FUNCTIONS; kind < BLOCK_KINDS; kind++) {
+        for (size_t i = 0; i < layer->blocks[kind].count; i++) {
+            const struct block *block = &layer->blocks[kind].items[i];
+            if (block->state == BLOCK_MISSING || error_discard(chunk_verify(&block->chunk)))
+                return false;
+        }
+    }
+    return true;
+}
+
 struct error *syms_layer_copy(struct syms_layer *layer, struct buffer *out)
 {
     AUTO_BUFFER struct buffer blocks = {0};

@@ -43,6 +43,8 @@ bool syms_set_read_ahead(struct syms_set *set, struct syms_read_ahead *at);
 const struct syms_header *syms_layer_header(const struct syms_layer *layer);
 /* Equal for layers that differ in nothing but `created`. */
 uint64_t syms_layer_digest(const struct syms_layer *layer);
+/* Whether every block is there, with its checksum. */
+bool syms_layer_is_whole(const struct syms_layer *layer);
 /* Appends the layer's chunks as they are stored. */
 struct error *syms_layer_copy(struct syms_layer *layer, struct buffer *out) MUST_CHECK;
 /* The same without its code bytes. */

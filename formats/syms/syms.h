@@ -43,6 +43,8 @@ enum syms_layer_flags {
     SYMS_LAYER_UNVERIFIED = 1, /* the file was taken on trust */
     SYMS_LAYER_SLIDES = 2,     /* from a vmlinux: right for any boot, at that boot's load address */
     SYMS_LAYER_FOLDS = 4,      /* some functions share their code */
+    SYMS_LAYER_SOURCES = 8,    /* the text of its source files was looked for */
+    SYMS_LAYER_STORED = 16,    /* it only points to the store that `names_from` names */
 };
 
 /* What a function's name has to do with an address. */

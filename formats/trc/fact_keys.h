@@ -29,6 +29,7 @@
 #define ENDING_DURATION "duration"
 #define ENDING_REQUEST "request"
 #define ENDING_SIZE "size"
+#define ENDING_ROTATION "rotation"
 
 /* Through these, tprof tells the collector how it was itself started. */
 #define INVOCATION_MAX 8192

@@ -5,6 +5,7 @@
 
 #include "common/base/input_file.h"
 #include "common/base/text.h"
+#include "common/target/debug_places.h"
 #include "gensyms/read/decompress.h"
 
 #define MODULE_LIST_MAX (64u << 20)
@@ -104,15 +105,6 @@ void candidates_by_name(const struct candidates *list)
     file_index_by_name(&list->search->index, name, list->paths);
 }
 
-/* The places that gdb and distributions agree on. */
-static void add_linked(const struct candidates *list, const char *path, const char *link)
-{
-    int folder = (int)(text_base_name(path) - path);
-    add(list, "%.*s%s", folder, path, link);
-    add(list, "%.*s.debug/%s", folder, path, link);
-    add(list, "/usr/lib/debug%.*s%s", folder, path, link);
-}
-
 void candidates_for_debug(const struct candidates *list, const struct identity *identity,
                           const char *debuglink)
 {
@@ -125,9 +117,10 @@ void candidates_for_debug(const struct candidates *list, const struct identity *
         file_index_by_layout(index, &list->module->info, list->paths);
     if (path[0] != '/')
         return;
-    const char *link = debuglink ? text_base_name(debuglink)
-                                 : arena_format(list->arena, "%s.debug", text_base_name(path));
-    add_linked(list, path, link);
-    add(list, "/usr/lib/debug%s", path);
+    const char *link = debug_link_name(path, debuglink, list->arena);
+    AUTO_VECTOR string_vector places = {0};
+    debug_places_by_path(path, link, list->arena, &places);
+    vector_each (place, &places)
+        add(list, "%s", *place);
     file_index_by_name(index, link, list->paths);
 }

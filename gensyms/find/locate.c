@@ -362,6 +362,9 @@ void locate_module(const struct search *search, const struct wanted_module *modu
         trust_only_namesake(&finder);
     if (finder.target.tag != IDENTITY_NONE && !is_complete(&finder))
         try_elsewhere(&finder);
+    for (size_t i = 0; i < COUNT_OF(module->fetched); i++)
+        if (module->fetched[i] && !try_path(&finder, module->fetched[i], EXPECTED))
+            located->offer_differs = located->differing.size;
     vector_each (folder, search->folders)
         add_to_list(&located->looked_for_debug, "under ", *folder);
     if (finder.ambiguous)

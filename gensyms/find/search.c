@@ -1,8 +1,11 @@
 #include "gensyms/find/search.h"
 
+#include <unistd.h>
+
 #include "common/base/input_file.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
+#include "common/target/debug_places.h"
 #include "common/target/sysroot.h"
 #include "gensyms/read/decompress.h"
 #include "gensyms/read/vmlinux.h"
@@ -13,6 +16,7 @@ void search_free(struct search *search)
         kallsyms_table_free(&copy->table);
     vector_free(&search->kallsyms);
     vector_free(&search->named);
+    servers_close(search->servers);
     file_index_free(&search->index);
     arena_free(&search->arena);
 }
@@ -84,6 +88,8 @@ struct error *search_open(const struct options *options, struct search *search)
         TRY(add_elf(search, *path, false));
     vector_each (path, &options->kernel_files)
         TRY(add_kernel_file(search, *path));
+    if (options->debuginfod)
+        TRY(servers_open(options->deadline, options->quiet, &search->servers));
     file_index_build(&search->index, search->folders);
     return NULL;
 }
@@ -103,26 +109,41 @@ void search_add_build_id(const struct search *search, struct bytes id, struct ar
     if (!id.size)
         return;
     file_index_by_build_id(&search->index, id, paths);
-    AUTO_BUFFER struct buffer path = {0};
-    buffer_printf(&path, "/usr/lib/debug/.build-id/%02x/", id.data[0]);
-    for (size_t i = 1; i < id.size; i++)
-        buffer_printf(&path, "%02x", id.data[i]);
-    buffer_append_text(&path, ".debug");
-    search_add_rooted(search, buffer_text(&path), arena, paths);
+    search_add_rooted(search, debug_place_by_build_id(id, arena), arena, paths);
+}
+
+static void add_fetched(const struct search_scope *scope, const struct debug_companion *wanted,
+                        struct arena *arena, string_vector *paths)
+{
+    vector_each (path, paths)
+        if (access(*path, R_OK) == 0)
+            return;
+    bool is_source = wanted->kind == DEBUG_COMPANION_SOURCE;
+    struct server_request request = {is_source ? SERVED_SOURCE : SERVED_DEBUG,
+                                     is_source ? scope->build_id : wanted->build_id, wanted->path};
+    /* Servers know a relative source path by a slash before it. */
+    if (is_source && wanted->path[0] != '/')
+        request.path = arena_format(arena, "/%s", wanted->path);
+    const char *path = servers_fetch(scope->search->servers, request, arena);
+    if (path)
+        vector_push(paths, path);
 }
 
 static void list_companions(void *context, const struct debug_companion *wanted,
                             struct arena *arena, string_vector *paths)
 {
-    const struct search *search = context;
+    const struct search_scope *scope = context;
+    const struct search *search = scope->search;
     search_add_rooted(search, wanted->path, arena, paths);
     search_add_build_id(search, wanted->build_id, arena, paths);
     /* A source file has no id to tell it from another of its name. */
     if (wanted->kind != DEBUG_COMPANION_SOURCE)
         file_index_by_name(&search->index, text_base_name(wanted->path), paths);
+    if (search->servers)
+        add_fetched(scope, wanted, arena, paths);
 }
 
-struct debug_finder search_finder(const struct search *search)
+struct debug_finder search_finder(const struct search_scope *scope)
 {
-    return (struct debug_finder){list_companions, (void *)search};
+    return (struct debug_finder){list_companions, (void *)scope};
 }

@@ -4,6 +4,7 @@
 #include "common/target/host.h"
 #include "gensyms/dwarf/dwarf.h"
 #include "gensyms/find/file_index.h"
+#include "gensyms/find/servers.h"
 #include "gensyms/plan/options.h"
 #include "gensyms/read/elf_object.h"
 #include "gensyms/read/kallsyms_table.h"
@@ -26,6 +27,7 @@ struct search {
     const char *sysroot; /* or NULL */
     const string_vector *folders;
     struct file_index index;
+    struct servers *servers; /* NULL without --debuginfod */
     VECTOR(struct named_file) named;
     VECTOR(struct kallsyms_copy) kallsyms;
     struct arena arena;
@@ -41,5 +43,11 @@ void search_add_rooted(const struct search *search, const char *path, struct are
 /* Appends the places that are known for a build id. */
 void search_add_build_id(const struct search *search, struct bytes id, struct arena *arena,
                          string_vector *paths);
-/* Finds what debug information refers to. It borrows the search. */
-struct debug_finder search_finder(const struct search *search);
+/* The module whose debug information refers to other files. */
+struct search_scope {
+    const struct search *search;
+    struct bytes build_id; /* or empty */
+};
+
+/* Finds those files. It borrows the scope. */
+struct debug_finder search_finder(const struct search_scope *scope);

@@ -4,6 +4,7 @@
 #include "common/target/kernel.h"
 #include "gensyms/code/capture.h"
 #include "gensyms/find/locate.h"
+#include "gensyms/layer/stock.h"
 #include "gensyms/read/families.h"
 #include "gensyms/read/functions.h"
 #include "gensyms/read/go_functions.h"
@@ -17,6 +18,7 @@ struct job {
     const struct layer_context *context;
     const struct wanted_module *module;
     struct outcome *outcome;
+    struct search_scope scope;
     struct located files;
     struct syms_builder builder;
     struct placement placement;
@@ -152,11 +154,13 @@ static const char *describe_search(struct job *job, const char *what)
 
 static void note_lines_from(struct job *job, const struct elf_object *file)
 {
-    struct debug_finder finder = search_finder(job->context->search);
+    struct debug_finder finder = search_finder(&job->scope);
     job->builder.header.lines_from = file->path;
     job->builder.header.built = file->modified;
-    if (job->context->options->source)
-        debug_info_add_sources(&finder, &job->builder);
+    if (!job->context->options->source)
+        return;
+    job->builder.header.flags |= SYMS_LAYER_SOURCES;
+    debug_info_add_sources(&finder, &job->builder);
 }
 
 static void add_lines_without_dwarf(struct job *job)
@@ -186,7 +190,7 @@ static void add_lines(struct job *job, bool add_functions)
         .addresses = job->addresses.items,
         .address_count = job->addresses.count,
         .add_functions = add_functions,
-        .finder = search_finder(job->context->search),
+        .finder = search_finder(&job->scope),
         .workers = debug->raw.size < THREADED_SIZE_MIN ? 1 : 0,
     };
     struct family_paths before = {0};
@@ -266,6 +270,45 @@ static void add_warnings(struct job *job)
         outcome_warn(job->outcome, "%s: %s", path, buffer_text(&files->differing));
 }
 
+static void note_named_files(const struct job *job)
+{
+    vector_each (named, &job->files.named)
+        vector_push(&job->outcome->named, *named);
+}
+
+static void add_variables(const struct job *job, struct syms_builder *builder)
+{
+    variables_add(job->files.symbols ? job->files.symbols : any_file(&job->files),
+                  &job->module->variables, builder);
+}
+
+/* Which locks are wanted differs from run to run, so the store has none of them. */
+static void add_layer_of_variables(const struct job *job)
+{
+    AUTO_SYMS_BUILDER struct syms_builder builder = {0};
+    outcome_start_layer(job->context, job->module, &builder);
+    builder.header.source = SYMS_SOURCE_FRAMES;
+    add_variables(job, &builder);
+    if (builder.functions.count)
+        outcome_add_layer(job->outcome, &builder);
+}
+
+static void add_layer(struct job *job)
+{
+    outcome_start_layer(job->context, job->module, &job->builder);
+    job->everything = layer_wants_everything(job->context, job->module);
+    if (!place(job))
+        return;
+    note_named_files(job);
+    plan_addresses(job->module, &job->builder.header.module, &job->addresses);
+    add_functions_and_lines(job);
+    add_code(job);
+    if (!job->module->stock.is_kept)
+        add_variables(job, &job->builder);
+    add_warnings(job);
+    outcome_keep_layer(job->context, job->module, job->outcome, &job->builder);
+}
+
 void file_layer_make(const struct layer_context *context, const struct wanted_module *module,
                      struct outcome *outcome)
 {
@@ -274,26 +317,25 @@ void file_layer_make(const struct layer_context *context, const struct wanted_mo
                      "the collector could not read it, so no file can be checked against it");
         return;
     }
-    CLEANUP(job_free) struct job job = {context, module, outcome};
+    outcome->is_stored = module->stock.is_present;
+    if (stock_is_complete(context, module) && !module->variables.count &&
+        !context->search->named.count)
+        return;
+    CLEANUP(job_free)
+    struct job job = {context, module, outcome, {context->search, plan_build_id(module)}};
     locate_module(context->search, module, &job.files);
     if (context->options->only_named && module->origin && !job.files.named.count &&
         !job.files.offer_differs)
         return;
     if (!any_file(&job.files)) {
-        explain_absence(&job);
+        if (!outcome->is_stored)
+            explain_absence(&job);
         return;
     }
-    outcome_start_layer(context, module, &job.builder);
-    job.everything = layer_wants_everything(context, module);
-    if (!place(&job))
-        return;
-    vector_each (named, &job.files.named)
-        vector_push(&outcome->named, *named);
-    plan_addresses(module, &job.builder.header.module, &job.addresses);
-    add_functions_and_lines(&job);
-    add_code(&job);
-    variables_add(job.files.symbols ? job.files.symbols : any_file(&job.files), &module->variables,
-                  &job.builder);
-    add_warnings(&job);
-    outcome_add_layer(outcome, &job.builder);
+    if (stock_lacks(context, module, &job.files))
+        add_layer(&job);
+    else
+        note_named_files(&job);
+    if (module->stock.is_kept)
+        add_layer_of_variables(&job);
 }

@@ -156,7 +156,8 @@ static struct error *add_layer(struct job *job, struct jit_request *request,
     explain(job, request->path, &builder);
     if (builder.lines.count)
         header->lines_from = request->path;
-    struct debug_finder finder = search_finder(job->context->search);
+    struct search_scope scope = {job->context->search};
+    struct debug_finder finder = search_finder(&scope);
     if (job->context->options->source)
         debug_info_add_sources(&finder, &builder);
     outcome_add_layer(job->outcome, &builder);

@@ -44,7 +44,8 @@ void interpreted_layer_make(const struct layer_context *context, const struct wa
         at = add_function(&builder, function, interpreted_address((uint32_t)number, 0),
                           &module->offsets, at);
     }
-    struct debug_finder finder = search_finder(context->search);
+    struct search_scope scope = {context->search};
+    struct debug_finder finder = search_finder(&scope);
     if (context->options->source)
         debug_info_add_sources(&finder, &builder);
     outcome_add_layer(outcome, &builder);

@@ -79,7 +79,7 @@ static void add_layer(const struct job *job, const struct wanted_module *module,
             functions_add_symbol(&bounded, 0, &builder);
     }
     families_link(&builder);
-    outcome_add_layer(outcome, &builder);
+    outcome_keep_layer(job->context, module, outcome, &builder);
 }
 
 static void fail_differing(const struct wanted_module *module, const char *source,
@@ -256,14 +256,16 @@ void kallsyms_layers_make(const struct layer_context *context, const struct plan
         struct outcome *outcome = &outcomes[i];
         if (module->info.kind != MODULE_KERNEL && module->info.kind != MODULE_KMOD)
             continue;
+        if ((outcome->is_stored = module->stock.has_symbols))
+            continue;
         if (!job.running.tag) {
             job.running = kernel_describe("").identity;
             kernel_list_modules("", &job.arena, &job.loaded);
         }
         vector_each (copy, &context->search->kallsyms)
-            if (!outcome->layers.size)
+            if (!outcome_has_names(outcome))
                 try_copy(&job, copy, module, outcome);
-        if (outcome->layers.size)
+        if (outcome_has_names(outcome))
             outcome->problem = SYMS_PROBLEM_NONE;
         else if (may_run)
             try_running(&job, module, outcome);

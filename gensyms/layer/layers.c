@@ -3,10 +3,13 @@
 #include "common/base/parallel.h"
 #include "common/base/report.h"
 #include "common/target/kernel.h"
+#include "gensyms/layer/carried_layer.h"
+#include "gensyms/layer/fetch.h"
 #include "gensyms/layer/file_layer.h"
 #include "gensyms/layer/generated_layer.h"
 #include "gensyms/layer/interpreted_layer.h"
 #include "gensyms/layer/kallsyms_layer.h"
+#include "gensyms/layer/stock.h"
 
 struct work {
     const struct layer_context *context;
@@ -62,6 +65,8 @@ static void run_job(void *context, size_t job, unsigned worker)
         interpreted_layer_make(work->context, module, &work->outcomes.items[index]);
     else if (!module->served_by)
         file_layer_make(work->context, module, &work->outcomes.items[index]);
+    if (module->info.identity.tag != IDENTITY_GENERATED)
+        carried_layer_make(work->context, module, &work->outcomes.items[index]);
     progress_step(&work->progress);
 }
 
@@ -94,6 +99,7 @@ static void take_outcome(struct work *work, struct outcome *outcome)
         map_intern(&work->used, *named, 0, 0);
     buffer_append(&work->layers->encoded, outcome->layers.data, outcome->layers.size);
     buffer_free(&outcome->layers);
+    work->layers->stored_size += outcome->stored_size;
 }
 
 static void add_problem(struct work *work, const struct wanted_module *module,
@@ -125,11 +131,16 @@ static struct error *finish_module(struct work *work, size_t index)
 {
     struct wanted_module *module = work->plan->modules.items[index];
     struct outcome *own = &work->outcomes.items[index], *kallsyms = &work->kallsyms.items[index];
-    if (own->error)
-        return TAKE(own->error);
+    TRY(TAKE(own->error));
+    TRY(TAKE(kallsyms->error));
     module->has_file_layer =
-        own->layers.size || (module->served_by && module->served_by->has_file_layer);
-    bool named = module->has_file_layer || kallsyms->layers.size;
+        outcome_has_names(own) || (module->served_by && module->served_by->has_file_layer);
+    bool named = module->has_file_layer || outcome_has_names(kallsyms);
+    if (own->is_stored || kallsyms->is_stored) {
+        stock_add_pointer(work->context, module, &work->layers->encoded);
+        work->layers->stored_count++;
+        work->layers->added_count += own->stored_size || kallsyms->stored_size;
+    }
     take_outcome(work, own);
     take_outcome(work, kallsyms);
 
@@ -151,9 +162,20 @@ static struct error *finish_module(struct work *work, size_t index)
     return NULL;
 }
 
+static void take_stock(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct work *work = context;
+    stock_take(work->context->options, work->plan->modules.items[work->first + index]);
+}
+
 static struct error *run_round(struct work *work)
 {
     size_t count = work->plan->modules.count;
+    if (work->context->options->store)
+        parallel_for(count - work->first, parallel_workers(), take_stock, work);
+    if (work->context->search->servers && !work->first)
+        fetch_missing_files(work->context, work->plan);
     vector_resize(&work->outcomes, count);
     vector_resize(&work->kallsyms, count);
     order_jobs(work);

@@ -13,6 +13,7 @@ struct unnamed_module {
 struct layers {
     struct buffer encoded; /* a whole snapshot */
     size_t module_count;
+    size_t stored_count, added_count, stored_size; /* left to the store; new there; their bytes */
     VECTOR(struct unnamed_module) unnamed; /* to report, unless an older snapshot names them */
     struct arena arena;
 };

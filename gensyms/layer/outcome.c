@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "formats/syms/store.h"
+
 void outcome_free(struct outcome *outcome)
 {
     buffer_free(&outcome->layers);
@@ -34,16 +36,45 @@ void outcome_start_layer(const struct layer_context *context, const struct wante
         vector_push(&builder->loads, *load);
 }
 
-void outcome_add_layer(struct outcome *outcome, struct syms_builder *builder)
+static uint64_t encode(struct outcome *outcome, struct syms_builder *builder)
 {
     vector_each (warning, &builder->warnings)
         string_pool_add(&outcome->warnings, *warning);
-    syms_encode_layer(builder, &outcome->layers);
+    return syms_encode_layer(builder, &outcome->layers);
+}
+
+void outcome_add_layer(struct outcome *outcome, struct syms_builder *builder)
+{
+    encode(outcome, builder);
+}
+
+void outcome_keep_layer(const struct layer_context *context, const struct wanted_module *module,
+                        struct outcome *outcome, struct syms_builder *builder)
+{
+    bool stores = module->stock.is_kept && !(builder->header.flags & SYMS_LAYER_UNVERIFIED);
+    size_t start = outcome->layers.size;
+    builder->loads.count *= !stores;
+    uint64_t digest = encode(outcome, builder);
+    if (!stores)
+        return;
+    struct bytes layer = {outcome->layers.data + start, outcome->layers.size - start};
+    AUTO(error)
+    struct error *error = store_write(context->options->store, &builder->header, digest, layer);
+    if (error && options_only_store(context->options)) {
+        outcome->error = TAKE(error);
+    } else if (error) {
+        outcome_warn(outcome, "%s; the names of %s stay in the snapshot", error->message,
+                     module->info.path);
+    } else {
+        outcome->is_stored = true;
+        outcome->stored_size += layer.size;
+        outcome->layers.size = start;
+    }
 }
 
 bool layer_wants_everything(const struct layer_context *context, const struct wanted_module *module)
 {
-    return context->options->full || module->everything;
+    return context->options->full || module->everything || module->stock.is_kept;
 }
 
 bool layer_wants_code(const struct layer_context *context, const struct wanted_module *module)

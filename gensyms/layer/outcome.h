@@ -14,6 +14,8 @@ struct layer_context {
 /* A zeroed outcome is empty. */
 struct outcome {
     struct buffer layers;
+    bool is_stored;     /* the store has the module, so `layers` need not */
+    size_t stored_size; /* of what was added to it */
     enum syms_problem problem;
     struct buffer problem_text;
     bool surprising;             /* the problem is more than a file that this machine lacks */
@@ -33,6 +35,14 @@ void outcome_start_layer(const struct layer_context *context, const struct wante
                          struct syms_builder *builder);
 /* Encodes the layer, and passes its warnings on. */
 void outcome_add_layer(struct outcome *outcome, struct syms_builder *builder);
+
+/* The same for a layer of a whole module, which goes to the store if it can. */
+void outcome_keep_layer(const struct layer_context *context, const struct wanted_module *module,
+                        struct outcome *outcome, struct syms_builder *builder);
+static inline bool outcome_has_names(const struct outcome *outcome)
+{
+    return outcome->layers.size || outcome->is_stored;
+}
 
 bool layer_wants_everything(const struct layer_context *context,
                             const struct wanted_module *module);

@@ -8,6 +8,7 @@
 
 #include "common/base/input_file.h"
 #include "common/base/report.h"
+#include "common/base/string_pool.h"
 #include "common/base/text.h"
 #include "common/target/host.h"
 #include "formats/container/kind.h"
@@ -129,6 +130,26 @@ static struct error *rewind_file(struct output_file *file, bool empty)
     return NULL;
 }
 
+/* A trace's own snapshot outlives the trace, so its other modules are those of an earlier one. */
+static bool is_shared(const struct options *options, const char *path)
+{
+    const char *trace = options->traces.items[0];
+    AUTO_FREE char *own = path_for_trace(trace, host_facts_read("").name);
+    struct stat named, usual;
+    if (!options->output || (input_is_directory(options->output) && input_is_directory(trace)))
+        return false;
+    return stat(path, &named) != 0 || stat(own, &usual) != 0 || named.st_ino != usual.st_ino ||
+           named.st_dev != usual.st_dev;
+}
+
+static void warn_of_dropped(const char *path, const string_vector *modules)
+{
+    AUTO_FREE char *more = must_format(" and %zu more", modules->count - 1);
+    report_warning("the names of %s%s are of another trace, and are dropped from %s (kept in "
+                   "%s.old); give -t for each trace, or let the runs share a --store DIR",
+                   modules->items[0], modules->count > 1 ? more : "", path, path);
+}
+
 struct error *destination_write(struct destination *destination, const struct options *options,
                                 const struct plan *plan, struct bytes fresh,
                                 struct map *named_before, size_t *size)
@@ -146,7 +167,9 @@ struct error *destination_write(struct destination *destination, const struct op
     if (!set)
         return output_publish(file, how);
 
-    struct merge merge = {set, syms_set_layer_count(set), plan, options->no_code, named_before};
+    AUTO_STRING_POOL struct string_pool dropped = {0};
+    struct merge merge = {set,     syms_set_layer_count(set), plan, options->no_code, named_before,
+                          &dropped};
     AUTO_BUFFER struct buffer merged = {0};
     TRY(rewind_file(file, false));
     TRY(syms_set_add(set, file->fd, file->path));
@@ -155,6 +178,10 @@ struct error *destination_write(struct destination *destination, const struct op
         report_warning("%s", *warning);
     if (syms_set_warnings(set)->count)
         how = OUTPUT_KEEP_OLD;
+    if (dropped.strings.count && is_shared(options, file->path)) {
+        warn_of_dropped(file->path, &dropped.strings);
+        how = OUTPUT_KEEP_OLD;
+    }
     *size = merged.size;
     TRY(rewind_file(file, true));
     TRY(output_write(file, merged.data, merged.size));

@@ -127,9 +127,12 @@ static void copy_layer(const struct merger *merger, size_t index, struct buffer 
     const struct merge *merge = merger->merge;
     const struct layer_state *state = &merger->states.items[index];
     bool old = index < merge->old_count;
-    if (state->matched ? !state->needed : old && !merge->plan->incomplete)
-        return;
     struct syms_layer *layer = syms_set_layer(merge->set, index);
+    if (state->matched ? !state->needed : old && !merge->plan->incomplete) {
+        if (!state->matched && syms_layer_header(layer)->source != SYMS_SOURCE_NONE)
+            string_pool_add(merge->dropped, syms_layer_header(layer)->module.path);
+        return;
+    }
     size_t before = out->size;
     AUTO(error)
     struct error *error = old && (state->no_code || merge->no_code)

@@ -9,7 +9,8 @@ struct merge {
     size_t old_count;
     const struct plan *plan;
     bool no_code;
-    struct map *named_before; /* gets the address of each module that an old layer names */
+    struct map *named_before;    /* gets the address of each module that an old layer names */
+    struct string_pool *dropped; /* gets the paths of old modules that are not in the plan */
 };
 
 /* Appends a whole snapshot. An old layer that cannot be copied is reported and left out. */

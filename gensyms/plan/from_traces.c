@@ -112,6 +112,18 @@ static void add_variables(struct trace *trace, const struct trc_tables *tables)
     }
 }
 
+static void count_samples(struct trace *trace, const struct trc_batch *batch)
+{
+    const struct trc_tables *tables = batch->tables;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint32_t location = tables->stacks.items[batch->stack[i]].location;
+        uint32_t mapping = tables->locations.items[location].mapping;
+        if (mapping != TRC_NO_MAPPING)
+            trace->modules.items[tables->mappings.items[mapping].module]->samples +=
+                batch->samples[i];
+    }
+}
+
 static struct error *on_batch(void *context, const struct trc_batch *batch)
 {
     struct trace *trace = context;
@@ -119,6 +131,7 @@ static struct error *on_batch(void *context, const struct trc_batch *batch)
     add_processes(trace, batch);
     add_locations(trace, batch->tables);
     add_variables(trace, batch->tables);
+    count_samples(trace, batch);
     if (batch->count)
         trace->origin->end_time = MAX_OF(trace->origin->end_time, batch->time[batch->count - 1]);
     return NULL;

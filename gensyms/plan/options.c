@@ -4,10 +4,16 @@
 
 #include "common/base/cli.h"
 #include "common/base/text.h"
+#include "formats/syms/store.h"
+
+#define DEFAULT_DEADLINE 60
 
 enum {
     OPTION_SYSROOT = CLI_FIRST_LONG,
     OPTION_JIT,
+    OPTION_STORE,
+    OPTION_DEBUGINFOD,
+    OPTION_DEADLINE,
     OPTION_FULL,
     OPTION_SOURCE,
     OPTION_NO_CODE,
@@ -26,7 +32,12 @@ static const struct cli_option table[] = {
     {OPTION_SYSROOT, "sysroot", "DIR", "a copy of the target's root file system"},
     {OPTION_JIT, "jit", "FILE[@PID]",
      "names for generated code: a perf map, a jitdump, or ELF with run-time addresses"},
+    {OPTION_DEBUGINFOD, "debuginfod", NULL,
+     "ask the servers of DEBUGINFOD_URLS for what is missing"},
+    {OPTION_DEADLINE, "debuginfod-deadline", "SECONDS", "the time that they get in all (60)"},
     {.help = "What to store:"},
+    {OPTION_STORE, "store", "DIR",
+     "put whole modules in this folder, which all runs share; with -t, also TPROF_STORE"},
     {OPTION_FULL, "full", NULL, "lines and code for every function, not only the sampled ones"},
     {OPTION_SOURCE, "source", NULL, "the text of the source files too"},
     {OPTION_NO_CODE, "no-code", NULL, "no machine code, so that the snapshot can be shared"},
@@ -52,6 +63,7 @@ void options_print_help(FILE *out)
           "  gensyms -t app.trc -S build/        add names from unstripped or debug files\n"
           "  gensyms -t app.trc --sysroot root/  read the target's files from a copy\n"
           "  gensyms -t app.trc -k vmlinux       add the kernel's lines and inlines\n"
+          "  gensyms --store store/ -S build/    keep a build's names, for all its runs\n"
           "  gensyms -t job/                     once on each node of an MPI job\n"
           "  gensyms -k -s -b ./app > app.syms   one program and the kernel, with no trace\n",
           out);
@@ -122,6 +134,11 @@ static struct error *apply(struct options *options, int id, const char *value)
     case OPTION_SYSROOT:
         options->sysroot = value;
         return NULL;
+    case OPTION_STORE:
+        options->store = value;
+        return *value ? NULL : error_usage("--store needs a folder");
+    case OPTION_DEADLINE:
+        return cli_number("--debuginfod-deadline", value, 0.001, 1e6, &options->deadline);
     case OPTION_JIT:
         add_jit(options, value);
         return NULL;
@@ -132,6 +149,7 @@ static struct error *apply(struct options *options, int id, const char *value)
         return refuse_word(value);
     default:
         options->only_named |= id == 's';
+        options->debuginfod |= id == OPTION_DEBUGINFOD;
         options->full |= id == OPTION_FULL;
         options->source |= id == OPTION_SOURCE;
         options->no_code |= id == OPTION_NO_CODE;
@@ -142,9 +160,16 @@ static struct error *apply(struct options *options, int id, const char *value)
     }
 }
 
+/* Such a snapshot is on its way to another machine. */
+static bool writes_to_stream(const struct options *options)
+{
+    return text_equal(options->output ? options->output : options->traces.items[0], "-");
+}
+
 struct error *options_parse(int argc, char **argv, struct options *options)
 {
     struct cli cli = cli_start(table, COUNT_OF(table), argc, argv);
+    options->deadline = DEFAULT_DEADLINE;
     for (;;) {
         int id;
         const char *value;
@@ -155,7 +180,17 @@ struct error *options_parse(int argc, char **argv, struct options *options)
     }
     bool names_any = options->binaries.count || options->kernel_files.count ||
                      options->running_kernel || options->jits.count;
-    if (options->only_named && !names_any && !options->help && !options->version)
+    if (options->help || options->version)
+        return NULL;
+    if (options->debuginfod && !options->traces.count)
+        return error_usage("--debuginfod fetches only what a trace has sampled, so it needs -t");
+    if (options->store && !options->traces.count && !options->pids.count) {
+        names_any |= options->search_directories.count != 0;
+        options->only_named |= names_any;
+    }
+    if (!options->store && options->traces.count && !writes_to_stream(options))
+        options->store = store_of_environment();
+    if (options->only_named && !names_any)
         return error_usage(
             "-s keeps only the modules that -b, -k and --jit name, and none is given");
     return NULL;

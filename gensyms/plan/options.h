@@ -23,10 +23,19 @@ struct options {
     string_vector search_directories;
     const char *sysroot; /* or NULL */
     VECTOR(struct jit_option) jits;
+    const char *store; /* or NULL */
+    bool debuginfod;
+    double deadline; /* for the servers, in seconds */
     bool full, source, no_code, quiet;
     const char *output; /* or NULL */
     struct arena arena;
 };
+
+/* Whether the store is all that is written. */
+static inline bool options_only_store(const struct options *options)
+{
+    return options->store && !options->traces.count && !options->output;
+}
 
 struct error *options_parse(int argc, char **argv, struct options *options) MUST_CHECK;
 void options_free(struct options *options);

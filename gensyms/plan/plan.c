@@ -109,7 +109,10 @@ static bool has_attachment_like(const struct wanted_module *module, size_t count
     for (size_t i = 0; i < count; i++) {
         const struct attachment *own = &module->attachments.items[i];
         if (own->kind == attachment->kind && own->contents.size >= attachment->contents.size &&
-            (own->kind == TRC_FILE_MODULE || strcmp(own->path, attachment->path) == 0))
+            (own->kind == TRC_FILE_MODULE ||
+             (strcmp(own->path, attachment->path) == 0 &&
+              (module->info.identity.tag == IDENTITY_GENERATED ||
+               !memcmp(own->contents.data, attachment->contents.data, attachment->contents.size)))))
             return true;
     }
     return false;
@@ -123,6 +126,7 @@ static void absorb_module(struct plan *plan, struct wanted_module *from)
     if (!to->origin && from->origin)
         to->origin = copy_origin(from->origin, &plan->arena);
     to->no_code |= from->no_code;
+    to->samples += from->samples;
     if (!to->pid) {
         to->pid = from->pid;
         to->inner_pid = from->inner_pid;
@@ -205,6 +209,13 @@ void plan_addresses(const struct wanted_module *module, const struct module_info
         if (module_address_of(layout, *offset, &address))
             vector_push(addresses, address);
     u64_vector_sort_unique(addresses);
+}
+
+struct bytes plan_build_id(const struct wanted_module *module)
+{
+    const struct identity *identity = &module->info.identity;
+    bool has_one = identity->tag == IDENTITY_BUILD_ID || identity->tag == IDENTITY_KERNEL;
+    return (struct bytes){identity->bytes, has_one ? identity->size : 0};
 }
 
 bool plan_is_unverifiable(const struct wanted_module *module)

@@ -26,14 +26,24 @@ struct attachment {
     bool broken; /* a piece was lost, so later ones are not added */
 };
 
+/* What the store has of a module. */
+struct stock {
+    bool is_kept; /* its layers go there */
+    bool is_present, has_symbols, has_code, has_lines, has_sources;
+    enum syms_source symbols_seen;
+};
+
 struct wanted_module {
     struct module_info info;
     string_vector other_paths;   /* where else the same module was seen */
     const struct origin *origin; /* NULL when it is not from a trace */
     bool everything;             /* details for all of it, not only for `offsets` */
     bool no_code;
-    u64_vector offsets;   /* as locations have them; a return address is moved into its call */
-    u64_vector variables; /* link-time addresses of locks */
+    uint64_t samples; /* in its own code */
+    struct stock stock;
+    const char *fetched[2]; /* its debug file and its executable, from a server; or NULL */
+    u64_vector offsets;     /* as locations have them; a return address is moved into its call */
+    u64_vector variables;   /* link-time addresses of locks */
     VECTOR(struct syms_load) loads;
     VECTOR(struct attachment) attachments;
     uint32_t pid, inner_pid; /* of generated code, or 0 */
@@ -69,6 +79,8 @@ void plan_finish(struct plan *plan);
 /* The sampled addresses, sorted, going by the segments of `layout`. */
 void plan_addresses(const struct wanted_module *module, const struct module_info *layout,
                     u64_vector *addresses);
+/* Empty when it has none. */
+struct bytes plan_build_id(const struct wanted_module *module);
 /* Whether nothing but its path and host says which file the module is. */
 bool plan_is_unverifiable(const struct wanted_module *module);
 /* A kernel module's name as the kernel spells it: no folder, no .ko, and _ in place of -. */

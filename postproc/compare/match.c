@@ -36,10 +36,10 @@ static uint32_t lone_program(const struct profile *const profiles[SIDES], enum s
 {
     AUTO_MAP struct map others = {0};
     vector_each (module, &profiles[!side]->modules)
-        map_intern(&others, module_key(names, module->name), 0, 0);
+        map_intern(&others, module_key(names, module->plain_name), 0, 0);
     uint32_t lone = 0;
     vector_each (module, &profiles[side]->modules) {
-        uint32_t key = module_key(names, module->name);
+        uint32_t key = module_key(names, module->plain_name);
         if (module->info.kind != MODULE_USER || key == lone || map_get(&others, key, 0) != MAP_NONE)
             continue;
         if (lone)
@@ -59,7 +59,7 @@ static void match_modules(const struct profile *const profiles[SIDES], struct ma
     for (enum side side = SIDE_NEW; side < SIDES; side++) {
         matches->pair_of[side] = must_calloc(profiles[side]->modules.count, sizeof(uint32_t));
         for (uint32_t i = 0; i < profiles[side]->modules.count; i++) {
-            uint32_t key = module_key(&names, profiles[side]->modules.items[i].name);
+            uint32_t key = module_key(&names, profiles[side]->modules.items[i].plain_name);
             uint32_t *pair = map_at(&pairs, key && key == renamed ? program : key, 0);
             if (*pair == MAP_NONE)
                 *pair = new_pair(matches);

@@ -26,6 +26,9 @@ struct drive_recording {
     const char *attach;   /* --attach PID[,PID] */
     const char *via;      /* --via PREFIX */
     const char *root;     /* -r ROOT; NULL for the command's base name, or "pid" and the pid */
+    const char *rotate;   /* --rotate SECONDS */
+    const char *folder;   /* with it, -o DIR/, where the traces stay */
+    const char *store;    /* for a snapshot that is taken here; or NULL */
     bool whole_machine;   /* -x */
     bool keep;            /* -A: leave ROOT.trc and ROOT.syms behind */
     bool stdout_is_taken; /* a report for programs goes there, so the command's goes to stderr */
@@ -68,11 +71,14 @@ struct drive_search {
     string_vector directories; /* each -S value as typed, colons and all */
     const char *sysroot;       /* --sysroot */
     string_vector jit_files;   /* each --jit value as typed */
-    bool save;                 /* --save-syms: add the result to the trace's own snapshot */
-    string_vector gensyms;     /* further words for gensyms, as in "--source" */
+    const char *store;         /* --store, or NULL */
+    bool debuginfod;
+    const char *deadline;  /* for it, as typed; or NULL */
+    bool save;             /* --save-syms: add the result to the trace's own snapshot */
+    string_vector gensyms; /* further words for gensyms, as in "--source" */
 };
 
-/* Whether any of -S, --sysroot, --jit and --save-syms was given. */
+/* Whether any of -S, --sysroot, --jit, --debuginfod and --save-syms was given. */
 bool drive_search_wanted(const struct drive_search *search);
 
 /*

@@ -1,8 +1,12 @@
 /* One recording, here or through --via: choose the scope and the files, collect, then snapshot. */
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
+#include "common/base/output_file.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
+#include "formats/syms/store.h"
 #include "formats/trc/fact_keys.h"
 #include "postproc/drive/child.h"
 #include "postproc/drive/session.h"
@@ -25,7 +29,18 @@ static const char *choose_root(struct arena *arena, const struct drive_recording
 static struct error *choose_files(struct session *session, const char *root)
 {
     struct arena *arena = &session->drive->arena;
-    if (!session->request->keep)
+    const char *folder = session->request->folder;
+    if (folder)
+        TRY(output_make_folders(folder));
+    if (folder && !session->request->via) {
+        session->trace = folder;
+        return NULL;
+    }
+    /* One connection makes one file, which holds the runs one after another. */
+    if (folder)
+        root = arena_format(arena, "%s/%s-%lld-%d", folder, text_base_name(root),
+                            (long long)time(NULL), getpid());
+    else if (!session->request->keep)
         TRY(scratch_path(session->drive, "", &root));
     else if (*root == '-')
         root = arena_format(arena, "./%s", root);
@@ -49,6 +64,10 @@ static void add_collector_arguments(const struct session *session, string_vector
     vector_push(words, "-o");
     vector_push(words, session->request->via ? "-" : session->trace);
     add_options(session, &request->collect, words);
+    if (request->rotate) {
+        vector_push(words, "--rotate");
+        vector_push(words, request->rotate);
+    }
     if (request->attach) {
         vector_push(words, "-p");
         vector_push(words, request->attach);
@@ -87,6 +106,8 @@ static struct error *run_collector(struct session *session, int *status)
     struct child_streams streams = {0, session->request->stdout_is_taken ? 2 : 1, 2};
     for (size_t i = 0; i < variables.count; i += 2)
         setenv(variables.items[i], variables.items[i + 1], 1);
+    if (session->request->rotate && session->request->store)
+        setenv(STORE_VARIABLE, session->request->store, 1);
     TRY(child_start(&child, &words, streams));
     child_finish(&child, CHILD_PASS_SIGNALS);
     *status = child.status;
@@ -100,7 +121,10 @@ struct error *session_collect(struct session *session)
     bool existed = lstat(session->trace, &before) == 0;
     int status;
     TRY(run_collector(session, &status));
-    if (lstat(session->trace, &after) != 0 || (existed && after.st_ino == before.st_ino))
+    if (lstat(session->trace, &after) != 0 ||
+        (existed && after.st_ino == before.st_ino &&
+         (!S_ISDIR(after.st_mode) ||
+          !memcmp(&after.st_mtim, &before.st_mtim, sizeof after.st_mtim))))
         return error_new("nothing was recorded: tcollect ended with status %d", status);
     if (status && session->request->via)
         report_note("the command or '%s' ended with status %d", session->request->via, status);
@@ -118,7 +142,14 @@ struct error *session_take_snapshot(struct session *session)
         return remote_snapshot(&session->remote, &words, session->trace, session->snapshot);
     }
 
+    /* A collector that rotates takes the snapshots itself. */
+    if (!session->snapshot)
+        return NULL;
     vector_push(&words, session->gensyms);
+    if (session->request->store) {
+        vector_push(&words, "--store");
+        vector_push(&words, session->request->store);
+    }
     vector_push(&words, "-t");
     vector_push(&words, session->trace);
     add_options(session, options, &words);

@@ -192,7 +192,7 @@ static void append_libs(struct writer *writer)
                   writer->selection->profile->runs.items[module->run].facts.architecture);
         json_text(out, "name", module->name);
         json_text(out, "path", module->info.path);
-        json_text(out, "debugName", module->name);
+        json_text(out, "debugName", module->plain_name);
         json_text(out, "debugPath", module->info.path);
         json_literal(out, NULL, "\"breakpadId\":\"\",\"codeId\":null");
         json_end(out);

@@ -12,6 +12,7 @@
 #include "postproc/select/fold.h"
 #include "postproc/select/parallel.h"
 #include "postproc/views/process_details.h"
+#include "postproc/views/runs.h"
 
 #define LISTED_VALUES_MAX 3
 
@@ -245,6 +246,7 @@ static void append_processes(const struct selection *selection, bool kept, struc
         json_text(out, "command", process->facts.command);
         json_integer(out, "pid", process->facts.pid);
         json_integer(out, "parent", process->facts.parent_pid);
+        json_integer(out, "run", process->run);
         if (row != MAP_NONE) {
             const union cell *ended = table_cell(&table, row, status);
             json_text(out, "arguments", table_text(&table, row, arguments));
@@ -299,6 +301,26 @@ static void append_ranks(const struct selection *selection, struct json *out)
     json_texts(out, "missingRanks", &missing.texts.strings);
 }
 
+/* Ranks are runs too, but of one moment. */
+static void append_runs(const struct selection *selection, struct json *out)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE uint32_t *order = runs_in_order(profile);
+    AUTO_ARENA struct arena arena = {0};
+    json_array(out, "runs");
+    for (size_t i = 0; selection->numbered_ranks < 2 && i < profile->runs.count; i++) {
+        const struct profile_run *run = &profile->runs.items[order[i]];
+        json_object(out, NULL);
+        json_integer(out, "index", order[i]);
+        json_text(out, "date", runs_date(run->facts.start_unix_time, 0, &arena));
+        json_text(out, "host", run->facts.host);
+        json_text(out, "file", file_of(run));
+        json_texts(out, "tags", runs_tags(run, &arena));
+        json_end(out);
+    }
+    json_end(out);
+}
+
 /* In microseconds: the run, or what --time keeps of it. */
 static uint64_t selected_time(const struct profile *profile, const struct view_settings *settings)
 {
@@ -328,6 +350,7 @@ void header_append(struct catalog *catalog, const struct rows *rows,
     append_processes(selection, rows->has_threads, out);
     append_threads(selection, rows->has_threads, out);
     append_ranks(selection, out);
+    append_runs(selection, out);
     json_texts(out, "paths", &catalog->paths.strings);
     json_texts(out, "warnings", &selection->warnings->texts.strings);
 }

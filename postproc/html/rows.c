@@ -4,6 +4,7 @@
 #include "postproc/export/stacks.h"
 #include "postproc/select/aggregate.h"
 #include "postproc/select/parallel.h"
+#include "postproc/views/runs.h"
 
 #define ROWS_MAX 1500000
 #define RANK_ROWS_MAX 300000
@@ -170,22 +171,28 @@ static struct rank_row weigh_rank(const struct selection *selection, const u32_v
 static void collect_ranks(const struct catalog *catalog, struct rows *rows)
 {
     const struct selection *selection = catalog->run.selection;
-    size_t events = selection->profile->events.count;
+    const struct profile *profile = selection->profile;
+    bool by_run = selection->numbered_ranks < 2;
+    size_t events = profile->events.count,
+           count = by_run ? profile->runs.count : selection->numbered_ranks;
+    AUTO_FREE uint32_t *order = runs_in_order(profile);
     AUTO(aggregate)
     struct aggregate *counts = aggregate_new(selection, aggregate_by_function, NULL);
-    AUTO_FREE bool *kept =
-        find_heaviest(counts, RANK_ROWS_MAX / selection->numbered_ranks / events);
+    AUTO_FREE bool *kept = find_heaviest(counts, RANK_ROWS_MAX / count / events);
     AUTO_FREE struct parallel_place *parallel = parallel_find_places(selection->profile);
-    AUTO_FREE u32_vector *groups = must_calloc(selection->numbered_ranks, sizeof *groups);
+    AUTO_FREE u32_vector *groups = must_calloc(count, sizeof *groups);
     for (uint32_t i = 0; i < selection->groups.count; i++) {
-        uint32_t rank = selection_rank_of(selection, selection->groups.items[i].owner.thread);
-        if (rank < selection->numbered_ranks)
+        uint32_t thread = selection->groups.items[i].owner.thread;
+        uint32_t rank = by_run ? profile_process_of(profile, thread)->run
+                               : selection_rank_of(selection, thread);
+        if (rank < count)
             vector_push(&groups[rank], i);
     }
-    for (uint32_t rank = 0; rank < selection->numbered_ranks; rank++) {
-        aggregate_count_groups(counts, groups[rank].items, groups[rank].count);
+    for (uint32_t rank = 0; rank < count; rank++) {
+        u32_vector *own = &groups[by_run ? order[rank] : rank];
+        aggregate_count_groups(counts, own->items, own->count);
         for (uint32_t event = 0; event < events; event++) {
-            vector_push(&rows->ranks, weigh_rank(selection, &groups[rank], parallel, event, rank));
+            vector_push(&rows->ranks, weigh_rank(selection, own, parallel, event, rank));
             vector_each (row, aggregate_rows(counts))
                 if (kept[*row] && aggregate_total(counts, *row)[event].weight)
                     vector_push(&rows->ranks,
@@ -193,7 +200,7 @@ static void collect_ranks(const struct catalog *catalog, struct rows *rows)
                                                   aggregate_self(counts, *row)[event].weight,
                                                   aggregate_total(counts, *row)[event].weight});
         }
-        vector_free(&groups[rank]);
+        vector_free(own);
     }
 }
 
@@ -220,7 +227,7 @@ void rows_collect(struct catalog *catalog, struct rows *rows)
         collect_by_group(&catalog->run, rows->has_threads, &rows->run);
     else
         collect_by_stack(&catalog->run, NULL, profile->events.count, &rows->run);
-    if (!rows->has_threads && selection->numbered_ranks > 1)
+    if (!rows->has_threads && (selection->numbered_ranks > 1 || profile->runs.count > 1))
         collect_ranks(catalog, rows);
     if (rows->run.count && !(rows->has_threads && has_merged_run(profile)))
         warnings_add(selection->warnings,

@@ -28,7 +28,7 @@ typedef VECTOR(struct row) row_vector;
 
 /*
  * A rank's weights in one of the heaviest functions. With PROFILE_NONE, `total` is all its weight,
- * and `self` is the part outside MPI and OpenMP.
+ * and `self` is the part outside MPI and OpenMP. Without ranks, the runs stand in, oldest first.
  */
 struct rank_row {
     uint32_t event, rank, function;

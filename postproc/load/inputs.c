@@ -119,9 +119,13 @@ static void add_trace(struct inputs *inputs, const char *path)
     else if (text_ends_with(path, ".trc"))
         root -= strlen(".trc");
     AUTO_FREE char *snapshot = must_format("%.*s.syms", (int)root, path);
+    AUTO_FREE char *shared =
+        must_format("%.*s" INPUTS_FOLDER_SNAPSHOT, (int)(text_base_name(path) - path), path);
+    if (exists(shared))
+        add_snapshot(inputs, shared, false);
     if (exists(snapshot))
         add_snapshot(inputs, snapshot, false);
-    else if (!add_host_snapshot(inputs, path))
+    else if (!add_host_snapshot(inputs, path) && !exists(shared))
         vector_push(&inputs->without_snapshot, path);
 }
 

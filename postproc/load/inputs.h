@@ -5,6 +5,9 @@
 #include "common/base/error.h"
 #include "common/base/string_pool.h"
 
+/* What --save-syms writes into a folder, and every trace there brings with it. */
+#define INPUTS_FOLDER_SNAPSHOT "all-runs.syms"
+
 struct input_trace {
     const char *path;
     const char *origin; /* what the user named: the trace, or its folder */

@@ -1,7 +1,9 @@
 #include "postproc/load/load.h"
 
+#include "common/base/hash.h"
 #include "common/base/input_file.h"
 #include "common/base/text.h"
+#include "formats/syms/store.h"
 #include "postproc/load/reading.h"
 #include "postproc/load/runs.h"
 #include "postproc/load/wall.h"
@@ -48,7 +50,7 @@ static struct error *read_snapshots(struct profile *profile, const struct inputs
             warnings_add(warnings, "%s", error->message);
     }
     if (!request->snapshots || !request->snapshots->count) {
-        if (!request->temporary)
+        if (!request->temporary && !request->store)
             warn_of_missing_snapshots(inputs, warnings);
         return NULL;
     }
@@ -57,9 +59,31 @@ static struct error *read_snapshots(struct profile *profile, const struct inputs
     return NULL;
 }
 
-static struct error *join_runs(struct profile *profile, const struct inputs *inputs,
-                               struct warnings *warnings)
+static void read_store(struct profile *profile, const char *store)
 {
+    AUTO_MAP struct map seen = {0};
+    vector_each (module, &profile->modules) {
+        const struct identity *identity = &module->info.identity;
+        uint32_t next = (uint32_t)seen.count;
+        if (map_intern(&seen, hash_bytes(identity->bytes, identity->size, 0),
+                       identity->load_address, next) == next)
+            store_read(store, identity, profile->syms);
+    }
+}
+
+static struct error *no_run_chosen(const struct profile_request *request)
+{
+    return error_new("no run in %s passes --tag, --since and --until; --view runs lists them all",
+                     inputs_shown_name(request->inputs->items[0]));
+}
+
+static struct error *join_runs(struct profile *profile, const struct inputs *inputs,
+                               const struct profile_request *request, struct warnings *warnings)
+{
+    if (run_choice_is_set(request->choice))
+        runs_keep_chosen(profile, request->choice);
+    if (!profile->runs.count)
+        return no_run_chosen(request);
     runs_drop_copies(profile, warnings);
     TRY(runs_number_events(profile, warnings));
     if (profile->is_named && (inputs->has_folder || profile->runs.count > 1))
@@ -85,6 +109,13 @@ struct error *profile_load(const struct profile_request *request, struct warning
                          "or use --lookup or --dump",
                          inputs.snapshots.count ? inputs.snapshots.items[0].path : "no input");
 
+    if (request->store && !input_is_directory(request->store))
+        return error_new("the store %s is not a folder", request->store);
+    if (run_choice_is_set(request->choice) && inputs.traces.count) {
+        run_choice_narrow(request->choice, &inputs, warnings);
+        if (!inputs.traces.count)
+            return no_run_chosen(request);
+    }
     AUTO(profile) struct profile *profile = profile_new();
     CLEANUP(interner_free) struct interner interner = {profile};
     profile->naming = request->naming;
@@ -96,10 +127,12 @@ struct error *profile_load(const struct profile_request *request, struct warning
         TRY(read_snapshots(profile, &inputs, request, warnings));
     if (inputs.traces.count)
         TRY(read_traces(&interner, &inputs, request, warnings));
+    if (request->store && profile->is_named)
+        read_store(profile, request->store);
     if (request->modules_only)
         resolve_modules_of_layers(&interner);
     else
-        TRY(join_runs(profile, &inputs, warnings));
+        TRY(join_runs(profile, &inputs, request, warnings));
     *loaded = TAKE(profile);
     return NULL;
 }

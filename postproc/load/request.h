@@ -1,7 +1,7 @@
 /* What to load. Everything is borrowed. */
 #pragma once
 
-#include "postproc/profile/profile.h"
+#include "postproc/load/choice.h"
 
 enum profile_times {
     TIMES_NONE,
@@ -14,8 +14,10 @@ enum profile_times {
 };
 
 struct profile_request {
-    const string_vector *inputs;    /* traces, snapshots and folders of them */
-    const string_vector *snapshots; /* further snapshots, or NULL */
+    const string_vector *inputs;     /* traces, snapshots and folders of them */
+    const string_vector *snapshots;  /* further snapshots, or NULL */
+    const char *store;               /* or NULL */
+    const struct run_choice *choice; /* or NULL */
     enum profile_times times;
     size_t samples_limit; /* with more than this, unless it is 0, `samples` stays empty */
     bool by_cpu;

@@ -79,13 +79,9 @@ static void drop_threads(struct profile *profile, const uint32_t *runs)
     profile->samples.count = samples;
 }
 
-void runs_drop_copies(struct profile *profile, struct warnings *warnings)
+/* `kept` has, for each run, itself, the copy that stands for it, or PROFILE_NONE. */
+static void drop_runs(struct profile *profile, const uint32_t *kept)
 {
-    AUTO_FREE uint32_t *kept = must_calloc(profile->runs.count, sizeof *kept);
-    size_t copies = choose_copies(profile, kept);
-    if (!copies)
-        return;
-    warn_of_copies(profile, kept, copies, warnings);
     AUTO_FREE uint32_t *renumber = must_calloc(profile->runs.count, sizeof *renumber);
     uint32_t runs = 0;
     for (uint32_t i = 0; i < profile->runs.count; i++)
@@ -101,7 +97,25 @@ void runs_drop_copies(struct profile *profile, struct warnings *warnings)
     }
     profile->runs.count = runs;
     vector_each (module, &profile->modules)
-        module->run = renumber[kept[module->run]];
+        module->run = kept[module->run] == PROFILE_NONE ? 0 : renumber[kept[module->run]];
+}
+
+void runs_drop_copies(struct profile *profile, struct warnings *warnings)
+{
+    AUTO_FREE uint32_t *kept = must_calloc(profile->runs.count, sizeof *kept);
+    size_t copies = choose_copies(profile, kept);
+    if (!copies)
+        return;
+    warn_of_copies(profile, kept, copies, warnings);
+    drop_runs(profile, kept);
+}
+
+void runs_keep_chosen(struct profile *profile, const struct run_choice *choice)
+{
+    AUTO_FREE uint32_t *kept = must_calloc(profile->runs.count, sizeof *kept);
+    for (uint32_t i = 0; i < profile->runs.count; i++)
+        kept[i] = run_choice_takes(choice, &profile->runs.items[i]) ? i : PROFILE_NONE;
+    drop_runs(profile, kept);
 }
 
 /* `taken` has a bit for each event that the run already uses, since a run may list a name twice. */

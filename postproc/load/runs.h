@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "postproc/profile/profile.h"
+#include "postproc/load/choice.h"
 
 /* Of the copies of one run, keeps that with the most samples. */
 void runs_drop_copies(struct profile *profile, struct warnings *warnings);
@@ -12,3 +12,5 @@ void runs_drop_copies(struct profile *profile, struct warnings *warnings);
  */
 struct error *runs_number_events(struct profile *profile, struct warnings *warnings) MUST_CHECK;
 void runs_warn_of_missing_ranks(const struct profile *profile, struct warnings *warnings);
+/* For files that hold several runs. It may leave none. */
+void runs_keep_chosen(struct profile *profile, const struct run_choice *choice);

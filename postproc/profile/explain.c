@@ -187,7 +187,14 @@ static void append_fix(struct buffer *fix, const struct profile *profile,
         module->run < profile->runs.count ? &profile->runs.items[module->run] : NULL;
     const struct code_runtime *runtime = runtime_of_module(profile, module);
     bool remote = run && advice_is_remote(run);
-    if (reason == REASON_NO_MAPPING) {
+    const struct syms_header *header = best_header(module);
+    if (header && header->flags & SYMS_LAYER_STORED) {
+        AUTO_BUFFER struct buffer options = {0};
+        buffer_append_text(&options, "--store ");
+        advice_append_file(&options, header->names_from ? header->names_from : "DIR");
+        buffer_append_text(fix, append_report(fix, run, buffer_text(&options)));
+        buffer_append_text(fix, "or a copy of that folder");
+    } else if (reason == REASON_NO_MAPPING) {
         append_for_no_mapping(fix, run);
     } else if (runtime && !explain_names_from(module)) {
         append_for_runtime(fix, runtime, module->pid);
@@ -200,7 +207,7 @@ static void append_fix(struct buffer *fix, const struct profile *profile,
     } else if (module->info.identity.tag == IDENTITY_NONE) {
         buffer_append_text(fix, append_rerun(fix, run, ""));
         buffer_append_text(fix, "as a user who can read ");
-        advice_append_word(fix, module->name);
+        advice_append_word(fix, module->plain_name);
     } else if (remote && (reason == REASON_KALLSYMS_HIDDEN || reason == REASON_NO_SNAPSHOT)) {
         buffer_append_text(fix, append_rerun(fix, run, ""));
         buffer_append_text(fix, reason == REASON_NO_SNAPSHOT ? "which takes a new snapshot there"
@@ -217,8 +224,10 @@ static void append_fix(struct buffer *fix, const struct profile *profile,
         bool stripped = reason == REASON_STRIPPED;
         buffer_append_text(fix, append_report(fix, run, "-S DIR"));
         buffer_append_text(fix, stripped ? "DIR holds an unstripped " : "DIR holds the ");
-        advice_append_word(fix, module->name);
+        advice_append_word(fix, module->plain_name);
         buffer_append_text(fix, stripped ? " or its debug file" : " that ran, or its debug file");
+        if (module->info.kind == MODULE_SHARED && module->info.identity.tag == IDENTITY_BUILD_ID)
+            buffer_append_text(fix, "; or try --debuginfod");
     }
 }
 
@@ -263,7 +272,13 @@ static void warn_of_module(const struct profile *profile, uint32_t index, struct
         return;
     AUTO_STRING_POOL struct string_pool texts = {0};
     struct explanation explanation = explain_unnamed(profile, index, &texts);
-    if (explanation.reason == REASON_IDENTITY_DIFFERS)
+    const struct syms_header *best = best_header(module);
+    if (best && best->flags & SYMS_LAYER_STORED)
+        warnings_add(warnings,
+                     "some names are not in the snapshot but in the store %s; give it, or a copy, "
+                     "with --store",
+                     best->names_from ? best->names_from : "");
+    else if (explanation.reason == REASON_IDENTITY_DIFFERS)
         warnings_add(warnings, "%s has no names, since its identity differs: %s", module->info.path,
                      explanation.detail);
 }

@@ -43,6 +43,41 @@ static void open_layers(struct profile *profile, struct profile_module *module)
     }
 }
 
+/* Libraries of one name in different folders of one run are different libraries. */
+static bool is_other_build(const struct profile_module *a, const struct profile_module *b)
+{
+    return a->code != b->code && (a->info.kind == MODULE_USER || a->run != b->run ||
+                                  text_equal(a->info.path, b->info.path));
+}
+
+static void name_builds(struct profile *profile)
+{
+    AUTO_MAP struct map firsts = {0}, varied = {0}, marks = {0};
+    struct profile_module *modules = profile->modules.items;
+    for (uint32_t i = 0; i < profile->modules.count; i++) {
+        uintptr_t name = (uintptr_t)modules[i].plain_name;
+        if (!goes_by_path(&modules[i].info) &&
+            modules[i].info.identity.tag != IDENTITY_UNVERIFIED &&
+            is_other_build(&modules[map_intern(&firsts, name, 0, i)], &modules[i]))
+            map_intern(&varied, name, 0, 0);
+    }
+    for (uint32_t i = 0; i < profile->modules.count; i++) {
+        const struct identity *identity = &modules[modules[i].code].info.identity;
+        uintptr_t name = (uintptr_t)modules[i].plain_name;
+        if (goes_by_path(&modules[i].info) || map_get(&varied, name, 0) == MAP_NONE)
+            continue;
+        uint32_t mark =
+            (uint32_t)identity->bytes[0] << 16 | identity->bytes[1] << 8 | identity->bytes[2];
+        AUTO_BUFFER struct buffer text = {0};
+        buffer_printf(&text, "%s@%06x", modules[i].plain_name, mark);
+        for (uint32_t clash = 0;
+             map_intern(&marks, name, map_pair(mark, clash), modules[i].code) != modules[i].code;
+             clash++)
+            buffer_put_u8(&text, '+');
+        modules[i].name = string_pool_intern(&profile->strings, buffer_text(&text));
+    }
+}
+
 void resolve_modules(struct profile *profile)
 {
     AUTO_MAP struct map seen = {0};
@@ -51,11 +86,13 @@ void resolve_modules(struct profile *profile)
         if (!module->info.path || !*module->info.path)
             module->info.path = "[unknown]";
         const char *name = text_base_name(module->info.path);
-        module->name = string_pool_intern(&profile->strings, *name ? name : module->info.path);
+        module->name = module->plain_name =
+            string_pool_intern(&profile->strings, *name ? name : module->info.path);
         module->code = first_with_code(profile, &seen, i);
         if (i != PROFILE_NO_MAPPING)
             open_layers(profile, module);
     }
+    name_builds(profile);
 }
 
 void resolve_modules_of_layers(struct interner *interner)

@@ -76,7 +76,8 @@ struct profile_thread {
 
 struct profile_module {
     struct module_info info; /* as the first trace that names it has it */
-    const char *name;        /* the base name */
+    const char *plain_name;  /* the base name */
+    const char *name; /* the same, or NAME@BUILD where the profile has several builds of it */
     /* The first module with the same code, under which reports count this one. */
     uint32_t code;
     uint32_t pid;     /* of generated code; otherwise 0 */

@@ -129,20 +129,27 @@ static void put_cell(struct sheet *sheet, enum column_type type, const union cel
     }
 }
 
+static void put_rows(struct sheet *sheet, const struct table *table)
+{
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        for (size_t event = 0; event < table->event_count; event++) {
+            put_tally(sheet, event, table_self(table, row)[event]);
+            put_tally(sheet, event, table_total(table, row)[event]);
+        }
+        for (size_t i = 0; i < table->columns.count; i++)
+            if (table->columns.items[i].spec.key)
+                put_cell(sheet, table->columns.items[i].spec.type, table_cell(table, row, i));
+        end_line(sheet);
+    }
+}
+
 static void render_delimited(const struct rendering *to, const struct table *table, char separator)
 {
     struct sheet sheet = {.to = to, .table = table, .separator = separator};
     put_headings(&sheet);
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        for (size_t event = 0; event < table->event_count; event++) {
-            put_tally(&sheet, event, table_self(table, row)[event]);
-            put_tally(&sheet, event, table_total(table, row)[event]);
-        }
-        for (size_t i = 0; i < table->columns.count; i++)
-            if (table->columns.items[i].spec.key)
-                put_cell(&sheet, table->columns.items[i].spec.type, table_cell(table, row, i));
-        end_line(&sheet);
-    }
+    do
+        put_rows(&sheet, table);
+    while (!ferror(to->out) && table_next_rows(table));
     buffer_free(&sheet.line);
 }
 

@@ -112,6 +112,20 @@ void json_texts(struct json *json, const char *key, const string_vector *texts)
     json_end(json);
 }
 
+void json_pairs(struct json *json, const char *key, const string_vector *pairs)
+{
+    json_object(json, key);
+    vector_each (pair, pairs) {
+        size_t length = strcspn(*pair, "=");
+        AUTO_FREE char *name = must_strndup(*pair, length);
+        json_text(json, NULL, name);
+        buffer_append_text(json->out, json->style & JSON_SPACED ? ": " : ":");
+        json->follows = false;
+        json_text(json, NULL, *pair + length + ((*pair)[length] != 0));
+    }
+    json_end(json);
+}
+
 void json_integer(struct json *json, const char *key, int64_t value)
 {
     number_append_signed(json_value(json, key), value);

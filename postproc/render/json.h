@@ -33,6 +33,8 @@ void json_end(struct json *json);
 /* NULL gives null. A byte that is not UTF-8 becomes the four characters \xNN. */
 void json_text(struct json *json, const char *key, const char *text);
 void json_texts(struct json *json, const char *key, const string_vector *texts);
+/* An object of texts that are each KEY=VALUE. */
+void json_pairs(struct json *json, const char *key, const string_vector *pairs);
 void json_integer(struct json *json, const char *key, int64_t value);
 void json_unsigned(struct json *json, const char *key, uint64_t value);
 /* null when it is not finite. */

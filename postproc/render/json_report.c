@@ -12,6 +12,8 @@ static void put_cell(struct json *json, const struct column_spec *spec, const un
         json_literal(json, spec->key, "null");
     } else if (spec->type == COLUMN_TEXT) {
         json_text(json, spec->key, cell->text);
+    } else if (spec->flags & COLUMN_PAIRS) {
+        json_pairs(json, spec->key, cell->texts);
     } else if (spec->type == COLUMN_TEXTS) {
         json_texts(json, spec->key, cell->texts);
     } else if (spec->type == COLUMN_INTEGER) {
@@ -135,12 +137,14 @@ void render_json(const struct rendering *to, const struct table *table)
     json_unsigned(&json, "rows_left_out", table->rows_left_out);
     json.gap = "\n ";
     json_array(&json, "rows");
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        json.gap = "\n  ";
-        put_row(&json, table, row);
-        fwrite(out.data, 1, out.size, to->out);
-        out.size = 0;
-    }
+    do {
+        for (size_t row = 0; row < table_row_count(table); row++) {
+            json.gap = "\n  ";
+            put_row(&json, table, row);
+            fwrite(out.data, 1, out.size, to->out);
+            out.size = 0;
+        }
+    } while (!ferror(to->out) && table_next_rows(table));
     json_end(&json);
     json_end(&json);
     fprintf(to->out, "%s\n", buffer_text(&out));

@@ -126,6 +126,19 @@ void table_note(struct table *table, const char *format, ...)
     vector_push(&table->notes, arena_string(&table->arena, text));
 }
 
+bool table_next_rows(const struct table *shown)
+{
+    struct table *table = (struct table *)shown;
+    if (!table->add_next_rows || !table_row_count(table))
+        return false;
+    vector_each (column, &table->columns)
+        column->cells.count = column->present.count = 0;
+    table->keys.count = table->counts.count = table->notes.count = 0;
+    arena_free(&table->arena);
+    table->add_next_rows(table);
+    return table_row_count(table);
+}
+
 static void keep_cells(struct column *column, const uint32_t *rows, size_t count)
 {
     if (!column->cells.count)

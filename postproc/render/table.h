@@ -22,6 +22,7 @@ enum column_flags {
     COLUMN_PATH = 2,     /* likewise its start */
     COLUMN_LEADING = 4,  /* text shows it right after the counts, before the other columns */
     COLUMN_OPTIONAL = 8, /* text leaves it out when every cell is null or false */
+    COLUMN_PAIRS = 16,   /* its texts are KEY=VALUE, and JSON makes an object of them */
 };
 
 struct column_spec {
@@ -61,6 +62,8 @@ struct table {
     /* Whatever the view's own text printer needs, released with the table. */
     void *extra;
     void (*free_extra)(void *extra);
+    /* For a table that comes in parts: adds the next rows, or none at the end. */
+    void (*add_next_rows)(struct table *table);
     struct arena arena;
 };
 
@@ -113,6 +116,8 @@ const char *table_text(const struct table *table, size_t row, size_t column);
 
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Replaces the rows of a table that comes in parts with the next ones. False at its end. */
+bool table_next_rows(const struct table *table);
 /* Keeps just these rows, in this order. */
 void table_keep(struct table *table, const uint32_t *rows, size_t count);
 

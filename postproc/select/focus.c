@@ -42,10 +42,12 @@ static bool module_matches(const struct profile_module *module, const char *type
                            enum strictness way)
 {
     if (way == MATCH_EXACT)
-        return text_equal(typed, module->name) || text_equal(typed, module->info.path);
+        return text_equal(typed, module->name) || text_equal(typed, module->plain_name) ||
+               text_equal(typed, module->info.path);
     if (way == MATCH_PATTERN)
-        return matches_pattern(typed, module->name) || matches_pattern(typed, module->info.path);
-    const char *name = module->name + (module->name[0] == '[');
+        return matches_pattern(typed, module->name) || matches_pattern(typed, module->plain_name) ||
+               matches_pattern(typed, module->info.path);
+    const char *name = module->plain_name + (module->plain_name[0] == '[');
     typed = text_base_name(typed);
     size_t length = strlen(typed);
     return length && !strncasecmp(name, typed, length) &&

@@ -1,30 +1,8 @@
 /* The views that count by who ran, not by what: processes, threads, cpus and ranks. */
 #include "postproc/select/selection.h"
 #include "postproc/views/process_details.h"
+#include "postproc/views/rows.h"
 #include "postproc/views/summary.h"
-#include "postproc/views/view.h"
-
-/* Under --function or --module, self is what was sampled in a match and total what was under one.
- */
-static void add_group(const struct selection *selection, const struct profile_group *group,
-                      struct table *table, size_t row)
-{
-    const struct profile *profile = selection->profile;
-    struct tally *self = &table_self(table, row)[group->owner.event];
-    struct tally *total = &table_total(table, row)[group->owner.event];
-    if (!selection->chosen_stacks) {
-        tally_add(self, group->total);
-        tally_add(total, group->total);
-        return;
-    }
-    for (struct tallies each = selection_tallies(selection, group); tallies_next(&each);) {
-        const struct profile_location *location =
-            &profile->locations.items[profile->stacks.items[each.stack].location];
-        if (selection_has_function(selection, profile_frames(profile, location)->function))
-            tally_add(self, each.tally);
-        tally_add(total, each.tally);
-    }
-}
 
 static bool has_samples(const struct selection *selection, const struct profile_group *group)
 {
@@ -44,7 +22,7 @@ static void count_by(const struct selection *selection, struct table *table,
         uint32_t row = map_intern(&rows, key, 0, next);
         if (row == next)
             table_add_row(table, key, NULL, NULL);
-        add_group(selection, group, table, row);
+        rows_add_group(selection, group, table, row);
     }
 }
 
@@ -171,7 +149,7 @@ static void build_ranks(const struct selection *selection, const struct view_set
         table_set_text(table, row, column + 1, *rank->host ? rank->host : NULL);
     }
     vector_each (group, &selection->groups)
-        add_group(selection, group, table, selection_rank_of(selection, group->owner.thread));
+        rows_add_group(selection, group, table, selection_rank_of(selection, group->owner.thread));
     note_imbalance(selection, table);
     if (!selection->numbered_ranks && selection->ranks.count)
         table_note(table, "No process has an MPI rank, so each row is a whole run.");

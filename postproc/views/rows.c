@@ -130,3 +130,23 @@ void rows_set_range(const struct profile *profile, struct table *table, size_t r
     table_set_address(table, row, start_column, symbol->start);
     table_set_address(table, row, start_column + 1, symbol->end);
 }
+
+void rows_add_group(const struct selection *selection, const struct profile_group *group,
+                    struct table *table, size_t row)
+{
+    const struct profile *profile = selection->profile;
+    struct tally *self = &table_self(table, row)[group->owner.event];
+    struct tally *total = &table_total(table, row)[group->owner.event];
+    if (!selection->chosen_stacks) {
+        tally_add(self, group->total);
+        tally_add(total, group->total);
+        return;
+    }
+    for (struct tallies each = selection_tallies(selection, group); tallies_next(&each);) {
+        const struct profile_location *location =
+            &profile->locations.items[profile->stacks.items[each.stack].location];
+        if (selection_has_function(selection, profile_frames(profile, location)->function))
+            tally_add(self, each.tally);
+        tally_add(total, each.tally);
+    }
+}

@@ -38,6 +38,11 @@ void group_lists_free(struct group_lists *lists);
 /* Counts the groups of one thread or process. */
 void group_lists_count(const struct group_lists *lists, size_t owner, struct aggregate *aggregate);
 
+/* Under --function or --module, self is what was sampled in a match and total what was under one.
+ */
+void rows_add_group(const struct selection *selection, const struct profile_group *group,
+                    struct table *table, size_t row);
+
 /* For an unnamed function, sets that column to its start and the next to its end. */
 void rows_set_range(const struct profile *profile, struct table *table, size_t row,
                     size_t start_column, uint32_t function);

@@ -138,7 +138,7 @@ void view_run(const struct view *view, const struct selection *selection,
         if (settings->order == ORDER_NAME)
             table_sort_by_name(table);
     }
-    if (!settings->wishes.laid_out) {
+    if (!settings->wishes.laid_out && !table->add_next_rows) {
         view_add_short_names(selection, table);
         add_aliases(selection->profile, table);
     }

@@ -41,7 +41,7 @@ struct view {
     unsigned traits;
     enum table_order order; /* which count -l looks at */
     enum compare_by compared;
-    bool by_cpu, pages; /* what to ask of profile_load() */
+    bool by_cpu, pages, times; /* what to ask of profile_load() */
 };
 
 /* Builds the view and limits it. */

@@ -6,7 +6,7 @@ CONDA_RUNTIMES=${TPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tprof}/conda
 
 # The folder of each, and its packages.
 declare -gA CONDA_PACKAGES=(
-    [go]=go-nocgo [postgres]=postgresql
+    [go]=go-nocgo [postgres]=postgresql [duckdb]=duckdb-cli
     [python3.9]=python=3.9 [python3.10]=python=3.10 [python3.11]=python=3.11
     [python3.12]="python=3.12 numpy" [python3.13]=python=3.13 [python3.14]=python=3.14
 )

@@ -22,6 +22,7 @@ parser.add_argument("--host", default="card0")
 parser.add_argument("--machine")
 parser.add_argument("--program")
 parser.add_argument("--chain", action="append")
+parser.add_argument("--simpleperf", type=int, help="the version of its table of names")
 options = parser.parse_args()
 
 
@@ -78,6 +79,25 @@ def compress(plain):
     return b"".join(record(81, packed[at:at + 96]) for at in range(0, len(packed), 96))
 
 
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    return b"".join(varint(n << 3) + varint(value) if isinstance(value, int)
+                    else varint(n << 3 | 2) + varint(len(value)) + value for n, value in fields)
+
+
+def names_of(path, kind, address, start, name):
+    if options.simpleperf == 1:
+        body = path + b"\0" + pack("IQIQI", kind, address, 1, start, 0x20) + name + b"\0"
+        body += pack("Q", 0) if kind == 2 else b""
+    else:
+        symbol = message((1, start), (2, 0x20), (3, name))
+        body = message((1, path), (2, kind), (3, address), (4, symbol), (6, message((1, 0))))
+    return pack("I", len(body)) + body
+
+
 records = b"".join([
     mmap(0, 0xc0000000, "[kernel.kallsyms]_text", KERNEL, 0xc0000000),
     comm(1, "first"), mmap(2, 0x10000, "/bin/first"), mmap(2, 0x70000, "/lib/libx.so"),
@@ -105,6 +125,12 @@ events = [attributes(0, 0), attributes(1, 2)]
 ids = build_id("/bin/first", bytes(range(1, 17)))
 features = {3: string(options.host), 4: string("4.4.0"),
             6: string(options.machine or ("s390x" if options.big_endian else "i686"))}
+if options.simpleperf:
+    features[128 if options.simpleperf == 1 else 132] = b"".join([
+        names_of(b"/bin/first", 2, 0x5000, 0x5000, b"_ZN3app5firstEv"),
+        names_of(b"/lib/libx.so", 2, 0, 0x30, b"caller"),
+        names_of(b"/bin/second", 2, 0, 0x900, b"elsewhere"),
+        names_of(b"[kernel.kallsyms]", 0, 0, 0xc0000100, b"schedule")])
 magic = b"PERFFILE" if options.old else pack("Q", int.from_bytes(b"PERFILE2", "little"))
 
 if options.pipe:
@@ -118,7 +144,8 @@ else:
     data_at = 104 + 16 + len(table)
     parts = [magic, pack("8Q", 104, len(table) // 2, 120, len(table), data_at,
                          0 if options.unfinished else len(records), 0, 0),
-             pack("4Q", sum(1 << n for n in features), 0, 0, 0), pack("QQ", 1, 2), table, records]
+             pack("4Q", *(sum(1 << n % 64 for n in features if n // 64 == i) for i in range(4))),
+             pack("QQ", 1, 2), table, records]
     if not options.unfinished:
         at = data_at + len(records) + 16 * len(features)
         for body in features.values():

@@ -207,3 +207,13 @@ END
     contains "$output" "expand beyond belief"
     is_the_made_recording
 }
+
+@test "the names that simpleperf put in a recording are used, in both of its layouts" {
+    for version in 1 2; do
+        python3 "$BATS_TEST_DIRNAME/make_perf_data.py" --simpleperf $version >perf.data
+        tcollect -q --from-perf perf.data -o v$version.trc
+        gensyms -q -t v$version.trc
+        equal "$(query '[.rows[] | select(.function) | "\(.function) \(.total[0])"] | sort | join(", ")' \
+            v$version.trc --view functions)" "app::first() 3, caller 3, schedule 1"
+    done
+}

@@ -97,3 +97,20 @@ for i in range(6000): re.sub("[0-9]+", lambda m: m[0] * 2, json.dumps({"k": list
     record run -g -F 2000 -- /usr/bin/python3 -c "$work"
     between "$(awk "BEGIN { print $theirs - 1.5 }")" "$(stack_share '^[^;]*;_(dl_)?start' run.trc)" 100
 }
+
+@test "a .debug_frame that is only in a detached file unwinds, unless that is of another build" {
+    need_perf_events
+    local complete='100 * .stacks.complete / .stacks.samples'
+    for id in sha1 none; do
+        compile app ryes.c -fno-asynchronous-unwind-tables -fomit-frame-pointer -Wl,--build-id=$id
+        objcopy --only-keep-debug --compress-debug-sections app app.debug
+        objcopy --strip-all --add-gnu-debuglink=app.debug app
+        record right -g -- ./app 0.2
+        between 90 "$(query "$complete" right.trc)" 100
+        between 90 "$(query '100 * (.rows[] | select(.function == "main") | .total[0]) / .events[0].samples' \
+            right.trc --view functions)" 100
+        compile app.debug ryes.c -fno-asynchronous-unwind-tables -Wl,--build-id=$id -DOTHER -O1
+        record wrong -g -- ./app 0.2
+        between 0 "$(query "$complete" wrong.trc)" 50
+    done
+}

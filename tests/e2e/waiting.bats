@@ -88,7 +88,7 @@ seconds() {
 @test "idle threads cost few bytes, and do not drown the answer" {
     record t --wall -- ./work pool 1000 1.5
     between 0 "$(stat -c %s t.trc)" 150000
-    equal "$(query '.rows[0].function' t.trc --view waits)" sleep_long
+    equal "$(query '[.rows[] | select(.reason != "preempted")][0].function' t.trc --view waits)" sleep_long
     equal "$(wait_of await_job .idle t.trc --reason lock)" true
     run tprof t.trc --view overview --width 80
     contains "$(tr -s '\n ' ' ' <<<"$output")" "1000 threads throughout"

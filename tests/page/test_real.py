@@ -223,7 +223,7 @@ class Waits(PageTest):
         self.open("waits", "#view=flame")
         events = {event["name"]: event["weight"]
                   for event in report(recorded("waits.trc"))["events"]}
-        self.assertEqual(self.frame(0, 0.5)["Waiting"], [percent(events["wait"], events["wall"])])
+        self.assertEqual(self.frame(0, 0.5)["Waiting"], percent(events["wait"], events["wall"]))
         running, waiting = self.frame_colour(1, 0.02), self.frame_colour(1, 0.45)
         self.assertGreater(running[0], running[2])
         self.assertLess(waiting[0], waiting[2])

@@ -14,8 +14,12 @@ ryes_has_equal_halves() {
 
 # report_has_equal_halves TEXT: the same, in the classic report.
 report_has_equal_halves() {
-    between 35 "$(awk '$1 == "first_half" { print $2; exit }' <<<"$1")" 62
-    between 35 "$(awk '$1 == "second_half" { print $2; exit }' <<<"$1")" 62
+    local first second
+    first=$(awk '$1 == "first_half" { print $2; exit }' <<<"$1")
+    second=$(awk '$1 == "second_half" { print $2; exit }' <<<"$1")
+    # These are shares of the machine, where a collector under a sanitizer takes a third.
+    between 50 "$(jq -n "$first + $second")" 100
+    between 38 "$(jq -n "100 * $first / ($first + $second)")" 62
 }
 
 # ryes_has_right_lines TRACE: each half's time is on the line where it spins.

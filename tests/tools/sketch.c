@@ -5,6 +5,7 @@
  * assert exact reports. Fields are parted by |, later ones may be left out, and \xNN is a byte.
  *
  *   event|NAME|PERIOD|PERCENT-RUNNING       a name that ends in "clock" counts nanoseconds
+ *   date|SECONDS                            since 1970, of the next run
  *   run|ID|HOST|RANK|RANKS|stacks           after the events
  *   module|PATH|KIND|PROBLEM|BUILD          PROBLEM "absent" leaves it out of the snapshot
  *   function|NAME|START|SIZE|PATH|FROM|UNTIL           in the last module
@@ -192,6 +193,8 @@ static struct error *obey(struct sketch *sketch)
     } else if (!strcmp(verb, "at")) {
         sketch->end.time = moment(sketch, 1);
         sketch->cpu = (uint32_t)number(sketch, 2);
+    } else if (!strcmp(verb, "date")) {
+        sketch->run.start_unix_time = number(sketch, 1) * 1000000;
     } else if (!strcmp(verb, "fact")) {
         return trc_writer_add_fact(sketch->writer, &(struct trc_fact){.key = sketch->fields[1],
                                                                       .value = sketch->fields[2]});

@@ -1,4 +1,4 @@
-// A bar for each rank or thread, with the mean as a dashed line.
+// A bar for each rank, thread or run, with the mean as a dashed line.
 import { hideTooltip, preparePen, roundStep, showTooltip, themeValue } from 'canvas.js';
 import { clamp, h } from 'dom.js';
 import { amountTitle, formatGrowth, formatWeight } from 'format.js';
@@ -10,6 +10,7 @@ import { amountTitle, formatGrowth, formatWeight } from 'format.js';
  * @property {number[]} weights
  * @property {number[]} waits drawn in grey above them
  * @property {import('spreads.js').Spread} spread of the weights
+ * @property {(weight: number) => string} [format] where they are not the event's
  */
 
 const CHART = { height: 176, left: 64, right: 8, top: 10, bottom: 24 };
@@ -46,6 +47,7 @@ export class LaneChart {
   show(bars) {
     this.bars = bars;
     const { context, lanes, weights, waits, spread } = bars;
+    const { format = (weight) => formatWeight(weight, context.slice.event) } = bars;
     const pen = preparePen(this.canvas, this.element.clientWidth, CHART.height);
     const { width, lanesPerBar, step } = this.geometry(bars);
     const wholes = weights.map((weight, lane) => weight + waits[lane]);
@@ -59,7 +61,7 @@ export class LaneChart {
       pen.fillStyle = line;
       pen.fillRect(CHART.left, Math.round(y(weight)), width, 1);
       pen.fillStyle = muted;
-      pen.fillText(formatWeight(weight, context.slice.event), CHART.left - 8, y(weight));
+      pen.fillText(format(weight), CHART.left - 8, y(weight));
     }
     const drawn = step > 4 ? Math.min(step * 0.8, 72) : step;
     const chosen = lanes.findIndex((lane) => lane.isChosen(context.state));
@@ -102,11 +104,11 @@ export class LaneChart {
   /** @param {MouseEvent} pointer */
   onHover(pointer) {
     if (!this.bars) return;
-    const { context, lanes, weights, waits, spread } = this.bars;
+    const { context, lanes, weights, waits, spread, format } = this.bars;
     const { event } = context.slice;
     const lane = this.laneAt(this.bars, pointer);
     showTooltip(pointer, lanes[lane].name, lanes[lane].place, [
-      [amountTitle(event), formatWeight(weights[lane], event)],
+      [amountTitle(event), format ? format(weights[lane]) : formatWeight(weights[lane], event)],
       ['Against the mean', formatGrowth(weights[lane], spread.mean)],
       ...(waits[lane] ? [['In MPI or OpenMP', formatWeight(waits[lane], event)]] : []),
     ]);

@@ -11,6 +11,7 @@ import { Inspector } from 'inspector.js';
 import { ListView, functionList, loopList, moduleList } from 'list_views.js';
 import { chooseNames } from 'names.js';
 import { hasManyProcesses, processList } from 'processes.js';
+import { RunsView } from 'runs_view.js';
 import { reshape } from 'shape.js';
 import { focusView, handleShortcut } from 'shortcuts.js';
 import { Slice, wholeRun } from 'slice.js';
@@ -61,6 +62,7 @@ function makeTabs(profile, update) {
     ['ranks', 'Ranks', profile.ranks.length > 1 && new SpreadView('rank', update)],
     ['processes', 'Processes', hasManyProcesses(profile) && new ListView('Processes', processList)],
     ['threads', 'Threads', hasTeams(profile) && new SpreadView('thread', update)],
+    ['runs', 'Runs', profile.runs.length > 1 && !comparison && new RunsView(update)],
     ['compare', 'Compare', comparison && new CompareView(profile, comparison, update)],
   ];
   return tabs.flatMap(([id, label, view]) => (view ? [{ id, label, view }] : []));

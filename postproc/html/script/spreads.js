@@ -1,4 +1,4 @@
-// How time spreads over lanes, where a lane is a rank or a thread.
+// How time spreads over lanes, where a lane is a rank, a thread or a run.
 import { eachSample } from 'slice.js';
 import { threadLabel } from 'timeline.js';
 
@@ -43,6 +43,30 @@ export function rankLanes({ profile, state }) {
   eachSample(profile, samples, { ...state, thread: -1, process: -1, rank: -1 }, (row) => {
     const { rank } = threads[samples.thread[row]];
     if (rank >= 0) lanes[rank].rows.push(row);
+  });
+  return lanes;
+}
+
+/**
+ * @param {Context} context
+ * @returns {Lane[]}
+ */
+export function runLanes({ profile, state }) {
+  const { samples, threads, processes, runs } = profile;
+  const oneDay = runs.every(({ date }) => date.slice(0, 10) === runs[0].date.slice(0, 10));
+  const lanes = runs.map(({ date, host, file, tags }) => ({
+    number: oneDay ? date.slice(11, 19) : date.slice(5, 16).replace('T', ' '),
+    name: date.replace('T', ' ').replace('Z', ' UTC') || file,
+    place: [host, ...tags, file].filter(Boolean).join(' · '),
+    rows: /** @type {number[]} */ ([]),
+    isChosen: () => false,
+    choice: {},
+  }));
+  if (!threads.length) return lanes;
+  const laneOf = new Map(runs.map(({ index }, lane) => [index, lanes[lane]]));
+  eachSample(profile, samples, state, (row) => {
+    const lane = laneOf.get(processes[threads[samples.thread[row]].process].run);
+    if (lane) lane.rows.push(row);
   });
   return lanes;
 }

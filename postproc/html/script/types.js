@@ -60,6 +60,7 @@
  * @property {string} command
  * @property {number} pid
  * @property {number} parent
+ * @property {number} run the `index` of one of the runs
  * @property {string} [arguments]
  * @property {string} [telling] those that tell it from its namesakes
  * @property {number} [exit]
@@ -108,6 +109,8 @@
  * @property {{name: string, process: number, tid: number, rank: number}[]} threads
  *     empty when there were too many samples to keep them apart
  * @property {{rank: number, host: string}[]} ranks
+ * @property {{index: number, date: string, host: string, file: string, tags: string[]}[]} runs
+ *     oldest first; empty for the ranks of a job
  * @property {string[]} missingRanks the warning about them
  * @property {LoopInfo[]} loops
  * @property {string} loopsNote what to say when none has samples

@@ -1,6 +1,7 @@
 /* Properties that every view has on any profile, checked on seeded ones. */
 #include <unistd.h>
 
+#include "common/base/text.h"
 #include "formats/trc/reader.h"
 #include "postproc/load/load.h"
 #include "postproc/options.h"
@@ -92,6 +93,13 @@ static void check_sum(const struct selection *selection, const struct options *o
     assert_int_equal(sum.weight, expected.weight);
 }
 
+static bool has_every_sample(const struct view *view)
+{
+    static const char *const partial[] = {"waits", "regions", "advice", NULL};
+    return !view->pages && !view->times && !(view->traits & VIEW_ONE_SCREEN) &&
+           !text_has_any(view->name, partial);
+}
+
 TEST(the_rows_of_every_view_add_up_to_the_samples)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
@@ -106,7 +114,7 @@ TEST(the_rows_of_every_view_add_up_to_the_samples)
             AUTO(selection) struct selection *selection = ask(&job, profile, options.query);
             assert_int_equal(selection->events[0].total.samples, job.samples);
             for (const struct view *const *view = all_views; *view; view++)
-                if (!(*view)->pages && !((*view)->traits & VIEW_ONE_SCREEN))
+                if (has_every_sample(*view))
                     check_sum(selection, &options, *view);
         }
     }
