@@ -138,6 +138,12 @@ static void add_vendor_code(struct parser *parser, struct event *event,
             code = pmu_new_code(pmu);
     code.config[0] = vendor->config;
     code.config[1] = vendor->config1;
+    code.config[2] = vendor->config2;
+    event->exclude_user |= vendor->exclude_user;
+    event->exclude_kernel |= vendor->exclude_kernel;
+    /* One modifier asked for each. */
+    if (event->exclude_user && event->exclude_kernel)
+        event->exclude_user = event->exclude_kernel = false;
     vector_push(&event->codes, code);
 }
 

@@ -79,10 +79,12 @@ static struct error *explain_denial(const struct perf_system *system, int errnum
     static const char *const needs[] = {"recording the whole machine needs", "kernel samples need",
                                         "perf events need"};
     long paranoid = perf_system_setting(system, "perf_event_paranoid", LONG_MIN);
+    /* The levels that Debian and Ubuntu add do not know the newer capability. */
+    const char *capability = paranoid > PERF_SCOPE_USER ? "CAP_SYS_ADMIN" : "CAP_PERFMON";
     if (paranoid > (long)scope && !(filtered && (errnum == EPERM || !geteuid())))
-        return error_new("kernel.perf_event_paranoid is %ld, and %s at most %d, or CAP_PERFMON "
+        return error_new("kernel.perf_event_paranoid is %ld, and %s at most %d, or %s "
                          "(sysctl kernel.perf_event_paranoid=%d)",
-                         paranoid, needs[scope], (int)scope, (int)scope);
+                         paranoid, needs[scope], (int)scope, capability, (int)scope);
     return error_new("perf_event_open is forbidden (%s) by %s, as in most containers",
                      strerror(errnum),
                      filtered ? "a seccomp filter or a missing CAP_PERFMON" : "a security policy");

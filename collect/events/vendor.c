@@ -42,7 +42,8 @@ bool vendor_find_event(const char *name, struct vendor_event *event)
     if (!load(&pfm) || pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
                                                  &encoding) != PFM_SUCCESS)
         return false;
-    *event = (struct vendor_event){attr.type, attr.config, attr.config1};
+    *event = (struct vendor_event){attr.type,    attr.config,       attr.config1,
+                                   attr.config2, attr.exclude_user, attr.exclude_kernel};
     return true;
 }
 

@@ -9,7 +9,8 @@
 
 struct vendor_event {
     uint32_t type;
-    uint64_t config, config1;
+    uint64_t config, config1, config2;
+    bool exclude_user, exclude_kernel; /* by the library's own modifiers */
 };
 
 bool vendor_is_available(void);

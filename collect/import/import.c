@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "collect/import/deferred.h"
 #include "collect/import/imported_run.h"
 #include "collect/import/locator.h"
 #include "collect/import/record_stream.h"
@@ -14,7 +15,8 @@
 
 enum {
     KERNEL_RECORD_SWITCH = 14,
-    KERNEL_RECORD_SWITCH_CPU_WIDE = 15
+    KERNEL_RECORD_SWITCH_CPU_WIDE = 15,
+    KERNEL_RECORD_CALLCHAIN_DEFERRED = 22,
 };
 
 struct import {
@@ -25,6 +27,7 @@ struct import {
     struct locator locator;
     struct perf_decoder decoder;
     struct order_queue queue;
+    struct deferred_chains deferred;
     bool begun;
     uint64_t first_sample_time;       /* UINT64_MAX until one has come */
     uint64_t latest_time, round_time; /* the latest now, and at the end of the last round */
@@ -38,6 +41,7 @@ struct import {
 static void import_free(struct import *import)
 {
     order_free(&import->queue);
+    deferred_free(&import->deferred);
     perf_decoder_free(&import->decoder);
     locator_free(&import->locator);
     imported_run_free(&import->imported);
@@ -105,6 +109,8 @@ static struct error *replay(struct import *import, struct bytes bytes)
         (record.type == RECORD_LOSS && repeats_losses(import, raw.type, &record)))
         return NULL;
     record.event = column == NO_COLUMN ? 0 : column;
+    if (record.type == RECORD_SAMPLE)
+        deferred_join(&import->deferred, &record.sample);
     disown_stray_address(import, &record);
     import->samples += record.type == RECORD_SAMPLE;
     return session_add(import->session, &record);
@@ -124,7 +130,9 @@ static struct error *replay_until(struct import *import, uint64_t time)
         return NULL;
     if (!import->begun)
         TRY(begin(import));
-    while (order_pop(&import->queue, is_overfull(&import->queue) ? UINT64_MAX : time, &item))
+    bool may_go_on = time == UINT64_MAX || !import->deferred.awaited;
+    while ((may_go_on || is_overfull(&import->queue)) &&
+           order_pop(&import->queue, is_overfull(&import->queue) ? UINT64_MAX : time, &item))
         TRY(replay(import, (struct bytes){item.data, item.size}));
     return NULL;
 }
@@ -134,11 +142,20 @@ static struct error *add_kernel_record(struct import *import, const struct raw_r
     const struct recording *recording = &import->recording;
     import->has_switches |=
         raw->type == KERNEL_RECORD_SWITCH || raw->type == KERNEL_RECORD_SWITCH_CPU_WIDE;
+    if (raw->type == KERNEL_RECORD_CALLCHAIN_DEFERRED) {
+        struct cursor in = recording_cursor(recording, raw->bytes);
+        cursor_skip(&in, PERF_HEADER_SIZE);
+        deferred_add(&import->deferred, &in);
+    }
     if (raw->type > PERF_RECORD_LOST_SAMPLES)
         return NULL;
     uint32_t event = event_of(recording, raw);
     const struct perf_layout *layout =
         event == MAP_NONE ? NULL : &recording->events.items[event].layout;
+    struct record record;
+    if (raw->type == PERF_RECORD_SAMPLE && layout && recording->events.items[event].defers_chains &&
+        !error_discard(perf_decode(&import->decoder, layout, raw->bytes, &record)))
+        deferred_expect(&import->deferred, &record.sample);
     uint64_t time = 0;
     if (layout && !perf_peek_time(layout, raw->bytes, &time))
         time = 0;
@@ -239,6 +256,11 @@ static void warn_of_gaps(const struct import *import, const char *name, const st
     if (import->unreadable)
         session_warn(session, "%" PRIu64 " records of %s cannot be read, and count as lost",
                      import->unreadable, name);
+    if (import->deferred.missing)
+        session_warn(session,
+                     "%" PRIu64
+                     " samples lack their user frames, which were deferred and never written",
+                     import->deferred.missing);
     if (import->has_switches)
         session_warn(session, "not carried over from perf: context switch records");
     if (import->has_hardware_trace)

@@ -4,6 +4,8 @@
 
 #include "collect/events/names.h"
 #include "collect/unwind/arch.h"
+#include "common/base/text.h"
+#include "common/machine/machine.h"
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
@@ -46,19 +48,50 @@ static const char *event_name(struct recording *recording, const struct recorded
 static struct trc_event convert_event(struct recording *recording, struct recorded_event *event)
 {
     bool is_time = event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+    bool is_precise = event->precision > 1 && event->type != PERF_TYPE_SOFTWARE &&
+                      recording->architecture &&
+                      machine_has_precise_events(recording->architecture);
     /* The kernel turns a clock's frequency into a fixed period. */
     if (is_time && event->frequency)
         event->layout.period = 1000000000 / event->frequency;
     return (struct trc_event){
         .name = event_name(recording, event),
-        .flags =
-            (event->precision > 1 && event->type != PERF_TYPE_SOFTWARE ? TRC_EVENT_PRECISE : 0) |
-            (event->no_kernel ? TRC_EVENT_NO_KERNEL : 0) | (event->no_user ? TRC_EVENT_NO_USER : 0),
+        .flags = (is_precise ? TRC_EVENT_PRECISE : 0) |
+                 (event->no_kernel ? TRC_EVENT_NO_KERNEL : 0) |
+                 (event->no_user ? TRC_EVENT_NO_USER : 0),
         .period = is_time || !event->frequency ? event->layout.period : 0,
         .frequency = event->frequency,
         .kind = is_time ? EVENT_KIND_CPU : EVENT_KIND_COUNT,
         .unit = is_time ? EVENT_UNIT_NANOSECONDS : EVENT_UNIT_COUNT,
     };
+}
+
+/* "/cycles/P" for "cpu_atom/cycles/P"; NULL unless the PMU is that of one kind of core. */
+static const char *after_core(const char *name)
+{
+    static const char *const cores[] = {"cpu_", "armv7_", "armv8_", "armv9_", "apple_", NULL};
+    return name && text_starts_with_any(name, cores) ? strchr(name, '/') : NULL;
+}
+
+/* perf opens an event once for each kind of core. Returns the column that they share, if any. */
+static uint32_t join_cores(struct imported_run *imported, struct recording *recording, size_t index)
+{
+    const char *name = recording->events.items[index].name, *rest = after_core(name);
+    uint32_t column = NO_COLUMN;
+    for (size_t i = 0; rest && i < index; i++) {
+        const char *other = recording->events.items[i].name;
+        if (text_equal(other, name))
+            return NO_COLUMN;
+        if (text_equal(after_core(other), rest))
+            column = imported->columns.items[i];
+    }
+    if (column == NO_COLUMN)
+        return column;
+    const char *end = strchrnul(rest + 1, '/'), *modifiers = end + (*end != 0);
+    imported->events[column].name =
+        arena_format(&recording->text, "%.*s%s%s", (int)(end - rest - 1), rest + 1,
+                     *modifiers && *modifiers != ':' ? ":" : "", modifiers);
+    return column;
 }
 
 /* Returns the fields that any of the events samples. */
@@ -69,6 +102,13 @@ static uint64_t convert_events(struct imported_run *imported, struct session *se
     size_t *count = &imported->run.event_count, dropped = 0;
     *count = 0;
     vector_each (event, &recording->events) {
+        uint32_t shared = join_cores(imported, recording, imported->columns.count);
+        if (shared != NO_COLUMN) {
+            uint32_t flags = convert_event(recording, event).flags;
+            imported->events[shared].flags &= flags;
+            vector_push(&imported->columns, shared);
+            continue;
+        }
         /* perf adds this one only to hear of mappings. */
         bool is_dummy = event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
         bool kept = !is_dummy && *count < TRC_EVENTS_MAX;

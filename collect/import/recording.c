@@ -19,6 +19,7 @@ enum {
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_COMM_EXEC = 24,
     FLAG_USE_CLOCKID = 25,
+    FLAG_DEFER_CALLCHAIN = 38,
 };
 
 void recording_free(struct recording *recording)
@@ -71,6 +72,7 @@ static struct recorded_event decode_attributes(struct cursor *attributes)
     event.layout.marks_exec = bit_field(&in, flags, FLAG_COMM_EXEC, 1);
     event.no_user = bit_field(&in, flags, FLAG_EXCLUDE_USER, 1);
     event.no_kernel = bit_field(&in, flags, FLAG_EXCLUDE_KERNEL, 1);
+    event.defers_chains = bit_field(&in, flags, FLAG_DEFER_CALLCHAIN, 1);
     event.precision = bit_field(&in, flags, FLAG_PRECISE, 2);
     return event;
 }

@@ -31,7 +31,7 @@ struct recorded_event {
     uint32_t type;
     uint64_t config;
     uint64_t frequency; /* or 0 */
-    bool no_user, no_kernel, uses_monotonic_clock;
+    bool no_user, no_kernel, uses_monotonic_clock, defers_chains;
     unsigned precision;
     const char *name; /* NULL when the recording has none */
 };

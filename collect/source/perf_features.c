@@ -76,6 +76,7 @@ struct perf_attr perf_plan_sampling_attr(const struct perf_plan *plan, const str
     attr.exclude_kernel = event->exclude_kernel || !has(plan, PERF_HAS_KERNEL);
     attr.exclude_hv = attr.exclude_kernel || attr.exclude_user;
     attr.context_switch = event == plan->switches;
+    attr.wakeup_watermark = plan->prompt; /* without `watermark`, this counts samples */
     attr.precise_ip = code->precision;
     attr.freq = !event->period;
     attr.sample_period = event->period ? event->period : event->frequency;
@@ -163,6 +164,9 @@ int perf_plan_open_sampling(const struct perf_system *system, const struct perf_
 {
     if (code->proven)
         return open_code(system, plan, event, code, target, cpu, at_exec);
+    /* PEBS and IBS pair their own address with the stack of the interrupt that follows. */
+    if (plan->stack_size)
+        code->precision = MIN_OF(code->precision, event->least_precision);
     struct event_code tried = *code;
     int fd;
     for (;;) {

@@ -28,6 +28,7 @@ struct perf_plan {
     uint32_t stack_size;
     uint64_t register_mask; /* 0 when this architecture cannot be unwound */
     bool inherit;
+    bool prompt; /* each sample wakes the reader of its ring, and no other record does */
     const struct event *switches; /* the event that also reports them, or NULL */
 };
 

@@ -11,6 +11,7 @@
 #include "collect/unwind/arch.h"
 #include "common/base/report.h"
 #include "common/base/text.h"
+#include "common/machine/machine.h"
 #include "formats/trc/cut.h"
 
 #define TICK UINT64_C(100000000)
@@ -103,7 +104,6 @@ static struct ring_demand demand_of(const struct perf_source *source)
                        (plan->stack_size ? REGISTERS_SIZE + plan->stack_size : 0),
         .locked_pages = share_of_locked_pages(source, source->run.page_size),
         .bells = has_descriptors_for_bells(source),
-        .prompt = source->options->python && plan->stack_size && has(source, PERF_HAS_CLOCK),
     };
     vector_each (event, &source->events) {
         if (!event->is_time || plan->switches) {
@@ -210,6 +210,7 @@ static struct error *open_everything(struct perf_source *source, bool *refused)
         return perf_system_explain(source->system, errnum,
                                    options->whole_machine ? PERF_SCOPE_MACHINE : PERF_SCOPE_USER);
     *refused = false;
+    source->plan.prompt = options->python && source->plan.stack_size && has(source, PERF_HAS_CLOCK);
     if (options->wall)
         TRY(plan_switches(source));
     *refused = true;
@@ -234,6 +235,11 @@ static void warn_of_events(struct perf_source *source)
         uses_rate |= event->frequency != 0;
         if (event->only_in_kernel && (event->exclude_kernel || !has(source, PERF_HAS_KERNEL)))
             session_warn(session, "%s happens only in the kernel, so it will have no samples",
+                         event->name);
+        if (event->least_precision && source->plan.stack_size)
+            session_warn(session,
+                         "some stacks of %s will be cut, since a precise address is older than the "
+                         "stack that is copied with it; leave out :p",
                          event->name);
     }
     if (wants_kernel && !has(source, PERF_HAS_KERNEL)) {
@@ -275,7 +281,7 @@ static void warn_of_compromises(struct perf_source *source)
 
 static struct trc_event describe_event(const struct perf_source *source, const struct event *event)
 {
-    bool precise = true;
+    bool precise = machine_has_precise_events(source->run.architecture);
     vector_each (code, &event->codes)
         precise &= code->precision >= 2 || !code->proven;
     return (struct trc_event){
@@ -310,7 +316,7 @@ static struct error *begin(struct perf_source *source)
         run.clock = TRC_CLOCK_PERF;
         run.start_time = (monotonic_ns() + source->kernel_clock_lead) / 1000;
     }
-    if (source->rings.prompt)
+    if (source->plan.prompt)
         TRY(python_watch_start(&source->counters, &source->drain.tracking_layout,
                                unwind_arch_named(run.architecture), session_python(source->session),
                                &source->drain.python));

@@ -117,8 +117,7 @@ static struct error *add_ring(struct ring_set *set, const struct perf_system *sy
     size_t size = kind == RING_BELL       ? set->page_size
                   : kind == RING_TRACKING ? set->sizes.tracking
                                           : set->sizes.samples;
-    bool wakes_at_once =
-        kind == RING_SAMPLES ? set->prompt : kind == RING_BELL || !set->bells.count;
+    bool wakes_at_once = kind == RING_BELL || (kind == RING_TRACKING && !set->bells.count);
     uint32_t watermark = wakes_at_once ? 1 : (uint32_t)MIN_OF(size / 4, WATERMARK_MAX);
     struct perf_attr attr = perf_plan_ring_attr(plan, watermark);
     AUTO_CLOSE int fd = system->open(system->context, &attr, 0, (int)cpu);
@@ -154,7 +153,6 @@ struct error *ring_set_open(struct ring_set *set, const struct perf_system *syst
                             const struct ring_demand *demand)
 {
     set->page_size = demand->page_size;
-    set->prompt = demand->prompt;
     set->sizes = ring_sizes_wanted(demand);
     for (;;) {
         bool too_large = false;

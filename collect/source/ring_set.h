@@ -29,7 +29,6 @@ struct ring_demand {
     size_t record_size;      /* of a sample, about */
     uint64_t locked_pages;   /* this collector's share of locked memory, or 0 for no limit */
     bool bells;              /* there are descriptors to spare for them */
-    bool prompt;             /* each sample wakes whoever waits on its ring */
 };
 
 /* In bytes for each CPU. With no tracking ring, its records go among the samples. */
@@ -41,7 +40,6 @@ struct ring_set {
     VECTOR(struct cpu_ring) rings, bells; /* there is a bell for each CPU, or none */
     struct ring_sizes sizes;
     size_t page_size;
-    bool prompt;
 };
 
 struct ring_sizes ring_sizes_wanted(const struct ring_demand *demand);

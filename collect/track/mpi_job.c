@@ -17,6 +17,8 @@ static const char *const SIZES[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COM
 static const char *const SLURM_SIZES[] = {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS", "SLURM_NPROCS",
                                           NULL};
 static const char *const SLURM_RANK[] = {"SLURM_PROCID", NULL};
+static const char *const SLURM_STEP[] = {"SLURM_STEP_ID", "SLURM_STEPID", "SLURM_STEP_NUM_TASKS",
+                                         NULL};
 static const char *const LOCAL_SIZES[] = {"OMPI_COMM_WORLD_LOCAL_SIZE",
                                           "MPI_LOCALNRANKS",
                                           "MV2_COMM_WORLD_LOCAL_SIZE",
@@ -54,7 +56,10 @@ struct mpi_job mpi_job_from(char *const *environment)
 {
     struct mpi_job job = {.rank_entry = find_entry(environment, RANKS)};
     job.rank = number_in(job.rank_entry);
-    if (job.rank < 0)
+    /* The shell of a batch script has rank 0, and is in no step. */
+    bool is_script = job.rank == 0 && job.rank_entry == find_entry(environment, SLURM_RANK) &&
+                     !find_entry(environment, SLURM_STEP);
+    if (job.rank < 0 || is_script)
         return (struct mpi_job){.rank = TRC_NO_RANK};
 
     int32_t size = number_in(find_entry(environment, SIZES));

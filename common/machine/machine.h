@@ -50,6 +50,15 @@ const struct machine *machine_of(uint16_t number) NEVER_NULL;
 /* ELF's machine and word size for a name as uname spells it. False leaves both alone. */
 bool machine_named(const char *name, uint16_t *number, uint8_t *bits);
 
+/* Only x86 corrects skid when asked to; other drivers take the request and ignore it. */
+static inline bool machine_has_precise_events(const char *name)
+{
+    uint16_t number = EM_NONE;
+    uint8_t bits;
+    machine_named(name, &number, &bits);
+    return machine_of(number)->family == EM_X86_64;
+}
+
 static inline bool machine_code_is_big_endian(const struct machine *machine, bool data_is)
 {
     return machine->code_order ? machine->code_order == ELFDATA2MSB : data_is;

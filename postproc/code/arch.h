@@ -13,6 +13,11 @@
 #include "common/machine/machine.h"
 #include "postproc/code/disassemble.h"
 
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#define CS_ARCH_SYSZ CS_ARCH_SYSTEMZ
+#endif
+
 /* What lasts from one instruction to the next. */
 struct run_state {
     bool thumb;

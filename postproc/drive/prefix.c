@@ -132,7 +132,7 @@ static struct error *examine_streams(struct prefix *prefix)
                        text_bytes("arrived\n"), &captured));
     if (prefix_answer(prefix, &captured, "terminal"))
         return error_new("it gives the command a terminal, which would garble the trace: leave "
-                         "out its -t");
+                         "out its -t, or with an old Android use 'adb exec-out'");
     const char *input = prefix_answer(prefix, &captured, "input");
     if (!input)
         return error_new("sh does not run there: %s", captured_complaint(prefix->drive, &captured));

@@ -224,3 +224,11 @@ agrees_with_perf() {
         "${objects[@]}"
     equal "$(query '[.rows[] | select(.command == "cc1" and .self[0] > 20)] | length >= 14' t.trc --view processes)" true
 }
+
+@test "the shell of a Slurm batch script is no rank, and the first task of a step is" {
+    export SLURM_JOB_ID=77 SLURM_PROCID=0 SLURM_NTASKS=64
+    tcollect -q -- true
+    ls true.trc
+    SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2 tcollect -q -- true
+    ls true-*-rank0-*.trc
+}

@@ -13,10 +13,10 @@ import sys
 
 IP, TID, TIME, CALLCHAIN, ID, PERIOD, BRANCHES = 1, 2, 4, 32, 64, 256, 2048
 KERNEL, USER, EXEC = 1, 2, 1 << 13
-CONTEXT_USER = 2**64 - 512
+CONTEXT_USER, DEFERRED = 2**64 - 512, 2**64 - 640
 
 parser = argparse.ArgumentParser()
-for switch in "big-endian pipe old compressed branches unfinished lost bomb".split():
+for switch in "big-endian pipe old compressed branches unfinished lost bomb hybrid deferred".split():
     parser.add_argument("--" + switch, action="store_true")
 parser.add_argument("--host", default="card0")
 parser.add_argument("--machine")
@@ -47,7 +47,8 @@ def trailer(time):
 
 
 def attributes(kind, config):
-    flags = sum(1 << (63 - bit if options.big_endian else bit) for bit in (18, 24))
+    bits = [18, 24] + [38] * options.deferred + [16] * options.hybrid
+    flags = sum(1 << (63 - bit if options.big_endian else bit) for bit in bits)
     fields = IP | TID | TIME | CALLCHAIN | ID | PERIOD | (BRANCHES if options.branches else 0)
     size = 64 if options.old else 128
     start = pack("IIQQQQQ", kind, 0 if options.old else size, config, 1000, fields, 0, flags)
@@ -109,6 +110,16 @@ records = b"".join([
     record(13, pack("Q", 42) + trailer(0)) if options.lost else b"",
     record(68, b""),
 ])
+if options.deferred:
+    records = b"".join([
+        comm(1, "first"), mmap(2, 0x10000, "/bin/first"), mmap(2, 0x70000, "/lib/libx.so"),
+        *(sample(time, 0xc0000100, DEFERRED, 7, misc=KERNEL) for time in (3, 4)),
+        sample(5, 0xc0000100, DEFERRED, 8, misc=KERNEL), record(68, b"") * 3,
+        record(22, pack("5Q", 7, 3, CONTEXT_USER, 0x10010, 0x70044) + trailer(6)),
+    ])
+if options.hybrid:
+    records = b"".join(record(78, pack("QQ", 2, n + 1) + padded(f"cpu_{core}/cycles/P"))
+                       for n, core in enumerate(("atom", "core"))) + records
 if options.program:
     chains = [[int(address) for address in chain.split(",")] for chain in options.chain]
     records = b"".join([
@@ -121,7 +132,7 @@ if options.bomb:
 elif options.compressed:
     records = compress(records)
 
-events = [attributes(0, 0), attributes(1, 2)]
+events = [attributes(0, 0), attributes(0, 4 << 32) if options.hybrid else attributes(1, 2)]
 ids = build_id("/bin/first", bytes(range(1, 17)))
 features = {3: string(options.host), 4: string("4.4.0"),
             6: string(options.machine or ("s390x" if options.big_endian else "i686"))}

@@ -217,3 +217,21 @@ END
             v$version.trc --view functions)" "app::first() 3, caller 3, schedule 1"
     done
 }
+
+@test "the kinds of core of a hybrid CPU are one event, which only x86 makes precise" {
+    for machine in x86_64 aarch64; do
+        python3 "$BATS_TEST_DIRNAME/make_perf_data.py" --hybrid --machine $machine >perf.data
+        tcollect -q --from-perf perf.data -o $machine.trc
+    done
+    local events='[.events[] | "\(.name) \(.samples) \(.precise)"] | join(", ")'
+    equal "$(query "$events" x86_64.trc)" "cycles:P 7 true"
+    equal "$(query "$events" aarch64.trc)" "cycles:P 7 false"
+}
+
+@test "deferred call chains are joined with their samples, and a missing one is counted" {
+    python3 "$BATS_TEST_DIRNAME/make_perf_data.py" --deferred >perf.data
+    run -0 tcollect --from-perf perf.data -o t.trc
+    contains "$output" "1 samples lack their user frames"
+    equal "$(query '[.rows[] | select(.module == "first" or .module == "libx.so") | .total[0]] | join(" ")' \
+        t.trc --view modules)" "2 2"
+}
