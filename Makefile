@@ -51,9 +51,10 @@ ifndef ZYDIS
 ZYDIS := $(shell $(CC) $(SYSROOT_FLAG) $(CPPFLAGS) -include Zydis/Decoder.h -E -x c /dev/null \
 	2>/dev/null | grep -c -m1 ZydisDecoderDecodeFull)
 endif
-postproc_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(call library_flags,capstone ncursesw))) \
+postproc_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(call library_flags,capstone ncursesw yaml-0.1))) \
 	$(if $(filter 1,$(ZYDIS)),-DHAVE_ZYDIS)
-postproc_LIBS := $(call library_links,capstone ncursesw,-lcapstone -lncursesw) $(if $(filter 1,$(ZYDIS)),-lZydis) -liberty
+postproc_LIBS := $(call library_links,capstone ncursesw yaml-0.1,-lcapstone -lncursesw -lyaml) \
+	$(if $(filter 1,$(ZYDIS)),-lZydis) -liberty
 
 PARTS := common formats collect gensyms postproc
 SHARED := $(BUILD)/libformats.a $(BUILD)/libcommon.a

@@ -7,6 +7,7 @@
 #include "postproc/destination.h"
 #include "postproc/interactive.h"
 #include "postproc/load/inputs.h"
+#include "postproc/remarks/remarks.h"
 #include "postproc/report.h"
 
 enum {
@@ -52,6 +53,11 @@ int main(int argc, char **argv)
     AUTO_OPTIONS struct options options = options_default();
     bool gate_tripped = false;
     struct error *error = options_parse(argc, argv, &options);
+    CLEANUP(remarks_free) struct remarks remarks = {0};
+    for (size_t i = 0; !error && i < options.remark_paths.count; i++) {
+        error = remarks_read(&remarks, options.remark_paths.items[i]);
+        options.settings.remarks = &remarks;
+    }
     if (!error)
         error = run(&options, &gate_tripped);
     if (!error)

@@ -44,6 +44,11 @@ static struct error *check_format(struct options *options)
     if (format->wishes.openable && !(options->view->traits & VIEW_HAS_LINES))
         return error_usage("--format %s is for the %s views", format->name,
                            view_list(VIEW_HAS_LINES, " and ", &options->arena));
+    if (options->query.metrics.count && (!format->render || options->base_inputs.count))
+        return error_usage(
+            "--metric adds a column to a view, so it does not go with --base or an export");
+    if (options->query.metrics.count > METRICS_MAX)
+        return error_usage("there may be at most %d of --metric", METRICS_MAX);
     if (format->traits & FORMAT_TRACE &&
         (options->settings.skid || options->query.filters.functions.count ||
          options->query.filters.modules.count || fold_is_wanted(&options->query)))

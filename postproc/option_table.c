@@ -36,6 +36,14 @@ static const struct option_row rows[] = {
      CHOICE(settings.order, ORDER_SELF, "self", "total", "name")},
     {{LONG, "sort-event", "EVENT", "the event that orders and limits the rows"},
      INTO(query.sort_event)},
+    {{LONG, "metric", "NAME=EXPRESSION",
+      "add a column of arithmetic on events, as in 'cpi=cycles/instructions'; or just cpi, ipc, "
+      "cache-miss-rate or branch-miss-rate"},
+     OPTION_METRIC},
+    {{LONG, "remarks", "FILE|DIR",
+      "the compiler's reasons, for the loops and advice views: from gcc -fopt-info-vec-all or "
+      "clang -fsave-optimization-record"},
+     INTO(remark_paths)},
     {{'u', "user", NULL, "user programs"}, SECTION(SECTION_USER)},
     {{'s', "shared", NULL, "shared libraries"}, SECTION(SECTION_SHARED)},
     {{'k', "kernel", NULL, "the kernel"}, SECTION(SECTION_KERNEL)},

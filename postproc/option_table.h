@@ -21,6 +21,7 @@ enum option_kind {
     OPTION_TIME,
     OPTION_DATE,
     OPTION_TAG,
+    OPTION_METRIC,
     OPTION_REASON,
     OPTION_SOURCE_MAP,
     OPTION_ACTION,

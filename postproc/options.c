@@ -44,6 +44,9 @@ void options_free(struct options *options)
     vector_free(&options->settings.source_directories);
     vector_free(&options->settings.source_maps);
     vector_free(&options->base_inputs);
+    vector_free(&options->remark_paths);
+    vector_free(&options->metric_events);
+    vector_free(&options->query.metrics);
     vector_free(&options->choice.tags);
     arena_free(&options->arena);
 }
@@ -222,6 +225,10 @@ static struct error *take_option(struct parser *parser, const struct option_row 
         return dates_parse(name, value, field,
                            field == &options->choice.since ? &options->since_is_day
                                                            : &options->until_is_day);
+    case OPTION_METRIC:
+        vector_push(&options->query.metrics, value);
+        return metric_parse(value, NULL, &options->arena, &(struct metric){0},
+                            &options->metric_events);
     case OPTION_TAG:
         return trc_tags_add(&options->choice.tags, value, &options->arena);
     case OPTION_REASON:
@@ -348,10 +355,14 @@ static const char *default_view(const struct parser *parser)
     const struct options *options = parser->options;
     if (options->base_inputs.count || options->is_interactive)
         return "functions";
+    if (options->remark_paths.count)
+        return "loops";
     if (options->format->wishes.openable)
         return "lines";
     if (options->settings.inverted)
         return "tree";
+    if (options->query.metrics.count)
+        return "functions";
     bool is_read = options->format->wishes.laid_out && goes_to_terminal(options);
     return is_read && !parser->classic ? "overview" : "summary";
 }
@@ -366,6 +377,14 @@ static void complete_recording(struct options *options)
         vector_push(&recording->collect, *tag);
     }
     options->choice.tags.count = 0;
+    bool has_events = false;
+    vector_each (word, &recording->collect)
+        has_events |=
+            !strcmp(*word, "-e") || !strcmp(*word, "--wall") || text_starts_with(*word, "--heap");
+    for (size_t i = 0; !has_events && i < options->metric_events.count; i++) {
+        vector_push(&recording->collect, "-e");
+        vector_push(&recording->collect, options->metric_events.items[i]);
+    }
     if (recording->rotate && options->output &&
         (text_ends_with(options->output, "/") || input_is_directory(options->output))) {
         recording->folder = options->output;

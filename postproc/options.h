@@ -48,6 +48,8 @@ struct options {
     struct query query;
     struct view_settings settings; /* with copies of what views need to know of the rest */
 
+    string_vector remark_paths;
+    string_vector metric_events; /* the events that --metric names */
     string_vector base_inputs;
     bool has_fail_above;
     double fail_above; /* percent */

@@ -24,6 +24,7 @@
     ROW(view_tree)                                                                                 \
     ROW(view_waits)                                                                                \
     ROW(view_regions)                                                                              \
+    ROW(view_advice)                                                                               \
     ROW(view_runs)                                                                                 \
     ROW(view_samples)
 #define DECLARATION(name) extern const struct view name;
@@ -51,6 +52,8 @@ const struct format all_formats[] = {
     {"pprof", FORMAT_BINARY, .export = export_pprof},
     {"callgrind", .export = export_callgrind},
     {"firefox", .export = export_firefox, .needs.times = TIMES_ALL},
+    {"llvm-profile", .export = export_llvm_profile},
+    {"order", .export = export_order},
     {"trc", FORMAT_BINARY | FORMAT_TRACE | FORMAT_HAS_FOOT, .export = merge_write,
      .needs = {.times = TIMES_GENERATED, .by_cpu = true, .pages = true, .files = true}},
     {0},

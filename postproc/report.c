@@ -116,6 +116,7 @@ static struct error *write_comparison(const struct options *options, const struc
     const struct selection *selection = to->selection;
     struct query any_event = options->query;
     any_event.sort_event = NULL;
+    any_event.metrics = (string_vector){0};
     AUTO_WARNINGS struct warnings warnings = {0};
     AUTO(profile) struct profile *profile = NULL;
     AUTO(selection) struct selection *base = NULL;
@@ -165,6 +166,7 @@ static struct error *write_report(const struct options *options,
         .out = destination->stream,
         .view = options->view->name,
         .explains_unnamed = options->view->traits & VIEW_EXPLAINS_UNNAMED,
+        .is_about_totals = options->view->order == TABLE_BY_TOTAL || settings->order == ORDER_TOTAL,
         .is_kept = !destination->file.stream,
     };
     CLEANUP(verdict_free) struct verdict verdict = {0};

@@ -66,6 +66,14 @@ const char *arena_string(struct arena *arena, const char *text)
     return text ? arena_copy(arena, text, strlen(text)) : NULL;
 }
 
+const string_vector *arena_strings(struct arena *arena, const string_vector *strings)
+{
+    string_vector copy = {arena_alloc(arena, strings->count + 1, sizeof(char *))};
+    vector_each (string, strings)
+        copy.items[copy.count++] = *string;
+    return arena_copy(arena, &copy, sizeof copy);
+}
+
 const char *arena_format(struct arena *arena, const char *format, ...)
 {
     AUTO_FREE char *text = FORMAT_ARGUMENTS(format);

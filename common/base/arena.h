@@ -1,7 +1,7 @@
 /* Many small allocations that are freed together and never move. A zeroed arena is empty. */
 #pragma once
 
-#include "common/base/memory.h"
+#include "common/base/vector.h"
 
 struct arena {
     struct arena_block *blocks;
@@ -17,4 +17,6 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) NEVER_NULL;
 void *arena_copy(struct arena *arena, const void *data, size_t size) NEVER_NULL;
 /* NULL stays NULL. */
 const char *arena_string(struct arena *arena, const char *text);
+/* A copy of the list, but not of its strings. */
+const string_vector *arena_strings(struct arena *arena, const string_vector *strings) NEVER_NULL;
 const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3) NEVER_NULL;

@@ -48,6 +48,8 @@ void listings_free(struct listings *listings);
 void listing_append_text(struct listings *listings, const struct listing *listing,
                          uint32_t instruction, struct buffer *text);
 
+/* For each listing, each instruction's own samples of the event. The caller frees both levels. */
+struct tally **listings_weigh(const struct listings *listings, uint32_t event) NEVER_NULL;
 /* The innermost loop around an instruction, or LOOP_NONE. */
 static inline uint32_t listing_loop_of(const struct listing *listing, uint32_t instruction)
 {

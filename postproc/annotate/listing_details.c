@@ -10,6 +10,21 @@ void listing_append_text(struct listings *listings, const struct listing *listin
                             source->time, &listings->names, text);
 }
 
+struct tally **listings_weigh(const struct listings *listings, uint32_t event)
+{
+    struct tally **tallies = must_calloc(listings->all.count + 1, sizeof(void *));
+    for (size_t i = 0; i < listings->all.count; i++)
+        tallies[i] =
+            must_calloc(listings->all.items[i]->routine.instructions.count, sizeof **tallies);
+    vector_each (location, aggregate_rows(listings->by_location)) {
+        struct listing_place place = listings->places[*location];
+        if (place.listing < listings->all.count)
+            tally_add(&tallies[place.listing][place.instruction],
+                      aggregate_self(listings->by_location, *location)[event]);
+    }
+    return tallies;
+}
+
 void listing_find_frames(struct listings *listings, const struct listing *listing,
                          uint32_t instruction, struct listing_frames *frames)
 {

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "common/base/hash.h"
+
 /* The scheduler moves a few instructions of a caller into a loop that was inlined there. */
 #define STRAY_SHARE 0.125
 
@@ -227,6 +229,8 @@ static void find_lines(const struct listing *listing, const struct chains *chain
     source->function = home.frames[level].function;
     source->path = home.frames[level].path;
     source->inlined = level > 0;
+    for (size_t i = 0; i < level; i++)
+        source->site = hash_bytes(&home.frames[i].line, sizeof(uint32_t), source->site);
     uint32_t parent = listing->nest.loops.items[loop].parent;
     uint32_t outer_line = parent != LOOP_NONE && sources[parent].function == source->function
                               ? sources[parent].line

@@ -9,6 +9,7 @@ struct loop_source {
     uint32_t line;        /* of the statement that steers it; these three are 0 when unknown */
     uint32_t first_line, last_line;
     bool inlined;
+    uint64_t site;            /* tells the places where its function was inlined apart */
     struct code_range extent; /* from its lowest address to its highest, cold parts left out */
     uint32_t instructions;    /* with those of its inner loops */
 };

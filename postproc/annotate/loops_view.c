@@ -2,8 +2,10 @@
 
 #include "common/base/text.h"
 #include "postproc/annotate/coverage.h"
-#include "postproc/annotate/loop_source.h"
+#include "postproc/annotate/loop_work.h"
 #include "postproc/annotate/margin.h"
+#include "postproc/remarks/remarks.h"
+#include "postproc/render/grid.h"
 #include "postproc/views/view.h"
 
 enum loops_column {
@@ -22,6 +24,7 @@ enum loops_column {
     LOOPS_INSTRUCTIONS,
     LOOPS_IRREDUCIBLE,
     LOOPS_INCOMPLETE,
+    LOOPS_VECTOR_TEXT,
     LOOPS_PLACE_TEXT,
     LOOPS_FUNCTION_TEXT,
     LOOPS_MODULE_TEXT,
@@ -45,10 +48,34 @@ static const struct column_spec columns[LOOPS_COLUMN_COUNT] = {
     [LOOPS_INSTRUCTIONS] = {"instructions", NULL, COLUMN_INTEGER},
     [LOOPS_IRREDUCIBLE] = {"irreducible", NULL, COLUMN_FLAG},
     [LOOPS_INCOMPLETE] = {"incomplete", NULL, COLUMN_FLAG},
+    [LOOPS_VECTOR_TEXT] = {NULL, "Vector", COLUMN_TEXT, COLUMN_OPTIONAL},
     [LOOPS_PLACE_TEXT] = {NULL, "Loop", COLUMN_TEXT, COLUMN_SHRINKS},
     [LOOPS_FUNCTION_TEXT] = {NULL, "Function", COLUMN_TEXT, COLUMN_SHRINKS},
     [LOOPS_MODULE_TEXT] = {NULL, "Module", COLUMN_TEXT, COLUMN_SHRINKS},
     [LOOPS_REMARK_TEXT] = {NULL, "Flow", COLUMN_TEXT, COLUMN_SHRINKS | COLUMN_OPTIONAL},
+};
+
+enum work_column {
+    WORK_BITS,
+    WORK_SHARE,
+    WORK_FLOPS,
+    WORK_LOADED,
+    WORK_STORED,
+    WORK_DIVISIONS,
+    WORK_GATHERS,
+    WORK_CALLS,
+    WORK_GROUP,
+    WORK_VERSION,
+    WORK_REMARKS,
+};
+
+static const struct column_spec work_columns[] = {
+    {"vector_bits", NULL, COLUMN_INTEGER},  {"vector_share", NULL, COLUMN_NUMBER},
+    {"flops", NULL, COLUMN_INTEGER},        {"bytes_loaded", NULL, COLUMN_INTEGER},
+    {"bytes_stored", NULL, COLUMN_INTEGER}, {"divisions", NULL, COLUMN_INTEGER},
+    {"gathers", NULL, COLUMN_INTEGER},      {"calls", NULL, COLUMN_INTEGER},
+    {"source_loop", NULL, COLUMN_INTEGER},  {"version"},
+    {"remarks", NULL, COLUMN_TEXTS},
 };
 
 enum {
@@ -62,8 +89,9 @@ struct loops_builder {
     struct listings listings;
     struct table *table;
     struct aggregate *counts;
-    u32_vector first_row; /* of each listing */
-    u32_vector holders;   /* for each row of the table */
+    u32_vector first_row;           /* of each listing */
+    u32_vector holders;             /* for each row of the table */
+    VECTOR(struct loop_work) works; /* likewise, with a row as the group */
 };
 
 static void rows_of_loops(void *context, const struct profile *profile, uint32_t location,
@@ -146,6 +174,43 @@ static void add_row(struct loops_builder *builder, uint32_t which, uint32_t inde
     set_texts(table, row, loop, source, holder->label, incomplete);
 }
 
+static const string_vector *find_remarks(const struct remarks *remarks, struct table *table,
+                                         size_t row, bool is_vectorised)
+{
+    const union cell *line = table_cell(table, row, LOOPS_LINE);
+    const char *path = table_text(table, row, LOOPS_PATH);
+    AUTO_VECTOR string_vector texts = {0};
+    if (line && path)
+        remarks_find(remarks, path, (uint32_t)line->integer, is_vectorised, &texts);
+    return arena_strings(&table->arena, &texts);
+}
+
+/* These come after the spreads, since columns are only ever added on the right. */
+static void add_work_columns(const struct loops_builder *builder, const struct remarks *remarks)
+{
+    struct table *table = builder->table;
+    size_t first = table_add_columns(table, work_columns, COUNT_OF(work_columns));
+    for (size_t row = 0; row < builder->works.count; row++) {
+        const struct loop_work *work = &builder->works.items[row];
+        const unsigned counts[] = {
+            work->vector_bits, 0,          work->flops, work->loaded, work->stored, work->divisions,
+            work->gathers,     work->calls};
+        for (size_t i = 0; i < COUNT_OF(counts) && work->is_known; i++)
+            if (i != WORK_SHARE && (work->is_sized || (i != WORK_LOADED && i != WORK_STORED)))
+                table_set_integer(table, row, first + i, counts[i]);
+        if (work->is_known)
+            table_set_number(table, row, first + WORK_SHARE,
+                             work->arithmetic ? (double)work->vector_arithmetic / work->arithmetic
+                                              : work->vector_bits != 0);
+        table_set_integer(table, row, first + WORK_GROUP, work->group + 1);
+        table_set_text(table, row, first + WORK_VERSION, loop_version_name(work->version));
+        table_set_text(table, row, LOOPS_VECTOR_TEXT, loop_work_label(work, &table->arena));
+        if (remarks)
+            table_set_texts(table, row, first + WORK_REMARKS,
+                            find_remarks(remarks, table, row, work->version != VERSION_ONLY));
+    }
+}
+
 static void warn_incomplete(struct listings *listings)
 {
     const struct selection *selection = listings->selection;
@@ -178,11 +243,18 @@ static void fill_table(const struct selection *selection, const struct view_sett
     for (uint32_t which = 0; which < listings->all.count; which++) {
         const struct listing *listing = listings->all.items[which];
         AUTO_FREE struct loop_source *sources = loop_sources_find(listings, listing);
-        for (uint32_t loop = 0; loop < listing->nest.loops.count; loop++)
+        AUTO_FREE struct work *each = listing->nest.loops.count ? listing_works(listing) : NULL;
+        AUTO_FREE struct loop_work *works = loop_works_find(listing, sources, each);
+        uint32_t first = (uint32_t)table_row_count(table);
+        for (uint32_t loop = 0; loop < listing->nest.loops.count; loop++) {
             add_row(&builder, which, loop, &sources[loop]);
+            works[loop].group += first;
+            vector_push(&builder.works, works[loop]);
+        }
     }
     if (aggregate_row_limit(builder.counts))
         view_add_spread_columns(builder.counts, settings, table);
+    add_work_columns(&builder, settings->remarks);
     for (size_t row = 0; row < builder.holders.count; row++)
         table->keys.items[row] = builder.holders.items[row];
     warn_incomplete(listings);
@@ -194,6 +266,7 @@ static void fill_table(const struct selection *selection, const struct view_sett
     listings_free(listings);
     vector_free(&builder.first_row);
     vector_free(&builder.holders);
+    vector_free(&builder.works);
 }
 
 struct heat {
@@ -248,11 +321,66 @@ static void build(const struct selection *selection, const struct view_settings 
     coverage_explain_none(selection->profile, settings, &functions, table);
 }
 
+static int64_t group_of(const struct table *table, size_t row)
+{
+    return table_cell(table, row, table_find_column(table, "source_loop"))->integer;
+}
+
+static bool is_innermost(const struct table *table, size_t row)
+{
+    return row + 1 == table_row_count(table) || table_cell(table, row + 1, LOOPS_DEPTH)->integer <=
+                                                    table_cell(table, row, LOOPS_DEPTH)->integer;
+}
+
+/* The innermost loops of one source loop follow the first of them. */
+static void print_grouped(const struct rendering *to, const struct table *table)
+{
+    AUTO_VECTOR u64_vector keys = {0};
+    AUTO_VECTOR u32_vector rows = {0};
+    AUTO_MAP struct map firsts = {0};
+    uint32_t parents[LOOP_DEPTH_MAX + 1] = {0};
+    for (uint32_t row = 0; row < table_row_count(table); row++) {
+        int64_t depth = table_cell(table, row, LOOPS_DEPTH)->integer;
+        parents[depth] = row + 1;
+        uint32_t first =
+            is_innermost(table, row)
+                ? map_intern(&firsts, (uint64_t)group_of(table, row), parents[depth - 1], row)
+                : row;
+        vector_push(&keys, map_pair(first, row));
+    }
+    vector_sort(&keys, compare_u64);
+    vector_each (key, &keys)
+        vector_push(&rows, (uint32_t)*key);
+    render_text_rows(to, table, rows.items, rows.count);
+}
+
+static void print_remarks(const struct rendering *to, const struct table *table)
+{
+    AUTO_STRING_POOL struct string_pool lines = {0};
+    size_t column = table_find_column(table, "remarks");
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        vector_each (text, table_cell(table, row, column)->texts) {
+            AUTO_FREE char *line =
+                must_format("%s:%d: %s", text_base_name(table_text(table, row, LOOPS_PATH)),
+                            (int)table_cell(table, row, LOOPS_LINE)->integer, *text);
+            string_pool_add(&lines, line);
+        }
+    }
+    fputc('\n', to->out);
+    print_line(to, STYLE_HEADING,
+               lines.strings.count ? "The compiler said:"
+                                   : "The remarks say nothing of these loops.");
+    vector_each (line, &lines.strings)
+        print_line(to, STYLE_PLAIN, "%s", *line);
+}
+
 static void print(const struct rendering *to, const struct table *table)
 {
     if (!table_row_count(table))
         return;
-    render_text(to, table);
+    print_grouped(to, table);
+    if (to->settings->remarks)
+        print_remarks(to, table);
     AUTO_MARGIN struct margin margin = {.to = to, .table = table};
     margin_end_line(&margin);
     margin_put(&margin, STYLE_FAINT,

@@ -6,6 +6,7 @@
 enum {
     PERCENT_WIDTH = 7,
     SAMPLES_WIDTH = 8,
+    METRIC_WIDTH = 9,
     EVENT_NAME_MAX = 20
 };
 
@@ -93,6 +94,10 @@ void margin_put_headings(struct margin *margin)
         if (margin->totals)
             margin_printf(margin, STYLE_HEADING, "%*s ", PERCENT_WIDTH, "Total%");
     }
+    const struct selection *selection = margin->to->selection;
+    for (size_t i = 0; i < selection->metric_count; i++)
+        margin_printf(margin, STYLE_HEADING, "%*.*s ", METRIC_WIDTH, METRIC_WIDTH,
+                      selection->metrics[i].name);
     if (margin->samples)
         margin_printf(margin, STYLE_HEADING, "%*s ", SAMPLES_WIDTH, "Samples");
 }
@@ -112,6 +117,11 @@ static void put_tallies(struct margin *margin, const struct tally *self, const s
         put_percent(margin, event, self[event], self_width(margin, event));
         if (margin->totals)
             put_percent(margin, event, total[event], PERCENT_WIDTH);
+    }
+    for (size_t i = 0; i < margin->to->selection->metric_count; i++) {
+        AUTO_BUFFER struct buffer text = {0};
+        metric_append(&text, metric_value(&margin->to->selection->metrics[i], self));
+        margin_printf(margin, STYLE_PLAIN, "%*s ", METRIC_WIDTH, buffer_text(&text));
     }
     uint64_t samples = self[margin->to->selection->sort_event].samples;
     if (margin->samples && samples)

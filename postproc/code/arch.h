@@ -35,6 +35,10 @@ struct code_arch {
     struct error *(*open)(uint16_t machine, void **decoder);
     bool (*decode)(void *decoder, struct bytes code, struct instruction *out, struct buffer *text);
     void (*close)(void *decoder);
+
+    /* Either may give an instruction's work. */
+    struct work (*measure)(void *decoder, struct bytes code);
+    struct work (*measure_text)(const char *text);
 };
 
 extern const struct code_arch code_x86, code_arm64, code_arm, code_powerpc, code_s390;

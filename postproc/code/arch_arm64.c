@@ -29,4 +29,5 @@ static void classify(struct run_state *state, struct cursor *in, struct instruct
                     (word & 0xff8003ff) == 0x910003ff;   /* add sp, sp, #n */
 }
 
-const struct code_arch code_arm64 = {EM_AARCH64, CS_ARCH_ARM64, CS_MODE_ARM, classify};
+const struct code_arch code_arm64 = {EM_AARCH64, CS_ARCH_ARM64, CS_MODE_ARM, classify,
+                                     .measure_text = work_of_arm64};

@@ -121,7 +121,18 @@ static bool x86_decode(void *decoder, struct bytes code, struct instruction *ins
     return true;
 }
 
-const struct code_arch code_x86 = {EM_X86_64, .open = x86_open, .decode = x86_decode,
-                                   .close = free};
+static struct work x86_measure(void *decoder, struct bytes code)
+{
+    struct x86_decoder *x86 = decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT] = {0};
+    if (ZYAN_FAILED(
+            ZydisDecoderDecodeFull(&x86->decoder, code.data, code.size, &decoded, operands)))
+        return (struct work){WORK_UNKNOWN};
+    return work_of_x86(&decoded, operands);
+}
+
+const struct code_arch code_x86 = {EM_X86_64, .open = x86_open, .decode = x86_decode, .close = free,
+                                   .measure = x86_measure};
 
 #endif

@@ -106,6 +106,17 @@ void disassembler_next(struct disassembler *disassembler, struct bytes code, uin
         disassemble_as_bytes(code, text);
 }
 
+struct work disassembler_measure(struct disassembler *disassembler, struct bytes code)
+{
+    const struct code_arch *arch = disassembler->arch;
+    AUTO_BUFFER struct buffer text = {0};
+    if (arch->measure)
+        return arch->measure(disassembler->decoder, code);
+    if (arch->measure_text && capstone_decode(disassembler->capstone, code, 0, &text))
+        return arch->measure_text(buffer_text(&text));
+    return (struct work){WORK_UNKNOWN};
+}
+
 void disassemble_as_bytes(struct bytes code, struct buffer *text)
 {
     for (size_t i = 0; i < code.size; i++)

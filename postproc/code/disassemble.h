@@ -5,6 +5,7 @@
 #pragma once
 
 #include "formats/syms/reader.h"
+#include "postproc/code/work.h"
 #include "postproc/profile/names.h"
 
 #define INSTRUCTION_SIZE_MAX 15
@@ -51,6 +52,8 @@ void disassembler_start(struct disassembler *disassembler, bool thumb);
 void disassembler_next(struct disassembler *disassembler, struct bytes code, uint64_t address,
                        struct instruction *instruction, struct buffer *text);
 
+/* Of the instruction that is all of `code`. */
+struct work disassembler_measure(struct disassembler *disassembler, struct bytes code);
 /* Appends ".byte 0x…, 0x…". */
 void disassemble_as_bytes(struct bytes code, struct buffer *text);
 /* Whether ARM code that has no symbol looks like Thumb. `code` starts at a multiple of four. */

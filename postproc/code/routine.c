@@ -130,13 +130,30 @@ uint32_t routine_find(const struct routine *routine, uint64_t address)
     return low && address - all[low - 1].address < all[low - 1].size ? low - 1 : ROUTINE_NONE;
 }
 
+static const struct routine_run *run_of(const struct routine *routine, uint64_t address)
+{
+    const struct routine_run *run = routine->runs.items;
+    while (run->end <= address)
+        run++;
+    return run;
+}
+
+struct work routine_work(const struct routine *routine, struct disassembler *disassembler,
+                         uint32_t index)
+{
+    const struct instruction *instruction = &routine->instructions.items[index];
+    uint64_t address = instruction->address;
+    if (instruction->flow == FLOW_DATA || instruction->undecoded)
+        return (struct work){WORK_UNKNOWN};
+    return disassembler_measure(disassembler, run_bytes(routine, run_of(routine, address), address,
+                                                        address + instruction->size));
+}
+
 void routine_append_text(const struct routine *routine, struct disassembler *disassembler,
                          uint32_t index, struct buffer *text)
 {
     const struct instruction *instruction = &routine->instructions.items[index];
-    const struct routine_run *run = routine->runs.items;
-    while (run->end <= instruction->address)
-        run++;
+    const struct routine_run *run = run_of(routine, instruction->address);
     if (run->start == instruction->address)
         disassembler_start(disassembler, run->thumb);
     struct bytes code =

@@ -37,6 +37,8 @@ uint32_t routine_find(const struct routine *routine, uint64_t address);
 /* Appends an instruction's text. Thumb's IT blocks need the calls in order of address. */
 void routine_append_text(const struct routine *routine, struct disassembler *disassembler,
                          uint32_t index, struct buffer *text);
+struct work routine_work(const struct routine *routine, struct disassembler *disassembler,
+                         uint32_t index);
 /* Whether the source has no byte that differs from the routine's. */
 bool routine_matches(const struct routine *routine, const struct code_source *source);
 

@@ -112,7 +112,8 @@ static bool append_javascript(struct buffer *out, struct stable_name *stable, co
     place = place ? place : strstr(name, " file:");
     place = place ? place : strrchr(name, ' ');
     buffer_printf(out, "JS:%.*s", (int)(place ? (size_t)(place - name) : strlen(name)), name);
-    if (place++) {
+    if (place) {
+        place++;
         const char *end = take_line(stable, place, place + strlen(place));
         stable->path =
             string_pool_get(pool, string_pool_add_sized(pool, place, (size_t)(end - place)));

@@ -19,3 +19,9 @@ exporter export_pprof;
 exporter export_callgrind;
 /* The Firefox Profiler's processed format. Load the profile with TIMES_ALL. */
 exporter export_firefox;
+/* For clang -fprofile-sample-use. */
+exporter export_llvm_profile;
+exporter export_order;
+
+/* Whether those two cover the function: it is in a module of the user's, or one that was chosen. */
+bool export_is_for_build(const struct selection *selection, uint32_t function);

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "common/base/text.h"
+#include "postproc/advise/findings.h"
 #include "postproc/export/stacks.h"
 #include "postproc/html/verdicts.h"
 #include "postproc/load/runs.h"
@@ -321,6 +322,32 @@ static void append_runs(const struct selection *selection, struct json *out)
     json_end(out);
 }
 
+static void append_advice(struct catalog *catalog, const struct view_settings *settings,
+                          struct json *out)
+{
+    AUTO_FINDINGS struct findings findings = findings_of(catalog->run.selection, settings);
+    json_array(out, "advice");
+    vector_each (finding, &findings.all) {
+        uint32_t function = finding->function == PROFILE_NONE
+                                ? PROFILE_NONE
+                                : catalog->run.functions[finding->function];
+        bool is_in_it =
+            function != PROFILE_NONE &&
+            finding->name ==
+                catalog->run.selection->profile->functions.items[finding->function].name;
+        json_object(out, NULL);
+        json_number(out, "percent", finding->percent);
+        json_text(out, "headline", finding->headline);
+        json_text(out, "place", finding_place(&findings, finding));
+        json_text(out, "evidence", finding->evidence);
+        json_text(out, "remedy", finding->remedy);
+        json_integer(out, "fn", function == PROFILE_NONE ? -1 : (int64_t)function);
+        json_integer(out, "line", is_in_it ? finding->line : 0);
+        json_end(out);
+    }
+    json_end(out);
+}
+
 /* In microseconds: the run, or what --time keeps of it. */
 static uint64_t selected_time(const struct profile *profile, const struct view_settings *settings)
 {
@@ -351,6 +378,7 @@ void header_append(struct catalog *catalog, const struct rows *rows,
     append_threads(selection, rows->has_threads, out);
     append_ranks(selection, out);
     append_runs(selection, out);
+    append_advice(catalog, settings, out);
     json_texts(out, "paths", &catalog->paths.strings);
     json_texts(out, "warnings", &selection->warnings->texts.strings);
 }

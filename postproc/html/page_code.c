@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "postproc/annotate/loop_source.h"
+#include "postproc/annotate/loop_work.h"
 #include "postproc/html/excerpts.h"
 
 #define FUNCTIONS_MAX 2000
@@ -121,8 +121,8 @@ static char *describe_loop_place(const struct loop_source *source)
 }
 
 static void append_loop(struct writer *writer, const struct listing *listing,
-                        const struct loop *loop, const struct loop_source *source, uint32_t first,
-                        struct json *out)
+                        const struct loop *loop, const struct loop_source *source,
+                        const struct loop_work *work, uint32_t first, struct json *out)
 {
     uint32_t function = listing->function;
     if (source->inlined)
@@ -142,6 +142,8 @@ static void append_loop(struct writer *writer, const struct listing *listing,
     json_integer(out, "depth", loop->depth);
     json_integer(out, "parent", loop->parent == LOOP_NONE ? -1 : (int64_t)first + loop->parent);
     json_text(out, "note", note);
+    AUTO_ARENA struct arena arena = {0};
+    json_text(out, "vector", loop_work_label(work, &arena));
     json_end(out);
 }
 
@@ -154,8 +156,11 @@ static uint32_t *append_loops(struct writer *writer, struct json *out)
     vector_each (listing, &listings->all) {
         const struct loop_nest *nest = &(*listing)->nest;
         AUTO_FREE struct loop_source *sources = loop_sources_find(listings, *listing);
+        AUTO_FREE struct work *each = nest->loops.count ? listing_works(*listing) : NULL;
+        AUTO_FREE struct loop_work *works = loop_works_find(*listing, sources, each);
         for (size_t i = 0; i < nest->loops.count; i++)
-            append_loop(writer, *listing, &nest->loops.items[i], &sources[i], count, out);
+            append_loop(writer, *listing, &nest->loops.items[i], &sources[i], &works[i], count,
+                        out);
         vector_push(&firsts, count);
         count += nest->loops.count;
     }

@@ -61,6 +61,19 @@ void grid_add_remark(struct grid *grid, const char *lead, const char *name)
     }
 }
 
+void grid_add_metric_columns(struct grid *grid, const struct rendering *to)
+{
+    for (size_t i = 0; i < to->selection->metric_count; i++)
+        grid_add_column(grid, to->selection->metrics[i].name, GRID_RIGHT);
+}
+
+void grid_metrics(struct grid *grid, const struct rendering *to, const struct tally *tallies)
+{
+    for (size_t i = 0; i < to->selection->metric_count; i++)
+        metric_append(grid_cell(grid, STYLE_PLAIN),
+                      metric_value(&to->selection->metrics[i], tallies));
+}
+
 void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool totals)
 {
     vector_each (event, &to->selection->profile->events) {
@@ -80,6 +93,7 @@ void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool 
             column->spare = sorts ? 0 : i + 1 + totals == grid->columns.count ? 1 : 2;
         }
     }
+    grid_add_metric_columns(grid, to);
 }
 
 void grid_counts(struct grid *grid, const struct rendering *to, const struct tally *self,
@@ -95,6 +109,7 @@ void grid_counts(struct grid *grid, const struct rendering *to, const struct tal
         if (total_or_null)
             grid_percent(grid, selection_percent(to->selection, i, total_or_null[i].weight));
     }
+    grid_metrics(grid, to, to->is_about_totals && total_or_null ? total_or_null : self);
 }
 
 /* The width of the columns from `first` on that share its upper heading; *end is the next one. */

@@ -58,7 +58,11 @@ void grid_percent(struct grid *grid, double percent);
 /* A row with only these words, set in, under the first name. A NULL `name` adds none. */
 void grid_add_remark(struct grid *grid, const char *lead, const char *name);
 
-/* For each event: seconds or samples, the self percentage, and with `totals` the total's. */
+/* One for each --metric. */
+void grid_add_metric_columns(struct grid *grid, const struct rendering *to);
+void grid_metrics(struct grid *grid, const struct rendering *to, const struct tally *tallies);
+/* Those, and before them for each event: seconds or samples, the self percentage, and with `totals`
+ * the total's. */
 void grid_add_count_columns(struct grid *grid, const struct rendering *to, bool totals);
 void grid_counts(struct grid *grid, const struct rendering *to, const struct tally *self,
                  const struct tally *total_or_null);

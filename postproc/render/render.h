@@ -22,6 +22,7 @@ struct rendering {
     FILE *out;
     const char *view;       /* its name */
     bool explains_unnamed;  /* so the foot need not point to the view that does */
+    bool is_about_totals;   /* so text shows the metrics of those, and not of self */
     bool is_kept;           /* it goes to a named file, so text repeats the warnings in its foot */
     row_mark_vector *marks; /* for a front end that points at rows; or NULL */
 };

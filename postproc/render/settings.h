@@ -48,7 +48,8 @@ struct view_settings {
 
     string_vector source_directories; /* -M, split at colons */
     VECTOR(struct source_map) source_maps;
-    unsigned context_lines; /* source lines around each hot one */
+    const struct remarks *remarks; /* or NULL */
+    unsigned context_lines;        /* source lines around each hot one */
 
     /* How the samples were chosen. */
     string_vector functions; /* --function */

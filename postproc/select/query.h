@@ -24,6 +24,7 @@ struct query {
     const char *sort_event; /* as typed, or NULL for the first */
     struct naming naming;
     const struct sample_moves *skid; /* or NULL */
+    string_vector metrics;           /* as typed */
     string_vector under;  /* stacks start at these functions, and the others are left out */
     bool own_code;        /* what is not the user's code is charged to its caller */
     string_vector folded; /* and so is what these patterns match */

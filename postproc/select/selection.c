@@ -176,6 +176,9 @@ struct error *selection_make(const struct profile *profile, const struct query *
     selection->query = *query;
     if (query->sort_event)
         TRY(choose_sort_event(selection, query->sort_event));
+    for (size_t i = 0; i < MIN_OF(query->metrics.count, METRICS_MAX); i++)
+        TRY(metric_parse(query->metrics.items[i], profile, &selection->arena,
+                         &selection->metrics[selection->metric_count++], NULL));
     TRY(choose_window(selection, query->filters.window));
     shortcomings_of_runs(selection, &query->filters.ranks);
     cpu_time_account(selection);

@@ -6,6 +6,7 @@
 
 #include "postproc/profile/tallies.h"
 #include "postproc/select/call_tree.h"
+#include "postproc/select/metrics.h"
 #include "postproc/select/query.h"
 
 struct event_sums {
@@ -34,6 +35,8 @@ struct selection {
 
     struct event_sums events[PROFILE_EVENTS_MAX];
     uint32_t sort_event;
+    struct metric metrics[METRICS_MAX];
+    size_t metric_count;
     uint64_t stacks_taken, stacks_complete; /* samples of the runs that recorded stacks */
     uint64_t lost_records;
     struct cpu_time cpu;
@@ -59,7 +62,7 @@ struct selection {
 };
 
 /*
- * Fails on a sort event that the profile lacks, and on a window for samples without times. The
+ * Fails on an event that the profile lacks, and on a window for samples without times. The
  * profile, the warnings and what the query borrows must outlast the selection.
  */
 struct error *selection_make(const struct profile *profile, const struct query *query,

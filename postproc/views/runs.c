@@ -51,14 +51,6 @@ const char *runs_date(uint64_t unix_time, unsigned decimals, struct arena *arena
     return arena_format(arena, "%s%.*sZ", text, decimals ? (int)decimals + 1 : 0, fraction);
 }
 
-static const string_vector *keep_texts(const string_vector *texts, struct arena *arena)
-{
-    string_vector kept = {arena_alloc(arena, texts->count + 1, sizeof(char *))};
-    vector_each (text, texts)
-        kept.items[kept.count++] = *text;
-    return arena_copy(arena, &kept, sizeof kept);
-}
-
 const string_vector *runs_tags(const struct profile_run *run, struct arena *arena)
 {
     AUTO_VECTOR string_vector tags = {0};
@@ -66,7 +58,7 @@ const string_vector *runs_tags(const struct profile_run *run, struct arena *aren
         if (fact->process == TRC_FACT_OF_RUN && text_starts_with(fact->key, TRC_FACT_TAG_PREFIX))
             vector_push(&tags, arena_format(arena, "%s=%s", fact->key + strlen(TRC_FACT_TAG_PREFIX),
                                             fact->value));
-    return keep_texts(&tags, arena);
+    return arena_strings(arena, &tags);
 }
 
 uint32_t *runs_in_order(const struct profile *profile)
@@ -116,7 +108,7 @@ static void add_builds(const struct selection *selection, const uint32_t *rows, 
         }
     }
     for (size_t run = 0; run < profile->runs.count; run++) {
-        table_set_texts(table, rows[run], BUILD, keep_texts(&builds[run], &table->arena));
+        table_set_texts(table, rows[run], BUILD, arena_strings(&table->arena, &builds[run]));
         vector_free(&builds[run]);
     }
 }
@@ -144,8 +136,8 @@ static void build(const struct selection *selection, const struct view_settings 
     for (size_t row = 0; row < count && selection->chosen_stacks; row++) {
         double self = (double)table_self(table, row)[event].weight;
         double total = (double)table_total(table, row)[event].weight;
-        table_set_number(table, row, SELF_SHARE, wholes[row] ? 100 * self / wholes[row] : NAN);
-        table_set_number(table, row, TOTAL_SHARE, wholes[row] ? 100 * total / wholes[row] : NAN);
+        table_set_number(table, row, SELF_SHARE, wholes[row] ? self / wholes[row] : NAN);
+        table_set_number(table, row, TOTAL_SHARE, wholes[row] ? total / wholes[row] : NAN);
     }
 }
 
@@ -158,7 +150,7 @@ static void append_texts(struct buffer *out, const union cell *cell)
 static void add_share(struct grid *grid, const union cell *share, double most)
 {
     if (share)
-        grid_percent(grid, share->number);
+        grid_percent(grid, 100 * share->number);
     else
         grid_text(grid, NULL);
     struct buffer *bar = grid_cell(grid, STYLE_PLAIN);
@@ -198,6 +190,7 @@ static void print(const struct rendering *to, const struct table *table)
             most = fmax(most, table_cell(table, row, TOTAL_SHARE)->number);
     grid_add_column(&grid, "Started (UTC)", GRID_LEFT);
     grid_add_column(&grid, unit->title ? unit->title : event->name, GRID_RIGHT);
+    grid_add_metric_columns(&grid, to);
     if (selection->chosen_stacks) {
         grid_add_column(&grid, "Of run%", GRID_RIGHT);
         grid_add_column(&grid, "", GRID_LEFT);
@@ -216,6 +209,7 @@ static void print(const struct rendering *to, const struct table *table)
                       date ? strchr(date, 'T') + 1 : "");
         unit_append_value(grid_cell(&grid, STYLE_PLAIN), unit,
                           table_total(table, row)[selection->sort_event].weight, unit->decimals);
+        grid_metrics(&grid, to, table_total(table, row));
         if (selection->chosen_stacks)
             add_share(&grid, table_cell(table, row, TOTAL_SHARE), most);
         struct buffer *cell = grid_cell(&grid, STYLE_PLAIN);

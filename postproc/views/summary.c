@@ -205,4 +205,5 @@ static void print(const struct rendering *to, const struct table *table)
     summary_print_sections(to);
 }
 
-const struct view view_summary = {"summary", owners_build_processes, print, VIEW_PRINTER_LIMITS};
+const struct view view_summary = {"summary", owners_build_processes, print,
+                                  VIEW_PRINTER_LIMITS | VIEW_FIXED_TEXT};

@@ -123,6 +123,29 @@ static void add_aliases(const struct profile *profile, struct table *table)
     }
 }
 
+void view_add_metrics(const struct selection *selection, struct table *table)
+{
+    for (size_t i = 0; i < selection->metric_count; i++) {
+        const struct metric *metric = &selection->metrics[i];
+        const char *name = metric->name;
+        while (table_find_column(table, name) != TABLE_NO_COLUMN)
+            name = arena_format(&table->arena, "metric_%s", name);
+        if (name != metric->name)
+            warnings_add(selection->warnings,
+                         "the view has a column '%s' of its own, so the metric is '%s'",
+                         metric->name, name);
+        AUTO_FREE char *total = must_format("%s_total", name);
+        const struct column_spec specs[] = {
+            {string_pool_intern(selection->texts, name), NULL, COLUMN_NUMBER},
+            {string_pool_intern(selection->texts, total), NULL, COLUMN_NUMBER}};
+        size_t column = table_add_columns(table, specs, COUNT_OF(specs));
+        for (size_t row = 0; row < table_row_count(table); row++) {
+            table_set_number(table, row, column, metric_value(metric, table_self(table, row)));
+            table_set_number(table, row, column + 1, metric_value(metric, table_total(table, row)));
+        }
+    }
+}
+
 void view_run(const struct view *view, const struct selection *selection,
               const struct view_settings *settings, struct table *table)
 {
@@ -142,6 +165,10 @@ void view_run(const struct view *view, const struct selection *selection,
         view_add_short_names(selection, table);
         add_aliases(selection->profile, table);
     }
+    if (!settings->wishes.laid_out)
+        view_add_metrics(selection, table);
+    else if (selection->metric_count && view->traits & VIEW_FIXED_TEXT)
+        table_note(table, "The text of this view has no room for --metric; its other formats do.");
     if (!table_row_count(table))
         explain_empty(selection, settings, table);
 }

@@ -23,6 +23,7 @@ enum view_trait {
     VIEW_HAS_LINES = 4,        /* its rows have a path and a line, for an editor to open */
     VIEW_EXPLAINS_UNNAMED = 8, /* it says why samples have no name */
     VIEW_ONE_SCREEN = 16,      /* its text has a title of one line, and no foot */
+    VIEW_FIXED_TEXT = 32,      /* its text shows no metrics */
 };
 
 /* What stands for a view's rows in a comparison with a base. */
@@ -54,6 +55,8 @@ void view_run(const struct view *view, const struct selection *selection,
  */
 void view_add_spread_columns(const struct aggregate *aggregate,
                              const struct view_settings *settings, struct table *table);
+/* Adds NAME and NAME_total for each --metric. */
+void view_add_metrics(const struct selection *selection, struct table *table);
 /* Adds "short_name" for a "function" column, and the like for a caller and a callee. */
 void view_add_short_names(const struct selection *selection, struct table *table);
 

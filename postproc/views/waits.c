@@ -125,4 +125,4 @@ static void print(const struct rendering *to, const struct table *table)
     print_part(to, table, true);
 }
 
-const struct view view_waits = {"waits", build, print};
+const struct view view_waits = {"waits", build, print, VIEW_FIXED_TEXT};

@@ -128,7 +128,7 @@ rotation_adds_up() {
     sketch_days
     equal "$(query '.rows[2] | [.file, .date, .host, .tags.firmware] | join("|")' runs --view runs)" \
         'runs/a.trc|2026-03-03T12:00:00Z|board|2 "rc"'
-    equal "$(query '[.rows[].self_share] | join(" ")' runs --view runs --function solve)" "10 12 60"
+    equal "$(query '[.rows[].self_share] | join(" ")' runs --view runs --function solve)" "0.1 0.12 0.6"
     run -0 tprof runs --view runs --function solve --width 80
     contains "$(tr -s ' ' <<<"$output")" '2026-03-03 12:00:00 0.600 60.00 ########## firmware=2 "rc"'
 }

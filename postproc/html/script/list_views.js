@@ -168,6 +168,7 @@ export function loopList({ profile, state, slice, update }) {
         cell: (row) => h('span', 'muted', holderName(row) && nameCell(holderName(row), 'none')),
       }),
       textColumn('Where', (row) => loops[row].where, { width: 'minmax(200px, 1fr)' }),
+      textColumn('Vector', (row) => loops[row].vector, { width: '92px', needs: 640 }),
       ...costColumns(slice, tally, true),
       textColumn('Module', (row) => moduleOf(profile, loops[row].fn).name, { needs: 1500 }),
     ],

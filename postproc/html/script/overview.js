@@ -154,3 +154,24 @@ export function nextItems({ profile, slice, update }, own, unnamed) {
   const label = `Open ${profile.functions[fn].name} in ${placeOfOwn(profile, own[0])}`;
   return [next, button(label, () => update({ view: 'source', fn, line }), { class: 'step link' })];
 }
+
+/**
+ * @param {Context} context
+ * @param {import('types.js').Finding} finding
+ */
+export function adviceItem({ update }, { percent, headline, place, evidence, remedy, fn, line }) {
+  const open = () => update({ view: 'source', fn, line: line || -1 });
+  return h(
+    'li',
+    {},
+    h(
+      'div',
+      {},
+      h('span', 'badge', `${percent.toFixed(0)}%`),
+      h('strong', {}, headline[0].toUpperCase() + headline.slice(1)),
+      place && (fn < 0 ? place : button(place, open, { class: 'step link' })),
+    ),
+    h('p', 'muted', evidence),
+    h('p', {}, remedy),
+  );
+}

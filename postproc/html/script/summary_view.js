@@ -11,7 +11,7 @@ import {
   formatWeight,
 } from 'format.js';
 import { functionList, moduleList } from 'list_views.js';
-import { doubts, findOwnCode, nextItems, ownList, pathItems } from 'overview.js';
+import { adviceItem, doubts, findOwnCode, nextItems, ownList, pathItems } from 'overview.js';
 import { programList } from 'processes.js';
 import { eachSample, sampledKeys } from 'slice.js';
 import { Table } from 'table.js';
@@ -20,6 +20,7 @@ import { Table } from 'table.js';
 /** @typedef {import('types.js').Tally} Tally */
 
 const HOTTEST_ROWS = 8;
+const FINDINGS_SHOWN = 3;
 const FEW_WARNINGS = 3;
 
 /** @param {Float64Array} values */
@@ -210,6 +211,7 @@ export class SummaryView {
     this.next = h('p', 'lead next');
     this.problems = h('ul', 'problems');
     this.unresolved = card('Unresolved code, and how to name it', this.problems);
+    this.findings = h('ul', 'problems');
     const facts = profile.facts.flatMap(([label, value]) => [
       h('dt', {}, label),
       h('dd', {}, shortNote(value)),
@@ -235,6 +237,7 @@ export class SummaryView {
       this.tiles,
       this.warnings,
       h('div', 'card leads', this.path, this.next),
+      profile.advice.length > 0 && card('Advice, from the whole run', this.findings),
       h('div', 'cards', left, right),
     );
   }
@@ -267,6 +270,8 @@ export class SummaryView {
     this.showWarnings(context, [...profile.warnings, ...doubts(context, cut)]);
     fill(this.path, pathItems(context));
     fill(this.next, nextItems(context, own, sum(unnamed.self)));
+    const findings = profile.advice.slice(0, FINDINGS_SHOWN);
+    fill(this.findings, findings.map((finding) => adviceItem(context, finding)));
     fill(this.problems, problemItems(context, unnamed));
     this.unresolved.hidden = !this.problems.firstChild;
     const urgent = sum(unnamed.self) > slice.weight / 2;

@@ -53,6 +53,18 @@
  * @property {number} depth
  * @property {number} parent a lower index
  * @property {string} note
+ * @property {string} vector such as "256-bit" or "scalar"
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {number} percent
+ * @property {string} headline
+ * @property {string} place
+ * @property {string} evidence
+ * @property {string} remedy
+ * @property {number} fn
+ * @property {number} line or 0
  */
 
 /**
@@ -112,6 +124,7 @@
  * @property {{index: number, date: string, host: string, file: string, tags: string[]}[]} runs
  *     oldest first; empty for the ranks of a job
  * @property {string[]} missingRanks the warning about them
+ * @property {Finding[]} advice about the whole run, the most at stake first
  * @property {LoopInfo[]} loops
  * @property {string} loopsNote what to say when none has samples
  * @property {number} loopFunctions how many were searched for loops; 0 for all

@@ -1,5 +1,5 @@
 /* One screen that answers "why is this slow?". As rows it is the top of the functions view. */
-#include "postproc/views/overview.h"
+#include "postproc/overview/overview.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +13,7 @@
 #include "postproc/render/units.h"
 
 #define FUNCTION_ROWS 6
+#define FINDINGS_SHOWN 2
 #define PROGRAMS_SHOWN 4
 #define FEW_SAMPLES 100
 /* Percent. */
@@ -153,10 +154,12 @@ static void print_functions(const struct overview *overview)
     grid_add_column(&grid, "  Self%", GRID_RIGHT);
     if (totals)
         grid_add_column(&grid, "Total%", GRID_RIGHT);
+    grid_add_metric_columns(&grid, to);
     grid_add_column(&grid, overview->waits.rows.count ? "Hottest on the CPU" : "Hottest functions",
                     GRID_NAME);
     grid_add_column(&grid, "Module", GRID_NAME);
-    for (size_t row = 0; row < table_row_count(table); row++) {
+    size_t room = to->settings->top ? SIZE_MAX : FUNCTION_ROWS - overview->findings.all.count;
+    for (size_t row = 0; row < MIN_OF(table_row_count(table), room); row++) {
         const struct profile_function *function =
             &selection->profile->functions.items[table->keys.items[row]];
         grid_mark_row(&grid, row);
@@ -165,6 +168,7 @@ static void print_functions(const struct overview *overview)
         if (totals)
             grid_percent(
                 &grid, share_of(selection, table_total(table, row)[selection->sort_event].weight));
+        grid_metrics(&grid, to, table_self(table, row));
         grid_text(&grid, is_unnamed_spin(selection->profile, table->keys.items[row])
                              ? "[waiting in OpenMP]"
                              : function->label);
@@ -175,6 +179,30 @@ static void print_functions(const struct overview *overview)
         grid_print(&grid, to);
     else if (table->notes.count)
         print_line(to, STYLE_PLAIN, "%s", table->notes.items[0]);
+}
+
+/* But for what the sections above have said. */
+static void choose_findings(struct overview *overview)
+{
+    struct findings *findings = &overview->findings;
+    size_t kept = 0;
+    vector_each (finding, &findings->all)
+        if (kept < FINDINGS_SHOWN && finding->event == findings->event && !finding->is_of_openmp)
+            findings->all.items[kept++] = *finding;
+    findings->all.count = kept;
+}
+
+static void print_advice(const struct overview *overview)
+{
+    const struct rendering *to = overview->to;
+    vector_each (finding, &overview->findings.all) {
+        const char *place = finding_place(&overview->findings, finding);
+        AUTO_FREE char *text = must_format("Advice, %.0f%%: %s%s%s", finding->percent,
+                                           finding->headline, *place ? ", in " : "", place);
+        AUTO_BUFFER struct buffer line = {0};
+        terminal_append_fitted(&line, text, to->terminal.width, CUT_END);
+        print_line(to, STYLE_WARM, "%s", buffer_text(&line));
+    }
 }
 
 /* Losses and the like are warnings, which follow on standard error. */
@@ -279,6 +307,8 @@ static void print_next(const struct overview *overview)
         return;
     else if (unnamed_share(overview) > 50)
         suggest(to, "--view unresolved", NULL);
+    else if (overview->findings.all.count)
+        suggest(to, "--view advice", NULL);
     else if (selection->sampled_processes > PROGRAMS_SHOWN && !selection->numbered_ranks &&
              (!own || share_of(selection, own->weight) < WORTH_A_MENTION))
         suggest(to, "--view processes", NULL);
@@ -310,19 +340,25 @@ static void print(const struct rendering *asked, const struct table *table)
         print_functions,
         overview_print_own,
         overview_print_path,
+        print_advice,
         print_doubts,
         print_next,
     };
     struct overview overview = {to, table};
     overview_find_own(&overview);
     overview.regions = regions_find(&subject);
+    if (subject.profile->events.items[subject.sort_event].kind != EVENT_KIND_HEAP)
+        overview.findings = findings_of(asked->selection, asked->settings);
+    choose_findings(&overview);
     if (shows_waits(asked->selection))
         overview.waits = waits_summarise(asked->selection);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](&overview);
     vector_free(&overview.own);
     regions_free(&overview.regions);
+    findings_free(&overview.findings);
     wait_summary_free(&overview.waits);
 }
 
-const struct view view_overview = {"overview", build, print, VIEW_LIMITS_ITSELF | VIEW_ONE_SCREEN};
+const struct view view_overview = {"overview", build, print, VIEW_LIMITS_ITSELF | VIEW_ONE_SCREEN,
+                                   .pages = true};

@@ -1,9 +1,9 @@
 /* The overview's section about waiting. */
 #include "common/base/text.h"
+#include "postproc/overview/overview.h"
 #include "postproc/profile/own_code.h"
 #include "postproc/profile/sort.h"
 #include "postproc/render/grid.h"
-#include "postproc/views/overview.h"
 
 #define WAIT_ROWS 3
 #define PATH_STEPS 5

@@ -1,6 +1,7 @@
 /* The overview is a list of short sections. One with nothing to say prints nothing. */
 #pragma once
 
+#include "postproc/advise/findings.h"
 #include "postproc/select/regions.h"
 #include "postproc/select/waits.h"
 #include "postproc/views/view.h"
@@ -22,6 +23,7 @@ struct overview {
     uint64_t foreign;                /* weight with none of the user's frames on its stack */
     struct wait_summary waits;
     struct regions regions;
+    struct findings findings; /* the first few */
 };
 
 typedef void overview_section(const struct overview *overview);

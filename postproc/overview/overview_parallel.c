@@ -1,7 +1,7 @@
 /* The overview's sections about OpenMP and MPI, whose waiting looks like work. */
+#include "postproc/overview/overview.h"
 #include "postproc/profile/sort.h"
 #include "postproc/render/grid.h"
-#include "postproc/views/overview.h"
 
 #define REGION_ROWS 2
 #define CALLS_SHOWN 3

@@ -1,8 +1,8 @@
 /* The overview's sections about where in the code the time goes. */
 #include "common/base/text.h"
+#include "postproc/overview/overview.h"
 #include "postproc/profile/own_code.h"
 #include "postproc/render/grid.h"
-#include "postproc/views/overview.h"
 
 #define OWN_ROWS 4
 #define PATH_LINES 2
