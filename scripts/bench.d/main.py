@@ -5,6 +5,7 @@ from typing import Callable, Iterator
 
 import browsing
 import collecting
+import optimising
 import release
 import reporting
 import scaling
@@ -21,6 +22,7 @@ GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
     "stacks": [reporting.unwinding, reporting.tree, reporting.page],
     "browse": [browsing.browsing],
     "symbols": [reporting.libjvm],
+    "compiler": [optimising.lua],
     "merge": [scaling.merging],
     "scale": [scaling.reports, scaling.jit_symbols, scaling.collector],
     "speed": [release.ranks_with_stacks, release.deep_samples, release.second_query,

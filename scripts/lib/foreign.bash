@@ -62,7 +62,7 @@ cached() {
     echo "$entry"
 }
 
-# open_archive [SUITE]: fetches the package lists for ARCH into ./apt, and sets APT_OPTIONS.
+# open_archive [SUITE [deb-src]]: fetches the package lists for ARCH into ./apt, and sets APT_OPTIONS.
 open_archive() {
     command -v apt-get >/dev/null || die "fetching packages for $ARCH needs apt-get"
     mkdir -p apt/lists/partial apt/cache/archives/partial apt/none
@@ -75,7 +75,7 @@ open_archive() {
     local sources=${TPROF_APT_SOURCES:-}
     if [ -n "${1:-}" ]; then
         sources=$PWD/apt/suite.list
-        echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $1 main" \
+        echo "${2:-deb} [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $1 main" \
             >"$sources"
     fi
     if [ -n "$sources" ]; then
@@ -152,4 +152,16 @@ sysroot_directory() {
 # kernel_directory [SUITE]: prints the directory of ARCH's kernel, from this release or an older one.
 kernel_directory() {
     cached "kernel-$ARCH${1:+-$1}" fetch_kernel "${1:-}"
+}
+
+fetch_source() {
+    ARCH=$(dpkg --print-architecture)
+    open_archive bookworm deb-src
+    apt-get "${APT_OPTIONS[@]}" source --download-only "$1" || archive_lacks "the source of $1"
+    tar -xf "$1"_*.orig.tar.* -C entry --strip-components=1
+}
+
+# source_directory PACKAGE: prints the directory of its makers' source, as Debian 12 has it.
+source_directory() {
+    cached "source-$1" fetch_source "$1"
 }

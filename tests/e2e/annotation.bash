@@ -1,6 +1,20 @@
 # Shared by the tests of the source, asm and loops views.
 # shellcheck shell=bash
 
+need_x86_64() {
+    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+}
+
+need_zydis() {
+    need_x86_64
+    grep -qa ZydisDecoder "$BUILD_DIR/bin/tprof" || skip "tprof was built without Zydis"
+}
+
+# set_machine FILE BYTES: overwrites e_machine.
+set_machine() {
+    printf %b "$2" | dd of="$1" bs=1 seek=18 conv=notrunc status=none
+}
+
 # marked SOURCE NAME: the number of the line of tests/programs/SOURCE that ends in /* NAME */.
 marked() {
     grep -n -F "/* $2 */" "$PROGRAMS/$1" | cut -d: -f1

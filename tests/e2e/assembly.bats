@@ -5,10 +5,6 @@
 load common
 load annotation
 
-need_x86_64() {
-    [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
-}
-
 # boundaries OBJDUMP FILE: compares where instructions start, in every function of the file.
 boundaries() {
     survey "$2"
@@ -21,11 +17,6 @@ boundaries() {
                         sub(/^ +/, "", $1); print $1, $2 }' | LC_ALL=C sort >theirs
     equal "$(LC_ALL=C join -v1 ours theirs | head)" ""
     LC_ALL=C join -v2 ours theirs >unlisted
-}
-
-# set_machine FILE BYTES: overwrites e_machine.
-set_machine() {
-    printf %b "$2" | dd of="$1" bs=1 seek=18 conv=notrunc status=none
 }
 
 @test "instruction boundaries equal objdump's over all of x86-64 libc" {
@@ -130,7 +121,7 @@ set_machine() {
 }
 
 @test "Knights Corner code is decoded, and an unknown machine says that it cannot be" {
-    need_x86_64
+    need_zydis
     printf '.globl f\n.type f, @function\nf: .byte 0x62, 0xf1, 0xf9, 0x08, 0x58, 0xc1, 0x06\n ret\n.size f, . - f\n' >f.s
     gcc -shared -nostdlib -g -o card f.s && cp card odd
     set_machine odd '\x92\x10'
@@ -143,7 +134,6 @@ set_machine() {
     set_machine card '\xb5\x00'
     survey card
     run --separate-stderr query '.rows[].text' card.trc --view asm
-    [[ $stderr != *"built with Zydis"* ]] || skip "tprof was built without Zydis"
     [[ $output == "vaddpd zmm0"*$'\n.byte 0x06\nret' ]]
 }
 
