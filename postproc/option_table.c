@@ -150,6 +150,8 @@ static const struct option_row rows[] = {
     {{'g', "call-stacks", NULL, "record call stacks"}, FOR_TOOLS("-g", NULL)},
     {{LONG, "wall", NULL, "also record the time that threads wait; implies -g"},
      FOR_TOOLS("--wall", NULL)},
+    {{LONG, "heap", "[=BYTES]", "also sample allocations, one for every BYTES; implies -g"},
+     FOR_TOOLS("--heap", NULL)},
     {{LONG, "python", NULL, "Python frames among the native ones; implies -g"},
      FOR_TOOLS("--python", NULL)},
     {{LONG, "stacks", "HOW", "record call stacks by cfi (what -g means) or fp"},

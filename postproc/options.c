@@ -146,7 +146,10 @@ static void hand_on(struct parser *parser, const struct option_row *row, const c
         parser->recording_option = name;
     if (row->for_collect)
         vector_push(&options->recording.collect, row->for_collect);
-    if (value)
+    if (value && cli_value_is_joined(&row->cli))
+        *vector_last(&options->recording.collect) =
+            arena_format(&options->arena, "%s=%s", row->for_collect, value);
+    else if (value)
         vector_push(&options->recording.collect, value);
     if (row->for_gensyms) {
         vector_push(&options->recording.gensyms, row->for_gensyms);

@@ -9,6 +9,7 @@ enum {
     OPTION_OR_COMMAND = CLI_FIRST_LONG,
     OPTION_CHILDREN,
     OPTION_WALL,
+    OPTION_HEAP,
     OPTION_PYTHON,
     OPTION_BACKEND,
     OPTION_STACKS,
@@ -34,6 +35,8 @@ enum {
     FOLDER_LIMIT_MIN = 16 << 10,
     STACK_SIZE_MIN = 256,
     OWN_EVENTS_MAX = 8,
+    HEAP_GAP_DEFAULT = 128 << 10,
+    HEAP_GAP_MAX = 64 << 20,
     BUFFER_SIZE_MAX = 1 << 30,
 };
 
@@ -51,6 +54,8 @@ static const struct cli_option OPTIONS[] = {
     {'e', "event", "EVENT[@PERIOD],...", "what to sample (cpu-clock), with :u, :k or :p"},
     {'g', NULL, NULL, "record call stacks; the same as --stacks=cfi"},
     {OPTION_WALL, "wall", NULL, "also the time that threads wait; implies -g"},
+    {OPTION_HEAP, "heap", "[=BYTES]",
+     "also allocations, one for every BYTES on average (128k); implies -g"},
     {OPTION_PYTHON, "python", NULL, "Python frames among the native ones; implies -g"},
     {OPTION_STACKS, "stacks", "cfi|fp", "unwind by unwind tables, or by frame pointers"},
     {OPTION_STACK_SIZE, "stack-size", "SIZE",
@@ -210,6 +215,9 @@ static struct error *set_number(struct options *options, int id, const char *val
         options->stack_size = (uint32_t)MIN_OF((number + 7) / 8 * 8, UNWIND_STACK_MAX);
         options->stack_size_given = true;
         return NULL;
+    case OPTION_HEAP:
+        options->heap = HEAP_GAP_DEFAULT;
+        return value ? size_between("--heap", value, 1, HEAP_GAP_MAX, &options->heap) : NULL;
     case 'T':
         return size_between("-T", value, 1, BUFFER_SIZE_MAX, &options->buffer_size);
     case 'L':
@@ -284,6 +292,9 @@ static struct error *check_recording(const struct options *options)
         return error_usage("--or-command needs -a and a command");
     if (options->whole_machine && options->backend == BACKEND_PTRACE && !options->or_command)
         return error_usage("the ptrace back end cannot record the whole machine");
+    if (options->heap && (options->pids.count || !options->command))
+        return error_usage("--heap must start the program, to put a library in front of its "
+                           "allocator: give a command after --, and no -p");
     if (options->search_path.count || options->sysroot)
         return error_usage("-S and --sysroot go with --from-perf; to add names, use gensyms");
     if (options->stack_size_given && options->stacks != TRC_STACKS_CFI)
@@ -315,10 +326,13 @@ static struct error *check(struct options *options)
 {
     if (options->python && options->stacks == TRC_STACKS_FP)
         return error_usage("--python needs the stack copies of -g, not --stacks=fp");
-    if ((options->wall || options->python) && !options->stacks)
+    if (options->heap && options->stacks == TRC_STACKS_FP)
+        return error_usage("--heap needs the stack copies of -g, not --stacks=fp");
+    if ((options->wall || options->heap || options->python) && !options->stacks)
         options->stacks = TRC_STACKS_CFI;
-    if (options->wall && options->events.count > TRC_EVENTS_MAX - OWN_EVENTS_MAX)
-        return error_usage("--wall leaves room for %d events", TRC_EVENTS_MAX - OWN_EVENTS_MAX);
+    if ((options->wall || options->heap) && options->events.count > TRC_EVENTS_MAX - OWN_EVENTS_MAX)
+        return error_usage("--wall and --heap leave room for %d events",
+                           TRC_EVENTS_MAX - OWN_EVENTS_MAX);
     if (options->rotate_ns)
         TRY(check_rotation(options));
     if (options->keep_last && options->size_limit < KEEP_LAST_MIN)
@@ -334,9 +348,10 @@ static struct error *check(struct options *options)
     if (options->command)
         return error_usage("unexpected '%s'", options->command[0]);
     if (options->pids.count || options->whole_machine || options->paused || options->duration_ns ||
-        options->events.count || options->children || options->wall || options->python)
-        return error_usage(
-            "-p, -a, -d, -e, --children, --wall, --python and --paused are only for recording");
+        options->events.count || options->children || options->wall || options->heap ||
+        options->python)
+        return error_usage("-p, -a, -d, -e, --children, --wall, --heap, --python and --paused "
+                           "are only for recording");
     return NULL;
 }
 

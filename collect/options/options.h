@@ -51,6 +51,7 @@ struct options {
     uint32_t frequency;   /* -F */
     enum trc_stacks stacks;
     bool wall, python;
+    uint64_t heap;       /* --heap: the mean of the bytes between samples, or 0 */
     uint32_t stack_size; /* bytes of stack to copy with each sample; a multiple of 8 */
     bool stack_size_given;
     uint64_t buffer_size; /* -T, for each CPU, or 0 */

@@ -209,6 +209,13 @@ static struct error *make_room(struct trace_output *output, const struct trc_sam
     return NULL;
 }
 
+struct error *trace_output_go_back(struct trace_output *output)
+{
+    TRY(trace_output_flush(output));
+    trc_writer_go_back(output->writer);
+    return NULL;
+}
+
 struct error *trace_output_add_sample(struct trace_output *output, const struct trc_sample *sample)
 {
     if (output->options->size_limit && !output->totals.full && !output->broken)

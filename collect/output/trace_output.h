@@ -28,6 +28,8 @@ struct error *trace_output_reopen(struct trace_output *output, const char *path,
                                   const struct trc_run *run) MUST_CHECK;
 struct error *trace_output_publish(struct trace_output *output) MUST_CHECK;
 struct error *trace_output_flush(struct trace_output *output) MUST_CHECK;
+/* Lets the next samples be older than those before. */
+struct error *trace_output_go_back(struct trace_output *output) MUST_CHECK;
 struct error *trace_output_end(struct trace_output *output, const struct trc_end *end) MUST_CHECK;
 
 struct error *trace_output_add_sample(struct trace_output *output, const struct trc_sample *sample)

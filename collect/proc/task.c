@@ -160,3 +160,10 @@ void task_gather_memory(uint32_t tid, const struct task_piece *pieces, size_t co
             read_pieces(tid, there, batch, (struct iovec){buffer_reserve(out, size), size});
     }
 }
+
+uint64_t task_resident_pages(uint32_t pid)
+{
+    char text[128];
+    AUTO_CLOSE int fd = task_open((pid_t)pid, 0, "statm");
+    return fd >= 0 && task_read_text(fd, text, sizeof text) ? task_field(text, " ", 10) : 0;
+}

@@ -58,4 +58,5 @@ bool task_read_stat(int fd, struct task_stat *stat);
 /* From schedstat. */
 struct task_schedule task_read_schedule(int fd);
 bool task_read_activity(pid_t pid, pid_t tid, struct task_activity *activity);
+uint64_t task_resident_pages(uint32_t pid);
 bool task_read_status(pid_t tid, struct task_status *status);

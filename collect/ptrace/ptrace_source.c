@@ -76,7 +76,9 @@ static struct error *record(struct session *session, const struct trc_run *run,
     while (session_is_recording(session)) {
         TRY(session_wait(session, &wake, 1, DELIVERY_INTERVAL_NS));
         tracing_thread_set_paused(thread, session_is_paused(session));
+        uint64_t now = monotonic_ns();
         TRY(handover_deliver(handover, session));
+        TRY(session_advance(session, now));
     }
     return NULL;
 }

@@ -13,12 +13,6 @@ enum {
     ESCAPED_BYTES = 0xdc80,
 };
 
-enum {
-    NAME,
-    PATH,
-    LINES
-};
-
 static void forget_all(struct python_codes *codes)
 {
     vector_each (code, &codes->all) {
@@ -101,9 +95,9 @@ static bool read_text(const struct python_layout *layout, uint32_t tid, uint64_t
 static bool take_header(struct python_code *code, const struct python_layout *layout,
                         struct bytes header)
 {
-    uint64_t objects[] = {[NAME] = field_of(header, layout->code.name, 8),
-                          [PATH] = field_of(header, layout->code.path, 8),
-                          [LINES] = field_of(header, layout->code.lines, 8)};
+    uint64_t objects[] = {[PYTHON_CODE_NAME] = field_of(header, layout->code.name, 8),
+                          [PYTHON_CODE_PATH] = field_of(header, layout->code.path, 8),
+                          [PYTHON_CODE_LINES] = field_of(header, layout->code.lines, 8)};
     uint32_t first_line = (uint32_t)field_of(header, layout->code.first_line, 4);
     bool same = first_line == code->first_line && !memcmp(objects, code->objects, sizeof objects);
     memcpy(code->objects, objects, sizeof objects);
@@ -123,14 +117,14 @@ static bool load(struct python_code *code, const struct python_interpreter *inte
         field_of(buffer_bytes(&header), PYTHON_OBJECT_TYPE, 8) != interpreter->image.code_type)
         return false;
     take_header(code, layout, buffer_bytes(&header));
-    if (!read_text(layout, tid, code->objects[NAME], &code->name, &name) ||
-        !read_text(layout, tid, code->objects[PATH], &code->path, &path) ||
-        task_read_memory(tid, code->objects[LINES] + PYTHON_OBJECT_LENGTH, &size, sizeof size) !=
-            sizeof size ||
-        !copy_whole(tid, code->objects[LINES] + PYTHON_BYTES_DATA, (size_t)MIN_OF(size, LINES_MAX),
-                    &code->lines))
+    if (!read_text(layout, tid, code->objects[PYTHON_CODE_NAME], &code->name, &name) ||
+        !read_text(layout, tid, code->objects[PYTHON_CODE_PATH], &code->path, &path) ||
+        task_read_memory(tid, code->objects[PYTHON_CODE_LINES] + PYTHON_OBJECT_LENGTH, &size,
+                         sizeof size) != sizeof size ||
+        !copy_whole(tid, code->objects[PYTHON_CODE_LINES] + PYTHON_BYTES_DATA,
+                    (size_t)MIN_OF(size, LINES_MAX), &code->lines))
         return false;
-    code->is_shim = code->objects[NAME] == code->objects[PATH];
+    code->is_shim = code->objects[PYTHON_CODE_NAME] == code->objects[PYTHON_CODE_PATH];
     code->function = python_names_add(
         names,
         (struct interpreted_function){buffer_text(&name), buffer_text(&path), code->first_line});

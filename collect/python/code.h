@@ -7,6 +7,12 @@
 #include "collect/proc/task.h"
 #include "collect/python/interpreter.h"
 
+enum {
+    PYTHON_CODE_NAME,
+    PYTHON_CODE_PATH,
+    PYTHON_CODE_LINES,
+};
+
 struct python_code {
     uint64_t address;
     uint32_t function; /* its number; 0 until it has been read */

@@ -40,6 +40,9 @@ struct python_reader {
     const struct python_interpreter *interpreter;
     uint32_t pid, tid;
     bool failed;
+    uint64_t noted_state; /* or 0, when the thread itself is read */
+    struct map noted;     /* an address, to the index of its pair */
+    const uint64_t *pairs;
     unsigned windows_used;
     uint64_t window_starts[WINDOWS];
     uint8_t windows[WINDOWS][WINDOW_SIZE];
@@ -60,6 +63,7 @@ void python_reader_free(struct python_reader *reader)
     python_finder_free(&reader->finder);
     python_codes_free(&reader->codes);
     map_free(&reader->by_tid);
+    map_free(&reader->noted);
     vector_free(&reader->threads);
     vector_free(&reader->raw);
     vector_free(&reader->calls);
@@ -67,9 +71,21 @@ void python_reader_free(struct python_reader *reader)
     free(reader);
 }
 
+static uint64_t peek_noted(struct python_reader *reader, uint64_t address, size_t size)
+{
+    uint64_t value = 0, offset = address % sizeof value;
+    uint32_t pair = map_get(&reader->noted, address - offset, 0);
+    reader->failed |= pair == MAP_NONE || address % size;
+    if (!reader->failed)
+        memcpy(&value, (const uint8_t *)&reader->pairs[2 * pair + 1] + offset, size);
+    return value;
+}
+
 /* An aligned field. After a failure, every one is 0. */
 static uint64_t peek(struct python_reader *reader, uint64_t address, size_t size)
 {
+    if (reader->noted_state)
+        return peek_noted(reader, address, size);
     uint64_t start = address - address % WINDOW_SIZE, value = 0;
     unsigned at = 0, held = MIN_OF(reader->windows_used, WINDOWS);
     while (at < held && reader->window_starts[at] != start)
@@ -188,6 +204,19 @@ static void anchor_by_calls(struct python_reader *reader, uint64_t state)
     reader->failed |= left > 1;
 }
 
+/* Since its frames were noted, another code object may have taken the place of one. */
+static bool has_same_codes(struct python_reader *reader)
+{
+    const struct python_layout *layout = &reader->interpreter->layout;
+    vector_each (frame, &reader->raw) {
+        const struct python_code *code = frame->code;
+        if (pointer(reader, code->address + layout->code.name) != code->objects[PYTHON_CODE_NAME] ||
+            pointer(reader, code->address + layout->code.lines) != code->objects[PYTHON_CODE_LINES])
+            return false;
+    }
+    return true;
+}
+
 static bool read_stack(struct python_reader *reader)
 {
     const struct python_layout *layout = &reader->interpreter->layout;
@@ -195,13 +224,15 @@ static bool read_stack(struct python_reader *reader)
     reader->windows_used = 0;
     reader->raw.count = reader->frames.count = 0;
     python_codes_start(&reader->codes);
-    uint64_t state = find_state(reader);
+    uint64_t state = reader->noted_state ? reader->noted_state : find_state(reader);
     if (state)
         read_frames(reader, innermost_frame(reader, state));
     if (state && layout->call.innermost && !layout->frame.owner)
         anchor_by_calls(reader, state);
     if (reader->failed ||
-        !python_codes_check(&reader->codes, reader->interpreter, reader->tid, reader->finder.names))
+        !python_codes_check(&reader->codes, reader->interpreter, reader->tid,
+                            reader->finder.names) ||
+        (reader->noted_state && !has_same_codes(reader)))
         return false;
     vector_each (frame, &reader->raw) {
         /* A frame that has not begun is just before its first instruction. */
@@ -234,6 +265,21 @@ struct python_stack python_read(struct python_reader *reader, uint32_t pid, uint
         python_find(&reader->finder, pid, tid, true);
     return (struct python_stack){PYTHON_READ, (uint32_t)reader->frames.count, reader->frames.items,
                                  image.loop, image.loop_size};
+}
+
+struct python_stack python_read_noted(struct python_reader *reader, uint32_t pid, uint64_t state,
+                                      const uint64_t *pairs, uint32_t count)
+{
+    if (!reader)
+        return (struct python_stack){PYTHON_NOT_READ};
+    map_clear(&reader->noted);
+    for (uint32_t i = 0; i < count; i++)
+        *map_at(&reader->noted, pairs[(size_t)2 * i], 0) = i;
+    reader->pairs = pairs;
+    reader->noted_state = state;
+    struct python_stack stack = python_read(reader, pid, pid);
+    reader->noted_state = 0;
+    return stack;
 }
 
 bool python_is_in(struct python_reader *reader, uint32_t pid, uint32_t tid)

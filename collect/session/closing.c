@@ -15,6 +15,8 @@ static struct error *complete_trace(struct session *session)
         session->end.time = monotonic_ns() / 1000;
     if (session->waits)
         TRY(waits_set_counting(session->waits, false));
+    if (session->heap)
+        TRY(heap_finish(session->heap, session->end.time * 1000, true));
     TRY(tracker_finish(session->tracker));
     if (session->ledger)
         outcome_state(&(struct outcome){session->options, &session->run, &session->end,
@@ -41,6 +43,7 @@ static struct error *close_trace(struct session *session, struct error *failure)
         error_free(cause);
     }
     waits_free(TAKE(session->waits));
+    heap_free(TAKE(session->heap));
     tracker_free(session->tracker);
     ledger_free(TAKE(session->ledger));
     trace_output_free(TAKE(session->output));

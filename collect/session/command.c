@@ -13,8 +13,9 @@ static ssize_t read_patiently(int fd, void *out, size_t size)
     return count;
 }
 
-__attribute__((noreturn)) static void run_child(char **words, const struct signals *signals,
-                                                int gate, bool output_to_stderr)
+__attribute__((noreturn)) static void run_child(char **words, char *const *variables,
+                                                const struct signals *signals, int gate,
+                                                bool output_to_stderr)
 {
     char go;
     if (read_patiently(gate, &go, 1) != 1)
@@ -22,14 +23,16 @@ __attribute__((noreturn)) static void run_child(char **words, const struct signa
     if (output_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     signals_restore(signals);
+    for (; variables && *variables; variables++)
+        putenv(*variables);
     execvp(words[0], words);
     int errnum = errno;
     send(gate, &errnum, sizeof errnum, MSG_NOSIGNAL);
     _exit(errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-struct error *command_fork(struct command *command, char **words, const struct signals *signals,
-                           bool output_to_stderr)
+struct error *command_fork(struct command *command, char **words, char *const *variables,
+                           const struct signals *signals, bool output_to_stderr)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
@@ -41,7 +44,7 @@ struct error *command_fork(struct command *command, char **words, const struct s
         return error_errno(errno, "cannot start %s", words[0]);
     if (!pid) {
         close(ours);
-        run_child(words, signals, theirs, output_to_stderr);
+        run_child(words, variables, signals, theirs, output_to_stderr);
     }
     *command = (struct command){.pid = pid, .name = words[0], .held = true, .gate = take_fd(&ours)};
     return NULL;

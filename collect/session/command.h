@@ -20,9 +20,12 @@ struct command {
     int wait_status; /* once ended */
 };
 
-/* With `output_to_stderr`, the command's standard output is the collector's standard error. */
-struct error *command_fork(struct command *command, char **words, const struct signals *signals,
-                           bool output_to_stderr) MUST_CHECK;
+/*
+ * `variables`, which may be NULL, are added to its environment. With `output_to_stderr`, its
+ * standard output is the collector's standard error.
+ */
+struct error *command_fork(struct command *command, char **words, char *const *variables,
+                           const struct signals *signals, bool output_to_stderr) MUST_CHECK;
 /* Returns once the exec is done. If it fails, the command exits with 126 or 127. */
 struct error *command_release(struct command *command) MUST_CHECK;
 /* Makes a command that is still held exit with 125. */

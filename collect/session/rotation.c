@@ -49,6 +49,8 @@ struct error *rotation_advance(struct session *session, uint64_t time)
     if (!rotation->close_by || time / 1000 < rotation->end.time)
         return NULL;
     rotation->close_by = 0;
+    if (session->heap)
+        TRY(heap_finish(session->heap, rotation->end.time * 1000, false));
     TRY(tracker_finish(session->tracker));
     TRY(trace_output_end(session->output, &rotation->end));
     if (!session->options->quiet)

@@ -11,6 +11,7 @@
 #include "common/base/text.h"
 #include "common/target/host.h"
 #include "formats/trc/fact_keys.h"
+#include "formats/trc/heap.h"
 
 enum {
     COMMAND_LINE_MAX = 1 << 21,
@@ -157,5 +158,9 @@ struct trc_run run_facts_with_own_events(const struct options *options, const st
             events[whole.event_count++] = (struct trc_event){
                 "wait",          TRC_EVENT_PRECISE,     events[i].period, events[i].frequency,
                 EVENT_KIND_WAIT, EVENT_UNIT_NANOSECONDS};
+    static const char *const heap_events[] = {TRC_HEAP_ALLOCATED, TRC_HEAP_PEAK, TRC_HEAP_LIVE};
+    for (size_t i = 0; options->heap && i < COUNT_OF(heap_events); i++)
+        events[whole.event_count++] = (struct trc_event){
+            heap_events[i], TRC_EVENT_PRECISE, .kind = EVENT_KIND_HEAP, .unit = EVENT_UNIT_BYTES};
     return trc_run_copy(&whole, arena);
 }

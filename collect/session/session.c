@@ -65,6 +65,7 @@ void session_free(struct session *session)
     arena_free(&session->storage);
     if (session->output)
         trace_output_free(session->output);
+    heap_free(session->heap);
     python_names_free(session->python);
     free(session->path);
     free(session);
@@ -79,9 +80,12 @@ static struct error *prepare(struct session *session, struct options *options)
     run_facts_state_tags(options, session->output);
     if (options->rotate_ns && !writes_to_stdout(options))
         TRY(keeper_start(options, &session->rotation.keeper));
+    if (options->heap)
+        TRY(heap_new(options, session->python, &session->heap));
     TRY(signals_take_over(&session->signals));
     if (options->command)
-        TRY(command_fork(&session->command, options->command, &session->signals,
+        TRY(command_fork(&session->command, options->command,
+                         session->heap ? heap_variables(session->heap) : NULL, &session->signals,
                          writes_to_stdout(options)));
     raise_descriptor_limit();
     if (options->action == ACTION_RECORD)
@@ -173,6 +177,8 @@ struct error *session_begin(struct session *session, const struct trc_run *run,
                                     .own_rank = session->job.rank_entry,
                                     .python = session->python};
     session->tracker = tracker_new(&config);
+    if (session->heap)
+        heap_begin(session->heap, &session->run, session->tracker, session->output);
     if (session->options->wall)
         session->waits = waits_new((struct waits_config){
             session->tracker, session->output, &session->run, session->has_switches,
@@ -238,6 +244,8 @@ struct tracker *session_tracker(struct session *session)
 struct error *session_add(struct session *session, const struct record *record)
 {
     TRY(rotation_advance(session, record->time));
+    if (session->heap)
+        TRY(heap_advance(session->heap, record->time));
     if (session->waits)
         TRY(waits_add(session->waits, record));
     if (record->type == RECORD_SWITCH)
@@ -245,6 +253,8 @@ struct error *session_add(struct session *session, const struct record *record)
     if (session->ledger && record->type != RECORD_SAMPLE)
         ledger_add(session->ledger, record);
     TRY(tracker_add(session->tracker, record));
+    if (session->heap)
+        heap_see(session->heap, record);
     if (session->ledger && record->type == RECORD_SAMPLE && !session->rotation.close_by &&
         ledger_is_news(session->ledger, record))
         ledger_add_sampled(session->ledger, record,
@@ -261,7 +271,8 @@ struct error *session_advance(struct session *session, uint64_t time)
 {
     if (session->waits)
         TRY(waits_advance(session->waits, time));
-    return rotation_advance(session, time);
+    TRY(rotation_advance(session, time));
+    return session->heap ? heap_advance(session->heap, time) : NULL;
 }
 
 void session_warn(struct session *session, const char *format, ...)
@@ -368,6 +379,8 @@ struct error *session_wait(struct session *session, struct pollfd *fds, size_t c
         TRY(waits_set_counting(session->waits, !session->paused));
         TRY(waits_tend(session->waits, &timeout_ns));
     }
+    if (session->heap)
+        TRY(heap_tend(session->heap, session->paused, &timeout_ns));
     TRY(rotation_tend(session, &timeout_ns));
     uint64_t now = monotonic_ns();
     if (session->flush_at && now >= session->flush_at) {

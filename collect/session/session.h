@@ -90,5 +90,5 @@ void session_process_ended(struct session *session, pid_t pid, int wait_status);
 
 /* For --wall. A source that gives RECORD_SWITCH says so before session_begin(). */
 void session_expect_switches(struct session *session, bool expected);
-/* It then also says when no record from before `time` is still to come. */
+/* Says that no record from before `time` is still to come. */
 struct error *session_advance(struct session *session, uint64_t time) MUST_CHECK;

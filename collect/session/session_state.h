@@ -1,6 +1,7 @@
 /* What the parts of a session share: session.c, closing.c and rotation.c. */
 #pragma once
 
+#include "collect/heap/heap.h"
 #include "collect/output/trace_output.h"
 #include "collect/session/command.h"
 #include "collect/session/control.h"
@@ -24,6 +25,7 @@ struct session {
     struct tracker *tracker;
     struct ledger *ledger; /* NULL for an import */
     struct waits *waits;   /* NULL without --wall */
+    struct heap *heap;     /* NULL without --heap */
     struct python_names *python;
     struct rotation rotation;
 

@@ -43,6 +43,15 @@ void held_stack_cut(struct held_stack *stack, size_t count, enum trc_cut why)
             mapping_release(mapping_of(&stack->frames[stack->count - 1]));
 }
 
+void held_stack_drop(struct held_stack *stack, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (stack->frames[i].mapping)
+            mapping_release(mapping_of(&stack->frames[i]));
+    stack->count -= count;
+    memmove(stack->frames, stack->frames + count, stack->count * sizeof *stack->frames);
+}
+
 void held_stack_release(struct held_stack *stack)
 {
     if (!stack || --stack->references)
@@ -63,6 +72,42 @@ struct error *tracker_add_held(struct tracker *tracker, const struct record *sam
         written.cut = stack->cut;
     }
     return tracker_write_sample(&written, sample, sample->tid);
+}
+
+struct held_thread {
+    unsigned references;
+    struct thread thread;
+    struct trc_process process;
+    char command[TASK_NAME_SIZE];
+};
+
+struct held_thread *tracker_hold_thread(struct tracker *tracker, uint32_t pid, uint32_t tid,
+                                        struct held_thread **last)
+{
+    struct process *process = tracker_get_process(tracker, pid);
+    const struct thread *thread = process_get_thread(&tracker->processes, process, tid);
+    if (!*last || (*last)->thread.key != thread->key) {
+        held_thread_release(*last);
+        *last = must_malloc(sizeof **last);
+        **last = (struct held_thread){1, *thread, process->traced};
+        (*last)->process.command = memcpy((*last)->command, process->command, TASK_NAME_SIZE);
+    }
+    (*last)->references++;
+    return *last;
+}
+
+void held_thread_release(struct held_thread *thread)
+{
+    if (thread && !--thread->references)
+        free(thread);
+}
+
+struct error *tracker_add_past(struct tracker *tracker, const struct record *sample,
+                               const struct held_thread *thread, const struct held_stack *stack)
+{
+    struct trc_keyed_thread traced = {thread->thread.key, &thread->process, thread->thread.tid,
+                                      thread->thread.name};
+    return tracker_output_sample(tracker, sample, &traced, stack->frames, stack->count, stack->cut);
 }
 
 const struct module_info *tracker_find_variable(struct tracker *tracker, uint32_t pid,

@@ -20,8 +20,22 @@ struct held_stack *tracker_hold_stack(struct tracker *tracker, const struct reco
 struct held_stack *held_stack_share(struct held_stack *stack);
 /* Keeps at most `count` frames. Nobody else may hold it yet. */
 void held_stack_cut(struct held_stack *stack, size_t count, enum trc_cut why);
+/* Likewise, drops the innermost `count`. */
+void held_stack_drop(struct held_stack *stack, size_t count);
 /* Accepts NULL. */
 void held_stack_release(struct held_stack *stack);
+
+/* A sampled thread as the trace has it, which outlasts its process. */
+struct held_thread;
+/* `*last` holds the previous result, which is shared where it is the same; it starts as NULL. */
+struct held_thread *tracker_hold_thread(struct tracker *tracker, uint32_t pid, uint32_t tid,
+                                        struct held_thread **last) NEVER_NULL;
+/* Accepts NULL. */
+void held_thread_release(struct held_thread *thread);
+/* Writes a sample of what tracker_add_held() has been given before. */
+struct error *tracker_add_past(struct tracker *tracker, const struct record *sample,
+                               const struct held_thread *thread, const struct held_stack *stack)
+    MUST_CHECK;
 
 /*
  * Writes `sample` with this stack in place of its own. With none, it gets one frame at its `ip`, in

@@ -64,6 +64,26 @@ struct process *tracker_prepare_sample(struct tracker *tracker, uint32_t pid)
     return process;
 }
 
+struct error *tracker_output_sample(struct tracker *tracker, const struct record *record,
+                                    const struct trc_keyed_thread *thread,
+                                    const struct trc_frame *frames, size_t count, enum trc_cut cut)
+{
+    struct trc_label labels[TRC_LABELS_MAX];
+    struct trc_sample sample = {
+        .time = record->time / 1000,
+        .thread = thread,
+        .cpu = record->cpu,
+        .event = record->event,
+        .weight = record->sample.period,
+        .count = record->sample.count,
+        .frames = frames,
+        .frame_count = count,
+        .cut = cut != TRC_CUT_NONE,
+        .labels = label_cut(record->sample.labels, cut, labels),
+    };
+    return trace_output_add_sample(tracker->config.output, &sample);
+}
+
 struct error *tracker_write_sample(const struct sample_stack *stack, const struct record *record,
                                    uint32_t tid)
 {
@@ -75,20 +95,7 @@ struct error *tracker_write_sample(const struct sample_stack *stack, const struc
     process->last_seen = thread->last_seen = tracker->time;
     process->sampled = true;
     struct trc_keyed_thread traced = {thread->key, &process->traced, thread->tid, thread->name};
-    struct trc_label labels[TRC_LABELS_MAX];
-    struct trc_sample sample = {
-        .time = record->time / 1000,
-        .thread = &traced,
-        .cpu = record->cpu,
-        .event = record->event,
-        .weight = record->sample.period,
-        .count = record->sample.count,
-        .frames = stack->frames,
-        .frame_count = stack->count,
-        .cut = stack->cut != TRC_CUT_NONE,
-        .labels = label_cut(record->sample.labels, stack->cut, labels),
-    };
-    return trace_output_add_sample(tracker->config.output, &sample);
+    return tracker_output_sample(tracker, record, &traced, stack->frames, stack->count, stack->cut);
 }
 
 struct error *tracker_add_sample(struct tracker *tracker, const struct record *record)

@@ -109,7 +109,7 @@ static void state_counts(const struct splicer *splicer, struct trace_output *out
         trace_output_warn(output,
                           "%" PRIu64 " of %" PRIu64
                           " samples of Python have only native frames, since their threads ran on "
-                          "before they could be read; --backend ptrace stops each for that",
+                          "before they could be read; --backend ptrace stops each for a CPU sample",
                           splicer->unconfirmed, splicer->samples);
 }
 

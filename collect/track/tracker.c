@@ -212,6 +212,12 @@ uint64_t tracker_serial_of(const struct tracker *tracker, uint32_t pid)
     return process ? process->traced.serial : 0;
 }
 
+bool tracker_is_running(const struct tracker *tracker, uint32_t pid)
+{
+    const struct process *process = process_table_find(&tracker->processes, pid);
+    return process && !process_has_ended(process);
+}
+
 struct module *tracker_open_early(struct tracker *tracker, const struct record *record)
 {
     if (record->type != RECORD_MMAP || record->mmap.in_kernel || record->mmap.is_data)

@@ -19,6 +19,7 @@ void tracker_free(struct tracker *tracker);
 struct error *tracker_add(struct tracker *tracker, const struct record *record) MUST_CHECK;
 /* Of the pid's present image, or 0. */
 uint64_t tracker_serial_of(const struct tracker *tracker, uint32_t pid);
+bool tracker_is_running(const struct tracker *tracker, uint32_t pid);
 
 /*
  * Opens a mapping's file at once, ahead of the record's turn. The result, which may be NULL, goes

@@ -61,7 +61,7 @@ static struct error *next_long(struct cli *cli, const char *word, int *id, const
         return *equals ? error_usage("--%s takes no value", name) : NULL;
     if (*equals)
         *value = equals + 1;
-    else if (!take_next_word(cli, option, value))
+    else if (!cli_value_is_joined(option) && !take_next_word(cli, option, value))
         return error_usage("--%s needs %s", name, option->value);
     return NULL;
 }
@@ -143,7 +143,7 @@ void cli_print_options(const struct cli_option *options, size_t count, FILE *out
         if (option->name)
             column += fprintf(out, "--%s", option->name);
         if (option->value)
-            column += fprintf(out, " %s", option->value);
+            column += fprintf(out, cli_value_is_joined(option) ? "%s" : " %s", option->value);
         print_wrapped(option->help, column, out);
     }
 }

@@ -14,10 +14,16 @@
 struct cli_option {
     int id;           /* a letter, which is also the short flag, or CLI_FIRST_LONG and up */
     const char *name; /* the long name without dashes, or NULL */
-    const char *
-        value; /* "FILE" takes a value; "[FILE]" takes the next word unless it starts with a dash */
+    /* "FILE" takes a value, "[FILE]" the next word unless it starts with a dash, "[=N]" only that.
+     */
+    const char *value;
     const char *help;
 };
+
+static inline bool cli_value_is_joined(const struct cli_option *option)
+{
+    return option->value && option->value[0] == '[' && option->value[1] == '=';
+}
 
 enum {
     CLI_END = 0,

@@ -248,6 +248,11 @@ struct error *trc_writer_add_sample(struct trc_writer *writer, const struct trc_
     return NULL;
 }
 
+void trc_writer_go_back(struct trc_writer *writer)
+{
+    writer->last_time = 0;
+}
+
 void trc_writer_add_loss(struct trc_writer *writer, const struct trc_loss *loss)
 {
     assert(loss->event < writer->run.event_count);

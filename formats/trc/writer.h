@@ -99,6 +99,8 @@ struct error *trc_writer_add_file(struct trc_writer *writer, const struct trc_fi
     MUST_CHECK;
 /* Writes whatever is pending. */
 struct error *trc_writer_flush(struct trc_writer *writer) MUST_CHECK;
+/* Just after a flush: lets the next samples be older than those before. */
+void trc_writer_go_back(struct trc_writer *writer);
 
 /* At least as many bytes as ending the run now would write: for staying under a size limit. */
 uint64_t trc_writer_pending_bound(const struct trc_writer *writer);

@@ -36,21 +36,6 @@ static void team_add(struct team *team, uint32_t lane, struct tally work)
     }
 }
 
-/* Each stack's innermost function of the user's. The caller frees them. */
-static uint32_t *find_own_functions(const struct profile *profile)
-{
-    uint32_t *own = must_calloc(profile->stacks.count, sizeof *own);
-    AUTO_FREE bool *is_own = must_calloc(profile->functions.count + 1, sizeof *is_own);
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        is_own[i] = own_code_has_function(profile, i);
-    own[PROFILE_STACK_ROOT] = own[PROFILE_STACK_CUT] = PROFILE_NONE;
-    for (size_t i = PROFILE_STACK_FIRST; i < profile->stacks.count; i++) {
-        uint32_t holder = location_holder(profile, profile->stacks.items[i].location);
-        own[i] = is_own[holder] ? holder : own[profile->stacks.items[i].parent];
-    }
-    return own;
-}
-
 static struct lane *weigh_lanes(const struct findings *findings,
                                 const struct parallel_place *places, bool by_rank)
 {
@@ -58,7 +43,7 @@ static struct lane *weigh_lanes(const struct findings *findings,
     const struct profile *profile = selection->profile;
     struct lane *lanes =
         must_calloc((by_rank ? selection->ranks.count : profile->threads.count) + 1, sizeof *lanes);
-    AUTO_FREE uint32_t *own = find_own_functions(profile);
+    AUTO_FREE uint32_t *own = own_code_of_stacks(profile);
     AUTO_FREE struct tally *sums = must_calloc(profile->functions.count + 1, sizeof *sums);
     AUTO_FREE uint32_t *summed_for = must_calloc(profile->functions.count + 1, sizeof *summed_for);
     vector_each (group, &selection->groups) {

@@ -3,7 +3,9 @@
 #include "postproc/export/deflate.h"
 #include "postproc/export/export.h"
 #include "postproc/export/stacks.h"
+#include "postproc/profile/facts.h"
 #include "postproc/render/units.h"
+#include "postproc/select/heap.h"
 #include "postproc/select/selection.h"
 
 enum {
@@ -263,8 +265,12 @@ static void write_labelled_samples(struct writer *writer)
 
         struct tally tallies[PROFILE_EVENTS_MAX] = {0};
         struct tallies each = selection_tallies(selection, group);
+        uint64_t size = 0;
+        facts_number(trc_label_of(own, TRC_LABEL_BYTES), &size);
         while (tallies_next(&each)) {
             tallies[group->owner.event] = each.tally;
+            if (size)
+                tallies[group->owner.event].samples = (each.tally.weight + size / 2) / size;
             write_sample(writer, each.stack, tallies, buffer_bytes(&labels));
         }
     }
@@ -301,17 +307,23 @@ static void write_events(struct writer *writer)
     const struct selection *selection = writer->selection;
     const struct profile *profile = selection->profile;
     vector_each (event, &profile->events) {
-        AUTO_FREE char *samples = must_format("%s-samples", event->name);
         const char *unit = unit_of(event)->pprof_name;
+        const char *stem = !strcmp(event->name, TRC_HEAP_LIVE)        ? "inuse"
+                           : !strcmp(event->name, TRC_HEAP_ALLOCATED) ? "alloc"
+                                                                      : event->name;
+        bool is_heap = event->kind == EVENT_KIND_HEAP;
+        AUTO_FREE char *samples =
+            must_format(is_heap ? "%s_objects" : "%s-samples", is_heap ? stem : event->name);
+        AUTO_FREE char *name = is_heap ? must_format("%s_space", stem) : must_strdup(event->name);
         write_type(writer, TOP_SAMPLE_TYPE, profile->events.count > 1 ? samples : "samples",
                    "count");
-        write_type(writer, TOP_SAMPLE_TYPE, event->name, unit);
+        write_type(writer, TOP_SAMPLE_TYPE, name, unit);
         if (event != &profile->events.items[selection->sort_event])
             continue;
-        write_type(writer, TOP_PERIOD_TYPE, event->name, unit);
+        write_type(writer, TOP_PERIOD_TYPE, name, unit);
         struct tally total = selection->events[selection->sort_event].total;
         put_number(&writer->pending, TOP_PERIOD, total.weight / MAX_OF(total.samples, 1));
-        put_number(&writer->pending, TOP_DEFAULT_SAMPLE_TYPE, string_id(writer, event->name));
+        put_number(&writer->pending, TOP_DEFAULT_SAMPLE_TYPE, string_id(writer, name));
     }
 }
 
@@ -354,7 +366,7 @@ struct error *export_pprof(const struct selection *selection, const struct view_
     put_nested(&writer.pending, TOP_STRING, &writer.part); /* string 0 is empty */
     write_events(&writer);
     write_facts(&writer);
-    if (labelled)
+    if (labelled || profile_event_of_kind(selection->profile, EVENT_KIND_HEAP) != PROFILE_NONE)
         write_labelled_samples(&writer);
     else
         write_merged_samples(&writer);

@@ -11,6 +11,7 @@
 #include "postproc/profile/explain.h"
 #include "postproc/profile/own_code.h"
 #include "postproc/select/fold.h"
+#include "postproc/select/heap.h"
 #include "postproc/select/parallel.h"
 #include "postproc/views/process_details.h"
 #include "postproc/views/runs.h"
@@ -322,6 +323,22 @@ static void append_runs(const struct selection *selection, struct json *out)
     json_end(out);
 }
 
+static void append_memory(const struct selection *selection, struct json *out)
+{
+    struct heap_history history = heap_history_of(selection);
+    if (!history.run || profile_event_of_kind(selection->profile, EVENT_KIND_HEAP) == PROFILE_NONE)
+        return;
+    json_object(out, "memory");
+    json_number(out, "step", history.step);
+    for (int is_heap = 0; is_heap < 2; is_heap++) {
+        json_array(out, is_heap ? "heap" : "resident");
+        for (size_t i = 0; i < history.count; i++)
+            json_number(out, NULL, (double)(is_heap ? history.heap : history.resident)[i]);
+        json_end(out);
+    }
+    json_end(out);
+}
+
 static void append_advice(struct catalog *catalog, const struct view_settings *settings,
                           struct json *out)
 {
@@ -378,6 +395,7 @@ void header_append(struct catalog *catalog, const struct rows *rows,
     append_threads(selection, rows->has_threads, out);
     append_ranks(selection, out);
     append_runs(selection, out);
+    append_memory(selection, out);
     append_advice(catalog, settings, out);
     json_texts(out, "paths", &catalog->paths.strings);
     json_texts(out, "warnings", &selection->warnings->texts.strings);

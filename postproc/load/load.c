@@ -90,6 +90,8 @@ static struct error *join_runs(struct profile *profile, const struct inputs *inp
         runs_warn_of_missing_ranks(profile, warnings);
     vector_each (run, &profile->runs)
         profile->has_stacks |= run->facts.stacks != TRC_STACKS_NONE;
+    if (profile_event_of_kind(profile, EVENT_KIND_HEAP) != PROFILE_NONE)
+        profile_sort_samples(profile);
     resolve_modules(profile);
     if (profile->is_named) {
         wall_derive(profile);

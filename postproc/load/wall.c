@@ -1,7 +1,6 @@
 #include "postproc/load/wall.h"
 
 #include "formats/trc/wait.h"
-#include "postproc/profile/sort.h"
 
 /* Long waits are cut into pieces of about this part of the run, unless that would make too many. */
 #define PIECES_OF_RUN 400
@@ -47,23 +46,6 @@ static uint64_t choose_piece(const struct profile *profile, uint32_t event)
         1000);
 }
 
-static void sort_by_run_and_time(struct profile *profile)
-{
-    size_t count = profile->samples.count;
-    AUTO_FREE struct sort_item *order = must_calloc(count + 1, sizeof *order);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = (struct sort_item){profile->samples.items[i].time, i};
-    sort_items(order, count);
-    for (size_t i = 0; i < count; i++)
-        order[i].key =
-            profile_process_of(profile, profile->samples.items[order[i].value].owner.thread)->run;
-    sort_items(order, count);
-    AUTO_VECTOR sample_vector old = profile->samples;
-    profile->samples = (sample_vector){0};
-    for (size_t i = 0; i < count; i++)
-        vector_push(&profile->samples, old.items[order[i].value]);
-}
-
 /* For each event of a run with waits, whether it is part of "wall". */
 static bool counts_as_wall(const struct profile *profile, struct sample_owner owner)
 {
@@ -102,7 +84,7 @@ static void derive_samples(struct profile *profile, uint32_t wait)
         if (!pieces)
             add_sample(profile, *sample);
     }
-    sort_by_run_and_time(profile);
+    profile_sort_samples(profile);
 }
 
 static void derive_groups(struct profile *profile)

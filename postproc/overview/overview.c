@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "formats/trc/fact_keys.h"
+#include "formats/trc/heap.h"
 #include "postproc/profile/advice.h"
 #include "postproc/profile/facts.h"
 #include "postproc/profile/sort.h"
@@ -88,6 +89,11 @@ static void print_run(const struct overview *overview)
     if (!isnan(cpu) && elapsed > 0)
         buffer_printf(&text, "%.2f s of CPU (%.1f CPUs busy)%s", cpu, cpu / elapsed,
                       event->kind == EVENT_KIND_CPU ? "" : ", ");
+    if (event->kind == EVENT_KIND_HEAP) {
+        print_line(overview->to, STYLE_PLAIN, "%s%" PRIu64 " samples of %s", buffer_text(&text),
+                   total.samples, event->name);
+        return;
+    }
     if (event->kind != EVENT_KIND_CPU || elapsed <= 0) {
         unit_append_amount(&text, unit_of(event), total.weight);
         buffer_printf(&text, " of %s", event->name);
@@ -144,6 +150,17 @@ static double unnamed_share(const struct overview *overview)
     return share_of(selection, weight);
 }
 
+static const char *title_of_functions(const struct overview *overview)
+{
+    const struct selection *selection = overview->to->selection;
+    const struct profile_event *event = &selection->profile->events.items[selection->sort_event];
+    if (event->kind != EVENT_KIND_HEAP)
+        return overview->waits.rows.count ? "Hottest on the CPU" : "Hottest functions";
+    return !strcmp(event->name, TRC_HEAP_PEAK)   ? "Holders of the peak"
+           : !strcmp(event->name, TRC_HEAP_LIVE) ? "Holders at the end"
+                                                 : "Allocating most";
+}
+
 static void print_functions(const struct overview *overview)
 {
     const struct rendering *to = overview->to;
@@ -155,8 +172,7 @@ static void print_functions(const struct overview *overview)
     if (totals)
         grid_add_column(&grid, "Total%", GRID_RIGHT);
     grid_add_metric_columns(&grid, to);
-    grid_add_column(&grid, overview->waits.rows.count ? "Hottest on the CPU" : "Hottest functions",
-                    GRID_NAME);
+    grid_add_column(&grid, title_of_functions(overview), GRID_NAME);
     grid_add_column(&grid, "Module", GRID_NAME);
     size_t room = to->settings->top ? SIZE_MAX : FUNCTION_ROWS - overview->findings.all.count;
     for (size_t row = 0; row < MIN_OF(table_row_count(table), room); row++) {
@@ -219,8 +235,10 @@ static void print_doubts(const struct overview *overview)
                    "Only %.0f%% of the CPU time was sampled; shares are of that part.",
                    100 * cpu.sampled / cpu.used);
     if (sums->total.samples && sums->total.samples < FEW_SAMPLES)
-        print_line(to, STYLE_WARM,
-                   "So few samples give only rough shares; run longer, or raise -F.");
+        print_line(to, STYLE_WARM, "So few samples give only rough shares; %s.",
+                   selection->profile->events.items[selection->sort_event].kind == EVENT_KIND_HEAP
+                       ? "lower --heap=BYTES"
+                       : "run longer, or raise -F");
     if (unnamed_share(overview) >= WORTH_A_MENTION)
         print_line(to, STYLE_WARM,
                    "%.0f%% has no name; --view unresolved gives the reason and the fix.",
@@ -337,6 +355,7 @@ static void print(const struct rendering *asked, const struct table *table)
         overview_print_mpi,
         overview_print_openmp,
         overview_print_waits,
+        overview_print_heap,
         print_functions,
         overview_print_own,
         overview_print_path,

@@ -29,7 +29,7 @@ struct overview {
 typedef void overview_section(const struct overview *overview);
 
 void overview_find_own(struct overview *overview);
-overview_section overview_print_own, overview_print_path, overview_print_waits,
+overview_section overview_print_own, overview_print_path, overview_print_waits, overview_print_heap,
     overview_print_openmp, overview_print_mpi;
 /* The percentage of the time at work that was spent waiting. */
 double overview_waiting_share(const struct overview *overview);

@@ -1,6 +1,7 @@
 #include "postproc/profile/own_code.h"
 
 #include "common/base/text.h"
+#include "formats/trc/heap.h"
 
 /* Each list ends with NULL. */
 static const char *const system_folders[] = {
@@ -12,7 +13,8 @@ static const char *const runtime_libraries[] = {
     "ld-musl",   "ld64.so",   "libpthread", "libstdc++",   "libc++",      "libgcc_s",
     "libgomp",   "libomp",    "libiomp",    "libgfortran", "libifcore",   "libquadmath",
     "libmpi.so", "libmpi_",   "libmpich",   "libopen-pal", "libucp",      "libuct",
-    "libjvm.so", "libpython", "libstd-",    "libjemalloc", "libtcmalloc", NULL};
+    "libjvm.so", "libpython", "libstd-",    "libjemalloc", "libtcmalloc", HEAP_LIBRARY_NAME,
+    NULL};
 static const char *const system_source_starts[] = {
     "/usr/include/", "/usr/lib/",      "/usr/lib64/", "/usr/share/go", "/usr/local/go/",
     "/rustc/",       "/usr/src/rustc", "/rust/deps/", "../sysdeps/",   NULL};
@@ -62,4 +64,20 @@ bool own_code_has_function(const struct profile *profile, uint32_t index)
            !text_ends_with(name, "@plt") &&
            !(is_rust(function->mangled) &&
              text_starts_with_any(name + (*name == '<'), rust_crates));
+}
+
+uint32_t *own_code_of_stacks(const struct profile *profile)
+{
+    uint32_t *own = must_calloc(profile->stacks.count, sizeof *own);
+    AUTO_FREE bool *is_own = must_calloc(profile->functions.count + 1, sizeof *is_own);
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        is_own[i] = own_code_has_function(profile, i);
+    own[PROFILE_STACK_ROOT] = own[PROFILE_STACK_CUT] = PROFILE_NONE;
+    for (size_t i = PROFILE_STACK_FIRST; i < profile->stacks.count; i++) {
+        const struct profile_location *location =
+            &profile->locations.items[profile->stacks.items[i].location];
+        uint32_t holder = profile_frames(profile, location)[location->frame_count - 1].function;
+        own[i] = is_own[holder] ? holder : own[profile->stacks.items[i].parent];
+    }
+    return own;
 }

@@ -1,5 +1,7 @@
 #include "postproc/profile/profile.h"
 
+#include "postproc/profile/sort.h"
+
 struct profile *profile_new(void)
 {
     struct profile *profile = must_calloc(1, sizeof *profile);
@@ -96,4 +98,21 @@ uint32_t profile_event_of_kind(const struct profile *profile, enum event_kind ki
         if (profile->events.items[i].kind == kind)
             return i;
     return PROFILE_NONE;
+}
+
+void profile_sort_samples(struct profile *profile)
+{
+    size_t count = profile->samples.count;
+    AUTO_FREE struct sort_item *order = must_calloc(count + 1, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct sort_item){profile->samples.items[i].time, i};
+    sort_items(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key =
+            profile_process_of(profile, profile->samples.items[order[i].value].owner.thread)->run;
+    sort_items(order, count);
+    AUTO_VECTOR sample_vector old = profile->samples;
+    profile->samples = (sample_vector){0};
+    for (size_t i = 0; i < count; i++)
+        vector_push(&profile->samples, old.items[order[i].value]);
 }

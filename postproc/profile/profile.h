@@ -241,6 +241,8 @@ DEFINE_AUTO(profile, profile_free)
 
 /* For a profile that is being made: its own copy, with "" for NULL. */
 const char *profile_keep_text(struct profile *profile, const char *text);
+/* Likewise: puts `samples` in their order. */
+void profile_sort_samples(struct profile *profile);
 /* Adds what the snapshots have complained of so far. Call it once the lookups are done. */
 void profile_collect_warnings(const struct profile *profile, struct warnings *warnings);
 

@@ -8,6 +8,7 @@
 #include "postproc/select/cpu_time.h"
 #include "postproc/select/focus.h"
 #include "postproc/select/fold.h"
+#include "postproc/select/heap.h"
 #include "postproc/select/processes.h"
 #include "postproc/select/shortcomings.h"
 
@@ -44,6 +45,17 @@ bool selection_has_sample(const struct selection *selection, const struct profil
     return selection_has_owner(selection, sample->owner) &&
            (!selection->chosen_stacks || selection->chosen_stacks[sample->stack]) &&
            profile_in_window(selection->window, &run->facts, sample->time);
+}
+
+/* The first, unless the trace was made to ask about memory alone. */
+static uint32_t usual_sort_event(const struct profile *profile)
+{
+    uint32_t peak = heap_event(profile, TRC_HEAP_PEAK);
+    if (peak != PROFILE_NONE && profile->events.items[0].kind != EVENT_KIND_WALL)
+        vector_each (group, &profile->groups)
+            if (group->owner.event == peak)
+                return peak;
+    return 0;
 }
 
 static struct error *choose_sort_event(struct selection *selection, const char *typed)
@@ -176,6 +188,8 @@ struct error *selection_make(const struct profile *profile, const struct query *
     selection->query = *query;
     if (query->sort_event)
         TRY(choose_sort_event(selection, query->sort_event));
+    else
+        selection->sort_event = usual_sort_event(profile);
     for (size_t i = 0; i < MIN_OF(query->metrics.count, METRICS_MAX); i++)
         TRY(metric_parse(query->metrics.items[i], profile, &selection->arena,
                          &selection->metrics[selection->metric_count++], NULL));

@@ -11,6 +11,7 @@ import {
   formatWeight,
 } from 'format.js';
 import { functionList, moduleList } from 'list_views.js';
+import { memoryChart } from 'memory_chart.js';
 import { adviceItem, doubts, findOwnCode, nextItems, ownList, pathItems } from 'overview.js';
 import { programList } from 'processes.js';
 import { eachSample, sampledKeys } from 'slice.js';
@@ -237,6 +238,7 @@ export class SummaryView {
       this.tiles,
       this.warnings,
       h('div', 'card leads', this.path, this.next),
+      !!profile.memory && card('Memory, over the whole run', memoryChart(profile.memory, profile)),
       profile.advice.length > 0 && card('Advice, from the whole run', this.findings),
       h('div', 'cards', left, right),
     );

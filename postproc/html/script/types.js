@@ -124,11 +124,20 @@
  * @property {{index: number, date: string, host: string, file: string, tags: string[]}[]} runs
  *     oldest first; empty for the ranks of a job
  * @property {string[]} missingRanks the warning about them
+ * @property {Memory} [memory] of the run whose heap was largest
  * @property {Finding[]} advice about the whole run, the most at stake first
  * @property {LoopInfo[]} loops
  * @property {string} loopsNote what to say when none has samples
  * @property {number} loopFunctions how many were searched for loops; 0 for all
  * @property {Comparison} [comparison]
+ */
+
+/**
+ * The most bytes in each step.
+ * @typedef {object} Memory
+ * @property {number} step seconds
+ * @property {number[]} heap
+ * @property {number[]} resident
  */
 
 /**
