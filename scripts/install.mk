@@ -6,7 +6,7 @@ VERSION := $(shell sed -n 's/.*define TPROF_VERSION "\(.*\)"/\1/p' common/base/c
 MANUALS := tcollect.1 gensyms.1 tprof.1 tprof-trc.5 tprof-syms.5 tprof-store.5
 # Static tools that scripts/build-target has made, for `tprof --via` to copy over.
 VIA_ARCHES ?= $(patsubst $(BUILD)/%/bin/gensyms,%,$(wildcard \
-	$(patsubst %,$(BUILD)/%/bin/gensyms,amd64 i386 arm64 armhf ppc64el s390x)))
+	$(patsubst %,$(BUILD)/%/bin/gensyms,amd64 i386 arm64 armhf ppc64el s390x riscv64)))
 
 .PHONY: man install install-target install-workstation uninstall dist
 man: $(MANUALS:%=$(BUILD)/man/%)

@@ -76,6 +76,8 @@ static const struct {
 
 static enum call_kind kind_of(uint16_t machine, uint64_t number)
 {
+    /* Both have the kernel's generic numbers. */
+    machine = machine == EM_RISCV ? EM_AARCH64 : machine;
     for (size_t column = 0; column < COUNT_OF(machines); column++)
         for (size_t i = 0; machines[column] == machine && i < COUNT_OF(known_calls); i++)
             if (known_calls[i].numbers[column] == number && number != NO)
@@ -132,8 +134,9 @@ bool call_follows_instruction(const struct thread_registers *registers, int memo
                       : is_thumb(registers)              ? 0xdf00
                       : registers->machine == EM_ARM     ? 0xef000000
                       : registers->machine == EM_AARCH64 ? 0xd4000001
+                      : registers->machine == EM_RISCV   ? 0x00000073
                                                          : 0;
-    unsigned size = wanted > UINT16_MAX ? 4 : 2;
+    unsigned size = registers->machine == EM_X86_64 || is_thumb(registers) ? 2 : 4;
     return !wanted || (call_read_words(memory, pc - size, size, &code, 1) && code == wanted);
 }
 

@@ -10,9 +10,11 @@
  *     } while (result == step->expected);
  *     restore the registers from the frame, and return frame.total to frame.pc;
  *
- * arm64 and s390x have no register to spare for that return, so they end in a direct branch.
+ * arm64, s390x and RISC-V have no register to spare for that return, and end in a direct branch.
  */
 #include "collect/ptrace/detour_code.h"
+
+#include "common/machine/machine.h"
 
 // clang-format off
 static const char code_x86_64[] =
@@ -205,6 +207,47 @@ static bool aim_s390x(uint8_t *end, int64_t distance)
     return halves == (int32_t)halves;
 }
 
+static const uint32_t code_riscv[] = {
+    0x00013783, /*  0  ld a5,0(sp) */
+    0x0007b883, /*  4  ld a7,0(a5) */
+    0x0087b503, /*  8  ld a0,8(a5) */
+    0x0107b583, /*  c  ld a1,16(a5) */
+    0x0187b603, /* 10  ld a2,24(a5) */
+    0x0207b683, /* 14  ld a3,32(a5) */
+    0x0287b703, /* 18  ld a4,40(a5) */
+    0x0307b783, /* 1c  ld a5,48(a5) */
+    0x00000073, /* 20  ecall */
+    0x00013583, /* 24  ld a1,0(sp) */
+    0x00813603, /* 28  ld a2,8(sp) */
+    0x00060663, /* 2c  beqz a2,38 */
+    0x00055463, /* 30  bgez a0,38 */
+    0x00000513, /* 34  li a0,0 */
+    0x00a60633, /* 38  add a2,a2,a0 */
+    0x0385b683, /* 3c  ld a3,56(a1) */
+    0x04058593, /* 40  add a1,a1,64 */
+    0x00b13023, /* 44  sd a1,0(sp) */
+    0x00c13423, /* 48  sd a2,8(sp) */
+    0xfaa68ae3, /* 4c  beq a3,a0,0 */
+    0x03813583, /* 50  ld a1,56(sp) */
+    0x04013603, /* 54  ld a2,64(sp) */
+    0x04813683, /* 58  ld a3,72(sp) */
+    0x05013703, /* 5c  ld a4,80(sp) */
+    0x05813783, /* 60  ld a5,88(sp) */
+    0x02813883, /* 64  ld a7,40(sp) */
+    0x00813503, /* 68  ld a0,8(sp) */
+    0x01013103, /* 6c  ld sp,16(sp) */
+    0x0000006f, /* 70  j 70 */
+};
+
+static bool aim_riscv(uint8_t *end, int64_t distance)
+{
+    uint32_t to = (uint32_t)(distance + 4);
+    uint32_t jump =
+        0x6f | (to & 0xff000) | (to & 0x800) << 9 | (to & 0x7fe) << 20 | (to & 0x100000) << 11;
+    memcpy(end - sizeof jump, &jump, sizeof jump);
+    return distance + 4 >= -0x100000 && distance + 4 < 0x100000;
+}
+
 const struct detour_code *detour_code_of(uint16_t machine)
 {
     static const struct detour_code codes[] = {
@@ -214,6 +257,7 @@ const struct detour_code *detour_code_of(uint16_t machine)
         {EM_AARCH64, WORDS(code_arm64), .frame_size = 352, .aim = aim_arm64},
         {EM_PPC64, WORDS(code_ppc64), .red_zone = 512},
         {EM_S390, TEXT(code_s390x), .aim = aim_s390x},
+        {EM_RISCV, WORDS(code_riscv), .aim = aim_riscv},
     };
     for (size_t i = 0; i < COUNT_OF(codes); i++)
         if (codes[i].machine == machine)

@@ -6,9 +6,9 @@
 
 const struct unwind_arch *unwind_arch_of_elf(uint16_t machine, unsigned bits)
 {
-    static const struct unwind_arch *const all[] = {&unwind_x86_64, &unwind_k1om, &unwind_i386,
-                                                    &unwind_arm64,  &unwind_arm,  &unwind_ppc64,
-                                                    &unwind_s390x};
+    static const struct unwind_arch *const all[] = {&unwind_x86_64, &unwind_k1om,   &unwind_i386,
+                                                    &unwind_arm64,  &unwind_arm,    &unwind_ppc64,
+                                                    &unwind_s390x,  &unwind_riscv64};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (all[i]->machine == machine && all[i]->word * 8U == bits)
             return all[i];

@@ -29,7 +29,8 @@ enum call_evidence {
     CALL_BY_NUMBER,       /* x86: the saved number is not -1 */
     CALL_BY_TRAP,         /* PowerPC */
     CALL_BY_REGISTER_SET, /* s390 */
-    CALL_BY_INSTRUCTION,  /* ARM: the kernel has already forgotten, and will restart nothing */
+    CALL_BY_INSTRUCTION,  /* ARM, RISC-V: the kernel has already forgotten, and will restart nothing
+                           */
 };
 
 /* One ABI's NT_PRSTATUS, for ptrace. Registers are given as indexes of its words. */
@@ -100,7 +101,7 @@ struct unwind_arch {
 };
 
 extern const struct unwind_arch unwind_x86_64, unwind_k1om, unwind_i386, unwind_arm64, unwind_arm,
-    unwind_ppc64, unwind_s390x;
+    unwind_ppc64, unwind_s390x, unwind_riscv64;
 
 /* The slot of a DWARF register number, or SLOT_NONE. */
 uint8_t unwind_arch_slot(const struct unwind_arch *arch, uint64_t dwarf_number);

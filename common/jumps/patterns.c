@@ -2,8 +2,8 @@
 
 const struct jump_arch *jump_arch_of(const struct code_image *image)
 {
-    static const struct jump_arch none, *const all[] = {&jumps_x86, &jumps_arm64, &jumps_arm,
-                                                        &jumps_powerpc, &jumps_s390};
+    static const struct jump_arch none, *const all[] = {&jumps_x86,     &jumps_arm64, &jumps_arm,
+                                                        &jumps_powerpc, &jumps_s390,  &jumps_riscv};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (all[i]->family == machine_of(image->machine)->family)
             return all[i];

@@ -89,7 +89,8 @@ struct jump_arch {
     bool (*starts_block)(const struct code_image *image, uint64_t target);
 };
 
-extern const struct jump_arch jumps_x86, jumps_arm64, jumps_arm, jumps_powerpc, jumps_s390;
+extern const struct jump_arch jumps_x86, jumps_arm64, jumps_arm, jumps_powerpc, jumps_s390,
+    jumps_riscv;
 const struct jump_arch *jump_arch_of(const struct code_image *image) NEVER_NULL;
 
 /* Whether `address` may lie in a cold part of the outline's function, which is stored in *part. */

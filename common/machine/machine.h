@@ -28,6 +28,8 @@
 #define MACHINE_NATIVE EM_PPC64
 #elif defined(__s390x__)
 #define MACHINE_NATIVE EM_S390
+#elif defined(__riscv) && __riscv_xlen == 64
+#define MACHINE_NATIVE EM_RISCV
 #else
 #define MACHINE_NATIVE EM_NONE
 #endif

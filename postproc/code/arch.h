@@ -41,7 +41,7 @@ struct code_arch {
     struct work (*measure_text)(const char *text);
 };
 
-extern const struct code_arch code_x86, code_arm64, code_arm, code_powerpc, code_s390;
+extern const struct code_arch code_x86, code_arm64, code_arm, code_powerpc, code_s390, code_riscv;
 
 static inline void branch(struct instruction *instruction, enum flow flow, uint64_t distance,
                           bool conditional)

@@ -16,8 +16,8 @@ struct disassembler {
 
 static struct error *open_decoder(struct disassembler *disassembler, uint16_t number)
 {
-    static const struct code_arch *const all[] = {&code_x86, &code_arm64, &code_arm, &code_powerpc,
-                                                  &code_s390};
+    static const struct code_arch *const all[] = {&code_x86,     &code_arm64, &code_arm,
+                                                  &code_powerpc, &code_s390,  &code_riscv};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         if (all[i]->family != disassembler->machine->family)
             continue;
@@ -38,6 +38,8 @@ struct error *disassembler_open(const struct module_info *module, struct disasse
     disassembler->big_endian =
         machine_code_is_big_endian(disassembler->machine, module->big_endian);
     disassembler->unrelocated = module->kind == MODULE_KMOD;
+    if (module->machine == EM_RISCV && module->bits == 32)
+        return error_new("disassembly is unavailable: there is no decoder for 32-bit RISC-V");
     TRY(error_wrap(open_decoder(disassembler, module->machine), "disassembly is unavailable"));
     *opened = TAKE(disassembler);
     return NULL;

@@ -2,16 +2,16 @@
 # distribution's own packages into a cache. The host's dpkg state is never touched.
 # shellcheck shell=bash
 
-ARCHITECTURES=(amd64 i386 arm64 armhf ppc64el s390x)
+ARCHITECTURES=(amd64 i386 arm64 armhf ppc64el s390x riscv64)
 CACHE=${TPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tprof}
 # Raise the suffix when what a cache entry holds changes.
 CACHE_LAYOUT=1
 
 # select_architecture ARCH: sets ARCH, TRIPLET, FLAVOUR (of Debian's kernel), CONSOLE, QEMU
-# and QEMU_PACKAGE.
+# and QEMU_PACKAGE; and SUITE, where Debian 12 lacks the architecture.
 # shellcheck disable=SC2034,SC2054
 select_architecture() {
-    ARCH=$1
+    ARCH=$1 SUITE=''
     case $ARCH in
     amd64)
         TRIPLET=x86_64-linux-gnu FLAVOUR=cloud-amd64 CONSOLE=ttyS0 QEMU_PACKAGE=x86
@@ -36,6 +36,10 @@ select_architecture() {
     s390x)
         TRIPLET=s390x-linux-gnu FLAVOUR=s390x CONSOLE=ttysclp0 QEMU_PACKAGE=misc
         QEMU=(qemu-system-s390x -M s390-ccw-virtio -device virtio-blk-ccw,drive=out)
+        ;;
+    riscv64)
+        TRIPLET=riscv64-linux-gnu FLAVOUR=riscv64 CONSOLE=ttyS0 QEMU_PACKAGE=misc SUITE=trixie
+        QEMU=(qemu-system-riscv64 -M virt -device virtio-blk-device,drive=out)
         ;;
     *) die "unknown architecture '$ARCH': choose from ${ARCHITECTURES[*]}" ;;
     esac
@@ -121,16 +125,20 @@ tidy_tree() {
 }
 
 fetch_sysroot() {
-    open_archive
+    open_archive "$SUITE"
     unpack entry libc6 libc6-dev linux-libc-dev libgcc-s1 busybox-static \
         libelf-dev libdw-dev libzstd-dev zlib1g-dev liblzma-dev libbz2-dev
     tidy_tree entry
+    if [ "$SUITE" = trixie ]; then
+        "$TRIPLET-gcc" -D_GNU_SOURCE -O2 -c "$ROOT/scripts/lib/elfutils_trees.c"
+        "$TRIPLET-ar" rs "entry/usr/lib/$TRIPLET/libelf.a" elfutils_trees.o
+    fi
 }
 
 # Leaves `vmlinuz`, and in `modules` the drivers for the disk and for zram, which the tests profile.
 fetch_kernel() {
     local package module
-    open_archive "$1"
+    open_archive "${1:-$SUITE}"
     package=$(apt-cache "${APT_OPTIONS[@]:1}" depends "linux-image-$FLAVOUR" 2>/dev/null |
         awk '/Depends: linux-image-/ { print $2; exit }') || true
     [ -n "$package" ] || archive_lacks "linux-image-$FLAVOUR"

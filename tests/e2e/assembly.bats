@@ -38,6 +38,29 @@ boundaries() {
     done
 }
 
+# As objdump reads them, but for a rounding mode, a fence's kinds and the names of targets.
+riscv_text() {
+    riscv64-linux-gnu-objdump -dz --no-show-raw-insn "$1" | grep -P '^ *[0-9a-f]+:\t' |
+        sed -E 's/^ +//; s/ +[<#].*//; s/,r(tz|ne|dn|up|mm)$//; s/\tfence\t.*/\tfence/'
+}
+
+@test "RISC-V: all of libm and libc, assembled again from our text, reads the same to objdump" {
+    need riscv64-linux-gnu-gcc
+    for name in libm.so.6 libc.so.6; do
+        cp "$(riscv64-linux-gnu-gcc -print-file-name=$name)" lib
+        survey lib
+        query '.rows[] | "\(.address[2:]):\t\(.text)"' lib.trc --view asm | sed -E 's/ +[<#;].*//' |
+            grep -vP '\t\.byte 0x00, 0x00$' | LC_ALL=C sort >ours
+        riscv_text lib | LC_ALL=C sort | LC_ALL=C join -t$'\t' -o 2.1,2.2,2.3 ours - | sed 's/\t$//' >theirs
+        between 20000 "$(wc -l <theirs)" 2000000
+        jumps='\t(b[a-z]+|j|jal)[ \t]'
+        diff <(grep -P "$jumps" ours | sed -E 's/\t.*0x/ /') <(grep -P "$jumps" theirs | sed -E 's/\t.*[,\t]/ /') | head >differences
+        grep -vP "$jumps" ours | cut -f2 | riscv64-linux-gnu-as -march=rv64g -o again.o
+        diff <(riscv_text again.o | cut -f2-) <(grep -vP "$jumps" theirs | cut -f2-) | head -20 >>differences
+        equal "$(cat differences)" ""
+    done
+}
+
 @test "rows have the symbol, line, inline context, named targets and loop marks" {
     compile shapes flow_shapes.c
     survey shapes

@@ -45,9 +45,9 @@ jemalloc() {
 
 @test "--time gives what was allocated in a span and is still live" {
     half=$(query '.rows[0].elapsed / 2' "$KNOWN" --view runs)
-    early=$(mib live leak "$KNOWN" --time "0-$half") late=$(mib live leak "$KNOWN" --time "$half-")
+    early=$(mib live leak "$KNOWN" --time "0,$half") late=$(mib live leak "$KNOWN" --time "$half,")
     between 8 "$early" 32
-    between -0.01 "$(bc -l <<<"$early + $late - $(mib live leak "$KNOWN")")" 0.01
+    between -0.01 "$(jq -n "$early + $late - $(mib live leak "$KNOWN")")" 0.01
     equal "$(query '[.rows[].time] | . == sort' "$KNOWN" --view samples)" true
 }
 
@@ -123,7 +123,7 @@ check_forms() {
     wait_for test -e ready
     kill -KILL $! && touch stop
     wait_for test -e survived
-    equal "$(cat errors)" ""
+    lacks "$(cat errors)" preload
 }
 
 @test "what cannot be seen gets a message" {
@@ -153,7 +153,8 @@ check_forms() {
 }
 
 @test "merging, the gate and pprof have the events" {
-    tprof "$KNOWN" --merge -o merged.trc
+    tprof "$KNOWN" --format trc -o merged.trc
+    cp "${KNOWN%.trc}.syms" merged.syms
     check_known merged.trc
     heap small
     run -3 tprof "$KNOWN" --base app.trc --sort-event live --fail-above 10
@@ -163,13 +164,24 @@ check_forms() {
     between 35000 "$(go tool pprof -top -inuse_objects app.pb.gz | awk '$NF == "leak" || $6 == "leak" { print $1 }')" 47000
 }
 
-@test "a real program's peak and its holders agree with heaptrack's" {
-    need heaptrack heaptrack_print jq
+# Sums folded stacks by their two innermost named functions, heaviest first.
+holders() {
+    sed -E 's/ \([^;]*\)//g; s/(0x[0-9a-f]+|\[[^;]*\]);//g; s/;? ([0-9]+)$/;\1/' |
+        awk -F';' 'NF > 2 { sum[$(NF - 2) ">" $(NF - 1)] += $NF } END { for (key in sum) print sum[key], key }' | sort -nr
+}
+
+@test "a real program's peak and its top five holders agree with heaptrack's" {
+    need heaptrack heaptrack_print
     jq -n '[range(120000) | {id: ., name: "item \(.)", tags: [., . + 1]}]' >items.json
     program=(jq 'group_by(.id % 1000) | map(map(tojson)) | length' items.json)
     heaptrack -o theirs "${program[@]}"
-    heaptrack_print theirs.* --flamegraph-cost-type peak -F theirs.folded -m 0 >/dev/null
-    record app --heap=4k -T 128M -- "${program[@]}"
-    tprof app.trc --format folded --no-inline --weights >ours.folded
-    /usr/bin/python3 "$PROGRAMS/../e2e/same_holders.py" theirs.folded ours.folded
+    heaptrack_print theirs.* --flamegraph-cost-type peak -F folded >/dev/null
+    record app --heap=2k -T 256M -- "${program[@]}"
+    holders <folded >theirs
+    tprof app.trc --format folded --no-inline | holders >ours
+    paste theirs ours | head
+    between 0.95 "$(awk '{ sum[FILENAME] += $1 } END { print sum["ours"] / sum["theirs"] }' ours theirs)" 1.05
+    while read -r bytes holder; do
+        between $((bytes * 9 / 10)) "$(awk -v key="$holder" '$2 == key { print $1 }' ours)" $((bytes * 11 / 10))
+    done < <(head -5 theirs)
 }

@@ -89,6 +89,11 @@ check_shapes() {
     check_shapes powerpc64le-linux-gnu-gcc
 }
 
+@test "flow shapes for RISC-V" {
+    check_shapes riscv64-linux-gnu-gcc
+    check_shapes riscv64-linux-gnu-gcc -march=rv64gc_zba_zbb
+}
+
 @test "flow shapes for s390x" {
     check_shapes s390x-linux-gnu-gcc
     check_shapes s390x-linux-gnu-gcc -march=z14

@@ -58,6 +58,16 @@ static void known(void)
     }
 }
 
+/* The same in small, for an emulator: 16 MiB of churn, and 2 of 8 have leaked at the peak. */
+static void slowly(void)
+{
+    leak(2 * MIB);
+    let_go(hold(NULL));
+    churn(16 * MIB, 1000);
+    leak(6 * MIB);
+    usleep(100000);
+}
+
 #define FORM(name, statement)                                                                      \
     KEPT static void by_##name(void)                                                               \
     {                                                                                              \
@@ -178,7 +188,7 @@ int main(int count, char **words)
     } modes[] = {{"known", known},     {"forms", forms},         {"threads", threads},
                  {"family", family},   {"small", small},         {"killed", killed},
                  {"careful", careful}, {"coroutine", coroutine}, {"mapped", mapped},
-                 {"patient", patient}, {"bound", bound}};
+                 {"patient", patient}, {"bound", bound},         {"slowly", slowly}};
     for (size_t i = 0; count > 1 && i < sizeof modes / sizeof *modes; i++) {
         if (!strcmp(words[1], modes[i].name)) {
             modes[i].run();

@@ -19,8 +19,9 @@ boot_and_collect() {
     guest_compile "$architecture" cut_calls cut_calls.c -pthread
     # An emulator takes ten times as long to read a stack.
     guest_compile "$architecture" waits wait_workloads.c -pthread -DSHORT_SLEEP=2000
+    guest_compile "$architecture" heap heap_workloads.c -pthread "${flags[@]}"
     guest "$architecture" "$1" "${options[@]}"
-    rm ryes sort events cut_calls waits
+    rm ryes sort events cut_calls waits heap
     touch booted
 
     [ -n "${RECORD_GOLDEN:-}" ] || return 0

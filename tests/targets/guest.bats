@@ -4,6 +4,7 @@
 load ../e2e/common
 load ../e2e/guest
 load ../e2e/wait_checks
+load ../e2e/heap
 load boot
 load checks
 
@@ -27,10 +28,13 @@ done
 
 tcollect --wall -F 250 -o waits.trc -- ./waits mixed 3 && gensyms -t waits.trc && mv timed waits.timed
 as_user "tcollect --wall -F 250 -o polled.trc -- ./waits mixed 3 && gensyms -t polled.trc"
+
+tcollect --no-code -e cpu-clock:u -F 20 --heap=32k -o heap.trc -- ./heap slowly && gensyms --no-code -t heap.trc
+as_user "tcollect -F 20 --heap=32k -o traced_heap.trc -- ./heap slowly && gensyms -t traced_heap.trc"
 '
 
 setup_file() {
-    boot_and_collect "$SCRIPT" ryes sort
+    boot_and_collect "$SCRIPT" ryes sort heap
 }
 
 setup() {
@@ -76,4 +80,13 @@ setup() {
     phases_are_right polled.trc timed
     START_UP=1 lives_add_up polled.trc timed
     causes_are_right polled.trc
+}
+
+@test "--heap gives churn, peak and leak, on both back ends" {
+    for trace in heap.trc traced_heap.trc; do
+        holds $trace hold 64 64 0
+        holds $trace leak 8 2 8
+        holds $trace churn 16 0 0
+        contains "$(tprof $trace --format folded)" ";main;slowly;hold "
+    done
 }

@@ -7,7 +7,7 @@ load checks
 
 @test "each architecture's tools are static, stripped and at most 3 MB" {
     local -A machines=([amd64]=x86-64 [i386]='Intel 80386|Intel i386' [arm64]=aarch64 [armhf]='ARM, EABI5'
-        [ppc64el]='LSB.*64-bit PowerPC' [s390x]='MSB.*IBM S/390')
+        [ppc64el]='LSB.*64-bit PowerPC' [s390x]='MSB.*IBM S/390' [riscv64]=RISC-V)
     local architecture tool
     for architecture in "${!machines[@]}"; do
         "$ROOT/scripts/build-target" "$architecture"
