@@ -1,5 +1,8 @@
 #include "gensyms/arch/arch.h"
 
+/* Old C libraries do not define it. */
+#define RELATIVE 3
+
 static bool decode_stub(const struct plt_place *place, struct cursor *code, struct plt_stub *stub)
 {
     uint64_t here = place->address + code->at;
@@ -12,4 +15,4 @@ static bool decode_stub(const struct plt_place *place, struct cursor *code, stru
     return true;
 }
 
-const struct elf_arch elf_riscv = {EM_RISCV, decode_stub, 16};
+const struct elf_arch elf_riscv = {EM_RISCV, decode_stub, 16, .relative = RELATIVE};

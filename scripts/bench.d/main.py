@@ -5,10 +5,12 @@ from typing import Callable, Iterator
 
 import browsing
 import collecting
+import memory
 import optimising
 import release
 import reporting
 import scaling
+import storing
 from measure import Row, Unavailable, machine
 
 GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
@@ -16,6 +18,7 @@ GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
                 collecting.keeping_up, collecting.compiler_stacks],
     "wait": [collecting.waiting, collecting.redis],
     "python": [collecting.python_frames],
+    "heap": [memory.heap],
     "size": [collecting.flat_size, collecting.stack_size, collecting.node_size,
              collecting.both_files],
     "report": [reporting.functions, reporting.lines, reporting.loops],
@@ -23,8 +26,9 @@ GROUPS: dict[str, list[Callable[[], Iterator[Row]]]] = {
     "browse": [browsing.browsing],
     "symbols": [reporting.libjvm],
     "compiler": [optimising.lua],
-    "merge": [scaling.merging],
-    "scale": [scaling.reports, scaling.jit_symbols, scaling.collector],
+    "store": [storing.warm_store, storing.one_day, storing.importing],
+    "merge": [scaling.merging, scaling.merging_in_stages],
+    "scale": [scaling.reports, scaling.other_kinds, scaling.jit_symbols, scaling.collector],
     "speed": [release.ranks_with_stacks, release.deep_samples, release.second_query,
               reporting.functions, scaling.reports, scaling.jit_symbols],
 }

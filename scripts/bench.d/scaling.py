@@ -4,11 +4,12 @@ import pathlib
 import shutil
 from typing import Iterator
 
-from measure import Cost, Row, costs, need, output, own_cost
+from measure import Cost, Row, costs, need, output, own_cost, run_once
 from workloads import load_program
 
 # No cost may grow faster than its input.
 LINEAR = 10
+KINDS = ["count", "cpu", "wait", "wall", "heap"]
 
 
 def growth(job: str, small: Cost, large: Cost) -> Iterator[Row]:
@@ -28,6 +29,35 @@ def merging() -> Iterator[Row]:
     yield Row(f"{job}: memory", "MiB", large.mib, 512)
     yield from growth("10,000 ranks", small, large)
     shutil.rmtree("job10000")
+
+
+def merging_in_stages() -> Iterator[Row]:
+    """A hundred folders of a thousand ranks are each merged, and the report reads the results."""
+    pathlib.Path("stages").mkdir()
+    steps = []
+    for stage in range(100):
+        output("synthesize", "stage", "ranks=1000", "samples=300", "depth=12", "functions=200",
+               f"first={stage * 1000}", "size=100000")
+        steps.append(run_once(["tprof", "stage", "--format", "trc", "-o", f"stages/{stage}.trc"], "/dev/null", True))
+        for snapshot in pathlib.Path("stage").glob("*.syms"):
+            shutil.copy(snapshot, "stages")
+        shutil.rmtree("stage")
+    last = run_once(["tprof", "stages", "--view", "functions"], "/dev/null", True)
+    job = "100,000 ranks of 300 stacks"
+    yield Row(f"{job}: 100 merges, in all", "s", sum(step.seconds for step in steps), 600)
+    yield Row(f"{job}: memory of a merge", "MiB", max(step.mib for step in steps), 512)
+    yield Row(f"{job}: the report", "s", last.seconds, 60)
+    yield Row(f"{job}: its memory", "MiB", last.mib, 4096)
+    shutil.rmtree("stages")
+
+
+def other_kinds() -> Iterator[Row]:
+    for kind, view in (("wait", "waits"), ("heap", "overview"), ("cpu", "advice"), ("cpu", "samples")):
+        for root, samples in (("small", 50000), ("large", 500000)):
+            output("synthesize", root, "functions=2000", "depth=20", "labels=20", f"samples={samples}",
+                   f"kind={KINDS.index(kind)}")
+        small, large = costs(*(["tprof", f"{root}.trc", "--view", view] for root in ("small", "large")), rounds=3)
+        yield from growth(f"{view} view, 500,000 samples of {kind}", small, large)
 
 
 def reports() -> Iterator[Row]:

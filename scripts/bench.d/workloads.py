@@ -51,6 +51,12 @@ def wait_program() -> str:
     return "./waits"
 
 
+def heap_program() -> str:
+    output(need("cc"), "-O2", "-g", "-pthread", "-o", "heap",
+           str(ROOT / "tests/programs/heap_workloads.c"))
+    return "./heap"
+
+
 def redis_server() -> list[str]:
     """Debian's redis-tools has the server under another name, and starts no service."""
     pathlib.Path("redis-server").unlink(missing_ok=True)

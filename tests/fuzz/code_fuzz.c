@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.machine = EM_X86_64, .bits = 64},  {.machine = EM_386, .bits = 32},
         {.machine = EM_AARCH64, .bits = 64}, {.machine = EM_ARM, .bits = 32},
         {.machine = EM_PPC64, .bits = 64},   {.machine = EM_S390, .bits = 64, .big_endian = true},
-        {.machine = EM_K1OM, .bits = 64},
+        {.machine = EM_K1OM, .bits = 64},    {.machine = EM_RISCV, .bits = 64},
     };
     if (size < 3)
         return 0;

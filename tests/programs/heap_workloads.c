@@ -176,7 +176,7 @@ static void patient(void)
 
 static void bound(void)
 {
-    for (long i = 0; i < 50000000; i++)
+    for (long i = 0; i < 20000000; i++)
         free(escaped = malloc(16 + (size_t)i % 256));
 }
 

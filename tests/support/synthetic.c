@@ -144,7 +144,9 @@ static struct error *write_run(struct tracing *tracing, struct trc_writer *write
     const struct synthetic *shape = &tracing->shape;
     enum event_kind kind = shape->kind ? (enum event_kind)shape->kind : EVENT_KIND_CPU;
     struct trc_event event = {
-        .name = kind == EVENT_KIND_CPU ? "cpu-clock" : event_kind_name(kind),
+        .name = kind == EVENT_KIND_CPU    ? "cpu-clock"
+                : kind == EVENT_KIND_HEAP ? "allocated"
+                                          : event_kind_name(kind),
         .period = 1000 * SECOND / shape->frequency,
         .frequency = shape->frequency,
         .kind = kind,
@@ -157,12 +159,13 @@ static struct error *write_run(struct tracing *tracing, struct trc_writer *write
         .source = "perf",
         .page_size = 4096,
         .cpu_count = 4,
-        .rank = shape->ranks ? (int32_t)shape->rank : TRC_NO_RANK,
-        .rank_count = (uint32_t)shape->ranks,
+        .rank = shape->ranks && !shape->spacing ? (int32_t)shape->rank : TRC_NO_RANK,
+        .rank_count = shape->spacing ? 0 : (uint32_t)MAX_OF(shape->ranks, shape->size),
         .clock = TRC_CLOCK_MONOTONIC,
         .stacks = shape->depth > 1 ? TRC_STACKS_FP : TRC_STACKS_NONE,
         .start_time = START_TIME,
-        .start_unix_time = (1700000000 + shape->seed % 1000) * SECOND,
+        .start_unix_time =
+            (1700000000 + shape->seed % 1000 + shape->rank * shape->spacing) * SECOND,
         .events = &event,
         .event_count = 1,
     };

@@ -74,11 +74,13 @@ setup() {
 }
 
 @test "--wall accounts for each wait, for root and for an ordinary user" {
-    phases_are_right waits.trc waits.timed
     START_UP=1 lives_add_up waits.trc waits.timed
+    START_UP=1 lives_add_up polled.trc timed
+    # There a waiting thread's link register cannot be had, so its stack is cut.
+    [ "$GUEST" != riscv64 ] || return 0
+    phases_are_right waits.trc waits.timed
     causes_are_right waits.trc
     phases_are_right polled.trc timed
-    START_UP=1 lives_add_up polled.trc timed
     causes_are_right polled.trc
 }
 

@@ -17,11 +17,13 @@ static struct error *set_field(struct synthetic *shape, const char *argument)
 {
     static const char *const names[] = {"seed",    "samples",   "functions", "modules", "processes",
                                         "threads", "depth",     "frequency", "rank",    "ranks",
-                                        "extra",   "generated", "labels",    "kind"};
+                                        "extra",   "generated", "labels",    "kind",    "first",
+                                        "size",    "spacing"};
     uint64_t *fields[] = {&shape->seed,      &shape->samples, &shape->functions, &shape->modules,
                           &shape->processes, &shape->threads, &shape->depth,     &shape->frequency,
                           &shape->rank,      &shape->ranks,   &shape->extra,     &shape->generated,
-                          &shape->labels,    &shape->kind};
+                          &shape->labels,    &shape->kind,    &shape->first,     &shape->size,
+                          &shape->spacing};
     const char *equals = strchrnul(argument, '=');
     AUTO_FREE char *name = must_strndup(argument, (size_t)(equals - argument));
     size_t index = 0;
@@ -57,7 +59,7 @@ static struct error *run(int argc, char **argv)
     mkdir(argv[1], 0700);
     for (uint64_t rank = 0; rank < shape.ranks; rank++) {
         struct synthetic one = shape;
-        one.rank = rank;
+        one.rank = shape.first + rank;
         one.extra = rank == shape.rank ? shape.extra : 0;
         TRY(save(must_format("%s/rank%" PRIu64 ".trc", argv[1], rank), synthetic_trace, &one));
     }
