@@ -13,7 +13,7 @@ $(PRELOAD)/heap.so: $(wildcard preload/*) $(PRELOAD_NEEDS)
 	$(CC) $(PRELOAD_FLAGS) -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) -O2 \
 		-fvisibility=hidden -fno-builtin -fno-stack-protector -fomit-frame-pointer \
 		-fasynchronous-unwind-tables -funwind-tables \
-		$(shell $(CC) -mno-outline-atomics -E -x c /dev/null >/dev/null 2>&1 && echo -mno-outline-atomics) \
+		$(shell $(CC) -Werror -mno-outline-atomics -E -x c /dev/null >/dev/null 2>&1 && echo -mno-outline-atomics) \
 		$(filter %.c,$^) -Wl,--build-id,--eh-frame-hdr,--hash-style=both,-z,now,-z,noexecstack \
 		-Wl,--no-as-needed $(PRELOAD_NEEDS) -o $@
 

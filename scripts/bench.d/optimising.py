@@ -1,7 +1,7 @@
 """What a compiler gains from tprof's profile: Lua, trained on some scripts and timed on others."""
 
 import glob
-import math
+import statistics
 import subprocess
 from typing import Iterator
 
@@ -27,9 +27,11 @@ def lua() -> Iterator[Row]:
     output("tcollect", "-F", "10000", "-o", "lua.trc", "--", "./lua-plain", f"{SCRIPTS}/train.lua")
     output("gensyms", "-t", "lua.trc")
     output("tprof", "lua.trc", "--format", "llvm-profile", "-o", "lua.prof")
-    output(*build, "-fprofile-sample-use=lua.prof", "-fsample-profile-use-profi", "-o", "lua-tuned")
-    times = [costs(["./lua-tuned", script], ["./lua-plain", script], rounds=5)
-             for script in sorted(glob.glob(f"{SCRIPTS}/timed_*.lua"))]
-    tuned, plain = (math.prod(pair[side].cpu for pair in times) ** (1 / len(times)) for side in (0, 1))
-    yield Row(f"Lua rebuilt from the profile, on {len(times)} other scripts", "s", tuned, 0.92,
-              "-O2", plain)
+    for flags in ([], ["-mllvm", "-pgso=false"]):
+        output(*build, "-fprofile-sample-use=lua.prof", "-fsample-profile-use-profi", *flags,
+               "-o", "lua-tuned")
+        times = [costs(["./lua-tuned", script], ["./lua-plain", script])
+                 for script in sorted(glob.glob(f"{SCRIPTS}/timed_*.lua"))]
+        tuned, plain = (statistics.geometric_mean(cost.cpu for cost in side) for side in zip(*times))
+        job = " ".join([f"Lua rebuilt from the profile, on {len(times)} other scripts", *flags])
+        yield Row(job, "s", tuned, 0.92, "-O2", plain)

@@ -1,6 +1,6 @@
 /* The first bytes say where the table's parts are among the rest. */
 #include "common/base/cursor.h"
-#include "common/target/go_table.h"
+#include "gensyms/read/go_functions.h"
 
 #define FUNCTIONS_READ 16
 

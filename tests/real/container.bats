@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# podman and crun, on a root file system that holds the program and none of the tools.
+# podman and runc, on a root file system that holds the program and none of the tools.
 
 load ../e2e/common
 load ../targets/checks
@@ -9,10 +9,10 @@ load roots
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     cp -a "$(root_directory bookworm bookworm)" root
-    compile root/ryes ryes.c
+    compile root/ryes ryes.c "-ffile-prefix-map=$ROOT=/src"
     compile root/heap heap_workloads.c -pthread
-    export PODMAN="podman --root $PWD/storage --runroot $PWD/state --storage-driver vfs --runtime crun --events-backend none"
-    $PODMAN run -d --name box --cgroups disabled --network none --ulimit host --rootfs "$PWD/root" sleep 600 3>&-
+    export PODMAN="podman --root $PWD/storage --runroot $PWD/state --storage-driver vfs --runtime runc --events-backend none"
+    $PODMAN run -d --name box --network none --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 --rootfs "$PWD/root" sleep 600 3>&-
 }
 
 teardown_file() {
@@ -20,7 +20,7 @@ teardown_file() {
 }
 
 @test "--via copies the tools in, records with what the container permits, and removes them" {
-    tprof --via "$PODMAN exec -i box" -A -r run -g -- /ryes 1.5
+    tprof --via "$PODMAN exec -i box" -A -r run -g -- /ryes 1.5 >report
     ryes_has_equal_halves run.trc
     ryes_has_right_lines run.trc
     equal "$(ls "$BATS_FILE_TMPDIR/root/tmp")" ""
