@@ -4,6 +4,7 @@
 # Prints "FLAG VALUE" for each flag of the tool, where VALUE is the help's name for what it takes.
 _tprof_options() {
     "$1" --help 2>/dev/null | awk -F '  +' '/^  -/ {
+        sub(/\[=.*/, "", $2)
         count = split($2, words, /,? /)
         value = words[count] ~ /^-/ ? "" : words[count]
         for (i = 1; i <= count && words[i] ~ /^-/; i++)

@@ -245,10 +245,11 @@ static uint64_t rounded(uint64_t length)
     return (length + unit / 2) / unit * unit;
 }
 
-static struct error *write_pool(struct waits *waits, struct record *record,
+static struct error *write_pool(struct waits *waits, const struct record *shape,
                                 const struct sighting *sighting, struct wait_pool *pool)
 {
     struct trc_label labels[LABELS_MAX];
+    struct record copy = *shape, *record = &copy;
     struct record_sample *sample = &record->sample;
     struct wait_pool written = *pool;
     *pool = (struct wait_pool){0};

@@ -86,7 +86,7 @@ struct error *servers_open(double seconds, bool quiet, struct servers **servers)
                          " names, and it names none");
     struct client_library library = {0};
     TRY(load(&library));
-    void *client = library.begin ? library.begin() : NULL;
+    void *client = library.begin && library.set_progressfn ? library.begin() : NULL;
     if (!client)
         return error_new("the debuginfod client cannot start");
     library.set_progressfn(client, on_progress);

@@ -18,7 +18,7 @@ static void add_copy(module_vector *modules, struct map *seen, const struct modu
         if (index == modules->count)
             vector_push(modules, *copy);
         struct module_info *known = &modules->items[index];
-        if (!identity_matches(&known->identity, identity))
+        if (!known || !identity_matches(&known->identity, identity))
             continue;
         if (copy->segment_count &&
             (!known->segment_count || identity->symbols_count > known->identity.symbols_count))

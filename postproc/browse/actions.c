@@ -161,7 +161,10 @@ void action_open(struct browser *browser, int key)
         filters.ranks = only_range(browser, number_here(browser, "rank"));
     else if (number_here(browser, "pid") >= 0)
         filters.pids = only_range(browser, number_here(browser, "pid"));
-    if (memcmp(&filters, &browser->place.query.filters, sizeof filters))
+    const struct filters *was = &browser->place.query.filters;
+    if (filters.modules.items != was->modules.items ||
+        filters.threads.items != was->threads.items || filters.ranks.items != was->ranks.items ||
+        filters.pids.items != was->pids.items)
         show(browser, LAYOUT_VIEW, &view_functions)->query.filters = filters;
     else
         action_about_function(browser, number_here(browser, "line") > 0 ? 's' : key);

@@ -66,9 +66,9 @@ struct error *browser_load(struct browser *browser)
                           i ? (struct time_window){.until = UINT64_MAX} : window, &loaded.warnings,
                           &loaded.profile));
         drop_selections(browser);
-        struct side_state old = browser->sides[i];
+        side_free(&browser->sides[i]);
         browser->sides[i] = loaded;
-        loaded = old;
+        memset(&loaded, 0, sizeof loaded);
     }
     browser->from = window.from;
     browser->until =

@@ -29,6 +29,7 @@ void flame_lay_out(const struct page *tree, const struct selection *selection, u
     for (size_t row = top ? first + 1 : 0; whole > 0 && row < count && depth_of(tree, row) > top;
          row++) {
         int level = depth_of(tree, row) - 1;
+        vector_reserve(&starts, 1);
         vector_resize(&starts, (size_t)level + 1);
         double start = starts.items[level],
                end = starts.items[level] +=

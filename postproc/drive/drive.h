@@ -55,7 +55,7 @@ struct error *drive_record(struct drive *drive, const struct drive_recording *re
 struct drive_live;
 
 struct error *drive_live_start(struct drive *drive, const struct drive_recording *recording,
-                               struct drive_recorded *recorded, struct drive_live **live)
+                               struct drive_recorded *recorded, struct drive_live **made)
     MUST_CHECK;
 /* Ends the recording as Ctrl-C would, prints the last of its output, and frees it. Accepts NULL. */
 void drive_live_stop(struct drive_live *live);

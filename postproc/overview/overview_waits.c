@@ -99,6 +99,8 @@ static place_vector find_places(const struct wait_summary *waits, bool with_idle
         uint32_t at = map_intern(&known, row->function, row->reason, (uint32_t)places.count);
         if (at == places.count)
             vector_push(&places, (struct place){row});
+        if (!places.items)
+            continue;
         places.items[at].weight += row->time.weight;
         places.items[at].objects++;
     }
@@ -146,7 +148,7 @@ void overview_print_waits(const struct overview *overview)
         if (percent >= 1)
             add_cells(&grid, to->selection->profile, &places.items[i], percent);
     }
-    if (!grid.cells.count)
+    if (!grid.cells.count || !places.items)
         return;
     fputc('\n', to->out);
     grid_print(&grid, to);

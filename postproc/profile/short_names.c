@@ -172,9 +172,10 @@ static void settle(struct profile *profile, u32_vector *open, size_t level, stru
     for (size_t i = 0; i < numbers.count; i++) {
         struct profile_function *function = &profile->functions.items[open->items[i]];
         uint32_t form = numbers.items[i];
-        const char *text = form && *owners[form] ? string_pool_intern(&profile->strings,
-                                                                      string_pool_get(&forms, form))
-                                                 : NULL;
+        const char *text =
+            form && forms.strings.items && *owners[form]
+                ? string_pool_intern(&profile->strings, string_pool_get(&forms, form))
+                : NULL;
         uint32_t owner = text ? map_intern(taken, (uintptr_t)text, 0, open->items[i]) : 0;
         if (text && profile->functions.items[owner].name == function->name)
             function->short_name = text;
@@ -225,8 +226,8 @@ static const char *with_file(struct profile *profile, const struct profile_funct
 {
     const char *file = function->path ? text_base_name(function->path) : "";
     if (text_equal(file, "__init__.py") && file > function->path)
-        for (file--; file > function->path && file[-1] != '/';)
-            file--;
+        for (const char *at = function->path, *end = file - 1; at < end; at++)
+            file = at == function->path ? at + (*at == '/') : *at == '/' ? at + 1 : file;
     AUTO_FREE char *text = must_format("%s %s", function->name, file);
     return string_pool_intern(&profile->strings, text);
 }

@@ -21,6 +21,7 @@ struct parallel_place {
     uint32_t region; /* the outermost parallel region of the whole stack, likewise */
 };
 
-enum parallel_role parallel_role_of(const struct profile *profile, uint32_t function);
+/* Of one of the profile's functions. */
+enum parallel_role parallel_role_of(const struct profile *profile, uint32_t index);
 /* One for each stack; NULL when no function has to do with MPI or OpenMP. The caller frees. */
 struct parallel_place *parallel_find_places(const struct profile *profile);

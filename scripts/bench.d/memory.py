@@ -10,7 +10,7 @@ from workloads import heap_program
 
 def slowdown(job: str, program: list[str], goal: float) -> Iterator[Row]:
     """The program's own elapsed time, which leaves out each tool's work after its end."""
-    timed = [need("bash"), "-c", 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>seconds', "bash", *program]
+    timed = ["bash", "-c", 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>seconds', "bash", *program]
 
     def seconds(*prefix: str) -> float:
         output(*prefix, *timed)
@@ -27,4 +27,5 @@ def heap() -> Iterator[Row]:
     pathlib.Path("items.json").write_text(
         output(need("jq"), "-n", '[range(120000) | {id: ., name: "item \\(.)", tags: [., . + 1]}]'))
     yield from slowdown("an allocation-bound loop", [heap_program(), "bound"], 1.3)
-    yield from slowdown("jq", ["jq", "group_by(.id % 1000) | map(map(tojson)) | length", "items.json"], 1.05)
+    grouping = "group_by(.id % 1000) | map(map(tojson)) | length"
+    yield from slowdown("jq", ["jq", grouping, "items.json"], 1.05)

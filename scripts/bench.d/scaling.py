@@ -38,7 +38,8 @@ def merging_in_stages() -> Iterator[Row]:
     for stage in range(100):
         output("synthesize", "stage", "ranks=1000", "samples=300", "depth=12", "functions=200",
                f"first={stage * 1000}", "size=100000")
-        steps.append(run_once(["tprof", "stage", "--format", "trc", "-o", f"stages/{stage}.trc"], "/dev/null", True))
+        merge = ["tprof", "stage", "--format", "trc", "-o", f"stages/{stage}.trc"]
+        steps.append(run_once(merge, "/dev/null", True))
         for snapshot in pathlib.Path("stage").glob("*.syms"):
             shutil.copy(snapshot, "stages")
         shutil.rmtree("stage")
@@ -52,11 +53,12 @@ def merging_in_stages() -> Iterator[Row]:
 
 
 def other_kinds() -> Iterator[Row]:
-    for kind, view in (("wait", "waits"), ("heap", "overview"), ("cpu", "advice"), ("cpu", "samples")):
+    for view, kind in dict(waits="wait", overview="heap", advice="cpu", samples="cpu").items():
         for root, samples in (("small", 50000), ("large", 500000)):
-            output("synthesize", root, "functions=2000", "depth=20", "labels=20", f"samples={samples}",
-                   f"kind={KINDS.index(kind)}")
-        small, large = costs(*(["tprof", f"{root}.trc", "--view", view] for root in ("small", "large")), rounds=3)
+            output("synthesize", root, "functions=2000", "depth=20", "labels=20",
+                   f"samples={samples}", f"kind={KINDS.index(kind)}")
+        small, large = costs(*(["tprof", f"{root}.trc", "--view", view]
+                               for root in ("small", "large")), rounds=3)
         yield from growth(f"{view} view, 500,000 samples of {kind}", small, large)
 
 

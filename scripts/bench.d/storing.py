@@ -19,7 +19,8 @@ def warm_store() -> Iterator[Row]:
 
 def one_day() -> Iterator[Row]:
     output("synthesize", "archive", "ranks=10000", "samples=600", "functions=200", "spacing=864")
-    [cost] = costs(["tprof", "archive", "--view", "functions", "--since", "2024-01-01", "--until", "2024-01-02"])
+    [cost] = costs(["tprof", "archive", "--view", "functions",
+                    "--since", "2024-01-01", "--until", "2024-01-02"])
     yield Row("one day of a folder of 10,000 traces", "s", cost.seconds, 1)
     shutil.rmtree("archive")
 

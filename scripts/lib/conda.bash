@@ -2,7 +2,7 @@
 # scripts/install-deps fetches them, and tests look for them.
 # shellcheck shell=bash
 
-CONDA_RUNTIMES=${TPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tprof}/conda
+CONDA_RUNTIMES=${TPROF_CACHE:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/tprof}/conda
 
 # The folder of each, and its packages.
 declare -gA CONDA_PACKAGES=(

@@ -20,7 +20,7 @@ boundaries() {
 }
 
 @test "instruction boundaries equal objdump's over all of x86-64 libc" {
-    need_x86_64
+    need_zydis
     need objdump
     ln -s "$(readlink -f "$(gcc -print-file-name=libc.so.6)")" libc
     boundaries objdump libc

@@ -207,7 +207,7 @@ agrees_with_command() {
 follows() {
     echo '#include "spin.h"
         KEEP void late_phase(void) { SPIN(100); }' >late.c
-    echo '#include <dlfcn.h>
+    printf '%s\n' '#include <dlfcn.h>
         #include <stdio.h>
         #include <unistd.h>
         #include "spin.h"

@@ -36,6 +36,13 @@ need() {
     done
 }
 
+# need_version PROGRAM VERSION: likewise, unless it is that release or a later one.
+need_version() {
+    need "$1"
+    { echo "$2" && "$1" --version 2>&1 | grep -oE '[0-9]+\.[0-9]+' | head -1; } | sort -VC ||
+        skip "needs $1 $2 or later"
+}
+
 # need_runtime NAME: sets RUNTIME to the folder of one in scripts/lib/conda.bash, or skips the test.
 need_runtime() {
     # shellcheck source=scripts/lib/conda.bash
@@ -58,6 +65,11 @@ need_perf_events() {
 
 need_ptrace() {
     skip_if_refused "ptrace is not permitted here" permitted ptrace
+}
+
+# Those of tests/readers.
+need_readers() {
+    /usr/bin/python3 -c 'import zstandard' 2>/dev/null || skip "python3-zstandard is not installed"
 }
 
 need_root() {

@@ -64,7 +64,8 @@ debug_file_of() {
 
 # agrees_with_llvm BINARY FILE-WITH-DWARF
 agrees_with_llvm() {
-    need llvm-symbolizer llvm-readelf python3
+    need llvm-readelf python3
+    need_version llvm-symbolizer 13
     if [ ! -f "$1" ] || ! readelf -SW "$2" 2>/dev/null | grep -q '\.debug_info'; then
         skip "no debug information is installed for $1"
     fi
@@ -90,6 +91,7 @@ agrees_with_llvm() {
 }
 
 @test "gcc: DWARF 2 to 5, and 64-bit" {
+    need_version gcc 11
     for flags in -gdwarf-2 -gdwarf-3 -gdwarf-4 '-gdwarf-5 -gdwarf64'; do
         # shellcheck disable=SC2086
         build gcc $flags
@@ -147,7 +149,7 @@ agrees_with_llvm() {
 }
 
 @test "dwz: the shared file is found, verified, and missed aloud" {
-    need dwz
+    need_version dwz 0.14
     for form in '' --dwarf-5; do
         build gcc
         cp app twin
@@ -171,6 +173,7 @@ agrees_with_llvm() {
 }
 
 @test "split DWARF: versions 4 and 5 of gcc and clang" {
+    need_version gcc 11
     need clang
     for compiler in gcc clang; do
         for version in 4 5; do
@@ -198,6 +201,7 @@ agrees_with_llvm() {
 }
 
 @test ".dwp packages: version 2 of GNU dwp, and 2 and 5 of llvm-dwp" {
+    need_version clang 14
     need clang llvm-dwp dwp
     for tools in 'gcc 4 dwp' 'clang 4 llvm-dwp' 'clang 5 llvm-dwp'; do
         read -r compiler version packer <<<"$tools"
@@ -224,6 +228,7 @@ agrees_with_llvm() {
 }
 
 @test "clang's shorter forms of an address" {
+    need_version clang 14
     for form in Form Expressions Ranges; do
         build clang -gdwarf-5 -mllvm -minimize-addr-in-v5=$form
         check_chains app

@@ -12,5 +12,5 @@ build_firmware() {
 has_halves() {
     between 25 "$(share first_half "$@")" 75
     between 25 "$(share second_half "$@")" 75
-    contains "$(query '.rows[0].path' "$@" --view lines)" "$PROGRAMS/"
+    contains "$(query '.rows[0].path' "$@" --view lines --function first_half)" "$PROGRAMS/"
 }

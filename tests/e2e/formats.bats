@@ -5,10 +5,6 @@ load common
 
 GOLDEN=$ROOT/tests/golden/v1
 
-need_readers() {
-    /usr/bin/python3 -c 'import zstandard' 2>/dev/null || skip "python3-zstandard is not installed"
-}
-
 # agree FILE...: tprof --dump and the independent reader print the same.
 agree() {
     local file

@@ -92,6 +92,7 @@ EOF
 }
 
 @test "PLT stubs are named for each linker and layout" {
+    need_version objdump 2.38
     need ld.lld ld.gold
     [ "$(uname -m)" = x86_64 ] || skip "the layouts are those of x86-64"
     for flags in -Wl,-z,lazy -Wl,-z,now -Wl,-z,ibtplt -fuse-ld=gold -fuse-ld=lld \

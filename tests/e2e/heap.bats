@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --heap, on programs that allocate known amounts.
+# shellcheck disable=SC2016
 
 load common
 load heap
@@ -111,7 +112,7 @@ check_forms() {
     started $!
     wait_for test -e ready
     kill -STOP $! && touch stop
-    wait_for test -e done
+    wait_for test -e finished
     kill -CONT $! && wait $!
     contains "$(cat errors)" "faster than they could be recorded"
     gensyms -t app.trc

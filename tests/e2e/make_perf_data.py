@@ -16,7 +16,8 @@ KERNEL, USER, EXEC = 1, 2, 1 << 13
 CONTEXT_USER, DEFERRED = 2**64 - 512, 2**64 - 640
 
 parser = argparse.ArgumentParser()
-for switch in "big-endian pipe old compressed branches unfinished lost bomb hybrid deferred".split():
+SWITCHES = "big-endian pipe old compressed branches unfinished lost bomb hybrid deferred"
+for switch in SWITCHES.split():
     parser.add_argument("--" + switch, action="store_true")
 parser.add_argument("--host", default="card0")
 parser.add_argument("--machine")

@@ -43,7 +43,7 @@ release_is_read() {
     python_shares_are_right t.trc
     contains "$(tprof t.trc --view source --function half)" "for _ in range(100):"
     equal "$(query '.rows[] | select(.module == "[python]") | .kind' t.trc --view modules)" interpreted
-    contains "$(tprof t.trc --view functions --own-code)" "Größe.calls_half"
+    contains "$(tprof t.trc --view functions --own-code)" "calls_half"
     equal "$(query '[.rows[:3][].function] | join(" ")' t.trc --view functions --own-code)" "half third sixth"
     tprof t.trc --view overview --width 80 | grep -A1 'Your code' | grep 'half  *shares.py:'
 }

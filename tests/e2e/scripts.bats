@@ -6,7 +6,7 @@ load common
 
 # run_tests TEST...: the runner, apart from this run of bats and its sanitizer log.
 run_tests() {
-    run env -i ALLOWED_SKIPS="${SKIPS:-}" PATH="${PATH//$BATS_LIBEXEC:/}" "$ROOT/scripts/lib/run-tests" "$@"
+    run env -i HOME="${HOME:-}" ALLOWED_SKIPS="${SKIPS:-}" PATH="${PATH//$BATS_LIBEXEC:/}" "$ROOT/scripts/lib/run-tests" "$@"
 }
 
 # fake PROGRAM BODY: stands in for a system program.

@@ -39,6 +39,7 @@ C
         equal "$(query '[.rows[] | select(.function == "second") | .line] - [5, null]' run.trc --view lines)" "[]"
         contains "$(tprof run.trc --format folded --no-inline)" "main;second "
     done
+    need_readers
     equal "$(tprof --dump run.syms)" "$(/usr/bin/python3 -B "$ROOT/tests/readers/syms.py" run.syms)"
 }
 

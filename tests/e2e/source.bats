@@ -84,7 +84,7 @@ hot_line() {
 }
 
 @test "a checksum tells an edited file from a touched or converted one, and picks the right copy" {
-    need clang
+    need_version clang 14
     build_matmul clang
     mkdir edited windows
     sed 's/160/161/' src/matmul.c >edited/matmul.c

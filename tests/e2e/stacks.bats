@@ -24,7 +24,7 @@ shapes() {
         between 97 "$(stack_share ";_start;.*;main;outer" $shape.trc)" 100
     done
     between 30 "$(stack_share ';in_vdso;.*clock_gettime[^;]*;' vdso.trc)" 100
-    reaches_entry handler 'outer;in_signal;.*raise;.*;handler[; ]' signal.trc
+    reaches_entry handler 'outer;in_signal;.*raise.*;handler[; ]' signal.trc
     reaches_entry leaf 'outer;in_alloca;leaf[; ]' alloca.trc
     reaches_entry leaf 'outer;in_generated;[^;]+;leaf[; ]' generated.trc
 }

@@ -2,7 +2,9 @@
  * System calls that a stop or an ignored signal would cut. Usage: cut_calls NAME
  * Each exits with 0 when every call gave what it gives untraced.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>

@@ -11,15 +11,15 @@ struct alignas(128) Aligned {
 
 static void *volatile escaped;
 
-#define FORM(name, make, destroy) \
-    extern "C" __attribute__((noinline)) void by_##name() \
-    { \
-        for (int i = 0; i < 1024; i++) { \
-            auto *object = make; \
-            escaped = object; \
-            if (i % 2) \
-                destroy object; \
-        } \
+#define FORM(name, make, destroy)                                                                  \
+    extern "C" __attribute__((noinline)) void by_##name()                                          \
+    {                                                                                              \
+        for (int i = 0; i < 1024; i++) {                                                           \
+            auto *object = make;                                                                   \
+            escaped = object;                                                                      \
+            if (i % 2)                                                                             \
+                destroy object;                                                                    \
+        }                                                                                          \
     }
 FORM(new, new Plain, delete)
 FORM(array, new char[32768], delete[])

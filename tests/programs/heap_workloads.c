@@ -1,6 +1,8 @@
 /* Usage: heap_workloads MODE. Each mode allocates known amounts, in functions named for their part.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -163,7 +165,7 @@ static void mapped(void)
     small();
 }
 
-/* Goes on until the file `stop` exists, and then makes `done`. */
+/* Goes on until the file `stop` exists, and then makes `finished`. */
 static void patient(void)
 {
     fclose(fopen("ready", "w"));
@@ -171,7 +173,7 @@ static void patient(void)
         churn(1024 * MIB, 10000);
     while (access("stop", F_OK));
     churn(4096 * MIB, 10000);
-    fclose(fopen("done", "w"));
+    fclose(fopen("finished", "w"));
 }
 
 static void bound(void)

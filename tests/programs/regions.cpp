@@ -4,7 +4,8 @@
 
 #include "spin.h"
 
-namespace grid {
+namespace grid
+{
 KEEP void relax(double seconds)
 {
 #pragma omp parallel for schedule(static)

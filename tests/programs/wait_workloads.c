@@ -1,5 +1,7 @@
 /* Programs that wait in known ways. Those that time themselves write the seconds to `timed`. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <pthread.h>

@@ -70,7 +70,7 @@ class Activity {
     this.allPeak = this.peak(ALL_THREADS);
     this.threadPeak = this.threads
       .slice(1)
-      .reduce((most, each) => Math.max(most, this.peak(each)), 0);
+      .reduce((high, each) => Math.max(high, this.peak(each)), 0);
     if (this.threads.length === 2) this.threads.shift();
   }
 

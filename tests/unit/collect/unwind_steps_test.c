@@ -203,7 +203,8 @@ static void every_instruction_unwinds(void **state)
     }
     assert_true(child->steps > 5000 && child->in_generated > 0);
     assert_int_equal(child->wrong, 0);
-    assert_in_range(child->incomplete, 0, child->steps / 100);
+    /* With glibc 2.31, 3% are cut. */
+    assert_in_range(child->incomplete, 0, child->steps / (__GLIBC_PREREQ(2, 36) ? 100 : 25));
 }
 
 #define BUILT_BY(name, command)                                                                    \
