@@ -117,47 +117,48 @@ __attribute__((noinline)) static void free_slowly(void *block)
         next.free(block);
 }
 
-PUBLIC void free(void *block)
+PUBLIC void free(void *ptr)
 {
-    if (LIKELY(next.free && !may_be_sampled(block)))
-        next.free(block);
+    if (LIKELY(next.free && !may_be_sampled(ptr)))
+        next.free(ptr);
     else
-        free_slowly(block);
+        free_slowly(ptr);
 }
 
-PUBLIC void *calloc(size_t items, size_t size)
+PUBLIC void *calloc(size_t nmemb, size_t size)
 {
-    return HAS_NEXT(calloc) ? COUNT_ONCE(next.calloc(items, size), items * size) : NULL;
+    return HAS_NEXT(calloc) ? COUNT_ONCE(next.calloc(nmemb, size), nmemb * size) : NULL;
 }
 
-PUBLIC void *realloc(void *block, size_t size)
+PUBLIC void *realloc(void *ptr, size_t size)
 {
     struct heap_notice freed;
     if (!HAS_NEXT(realloc))
         return NULL;
-    bool was_sampled = may_be_sampled(block) && sampler_withdraw(block, &freed);
+    bool was_sampled = may_be_sampled(ptr) && sampler_withdraw(ptr, &freed);
     size_t before = bytes_left;
-    void *moved = next.realloc(block, size);
-    if (was_sampled && (moved || !size || !sampler_remember(block)))
+    void *moved = next.realloc(ptr, size);
+    if (was_sampled && (moved || !size || !sampler_remember(ptr)))
         sampler_send(&freed);
     return bytes_left == before ? count(moved, size) : moved;
 }
 
-PUBLIC int posix_memalign(void **block, size_t to, size_t size)
+PUBLIC int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     int status = ENOMEM;
     if (HAS_NEXT(posix_memalign))
-        COUNT_ONCE((status = next.posix_memalign(block, to, size)) ? NULL : *block, size);
+        COUNT_ONCE((status = next.posix_memalign(memptr, alignment, size)) ? NULL : *memptr, size);
     return status;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): they are given whole lists
 #define DEFINE_ALIGNED(name, parameters, arguments)                                                \
     PUBLIC void *name parameters                                                                   \
     {                                                                                              \
         return HAS_NEXT(name) ? COUNT_ONCE(next.name arguments, size) : NULL;                      \
     }
-DEFINE_ALIGNED(memalign, (size_t to, size_t size), (to, size))
-DEFINE_ALIGNED(aligned_alloc, (size_t to, size_t size), (to, size))
+DEFINE_ALIGNED(memalign, (size_t alignment, size_t size), (alignment, size))
+DEFINE_ALIGNED(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 DEFINE_ALIGNED(valloc, (size_t size), (size))
 DEFINE_ALIGNED(pvalloc, (size_t size), (size))
 
@@ -195,4 +196,5 @@ static void *real_operator(const char *name)
         else                                                                                       \
             free(block);                                                                           \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 EACH_OPERATOR(DEFINE_NEW, DEFINE_DELETE)

@@ -1,4 +1,5 @@
 /* One recording, here or through --via: choose the scope and the files, collect, then snapshot. */
+#include <assert.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -117,6 +118,7 @@ static struct error *run_collector(struct session *session, int *status)
 /* A new recording is always a new file, so that an earlier one is never reported in its place. */
 struct error *session_collect(struct session *session)
 {
+    assert(session->trace);
     struct stat before, after;
     bool existed = lstat(session->trace, &before) == 0;
     int status;

@@ -224,10 +224,11 @@ static const char *without_tier(struct profile *profile, const char *name)
 /* Every Python file has a "<module>", and many a "<lambda>". */
 static const char *with_file(struct profile *profile, const struct profile_function *function)
 {
-    const char *file = function->path ? text_base_name(function->path) : "";
-    if (text_equal(file, "__init__.py") && file > function->path)
-        for (const char *at = function->path, *end = file - 1; at < end; at++)
-            file = at == function->path ? at + (*at == '/') : *at == '/' ? at + 1 : file;
+    const char *path = function->path ? function->path : "", *file = text_base_name(path);
+    if (text_equal(file, "__init__.py") && file > path) {
+        const char *slash = memrchr(path, '/', (size_t)(file - path) - 1);
+        file = slash ? slash + 1 : path;
+    }
     AUTO_FREE char *text = must_format("%s %s", function->name, file);
     return string_pool_intern(&profile->strings, text);
 }
