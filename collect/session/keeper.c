@@ -28,7 +28,7 @@ static void prune(const struct options *options)
     AUTO_ARENA struct arena arena = {0};
     AUTO_VECTOR string_vector paths = {0};
     struct host_facts host = host_facts_read("");
-    uint64_t limit = options->folder_limit, size = limit / KEEPER_TRACES_IN_LIMIT;
+    uint64_t limit = options->folder_limit, size = 0;
     if (!limit || error_discard(input_list_directory(options->output, "", &arena, &paths)))
         return;
     const char *kept = NULL;
@@ -41,10 +41,11 @@ static void prune(const struct options *options)
             roots++;
             kept = path;
             AUTO_FREE char *other = must_format("%.*s.syms", (int)root_length(path), path);
-            size += roots > 1 && strcmp(other, path) != 0 && !lstat(other, &status)
-                        ? (uint64_t)status.st_size
-                        : 0;
-            size += roots > 1 && !lstat(path, &status) ? (uint64_t)status.st_size : 0;
+            size +=
+                strcmp(other, path) != 0 && !lstat(other, &status) ? (uint64_t)status.st_size : 0;
+            size += !lstat(path, &status) ? (uint64_t)status.st_size : 0;
+            /* The newest may still be growing. */
+            size = MAX_OF(size, limit / KEEPER_TRACES_IN_LIMIT);
         }
         if (roots > 2 && size > limit)
             unlink(path);

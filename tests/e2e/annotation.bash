@@ -44,7 +44,8 @@ loop_share() {
 check_matmul() {
     local rows columns terms
     rows=$(marked matmul.c rows) columns=$(marked matmul.c columns) terms=$(marked matmul.c terms)
-    equal "$(nest multiply "$1")" "1:$rows 2:$columns 3:$terms"
+    # gcc 14 at -O3 makes two loops of the columns.
+    equal "$(nest multiply "$1" | sed "s/3:$columns 4:/3:/")" "1:$rows 2:$columns 3:$terms"
     between 97 "$(loop_share total "$rows" "$1")" 100
     between 85 "$(loop_share self "$terms" "$1")" 100
     between 0 "$(loop_share self "$rows" "$1")" 4

@@ -137,7 +137,7 @@ firefox_tracks() {
     equal "$(jq -r '[.[] | select(.name | endswith("(cpu-clock)")) | .self | to_entries[]] |
         group_by(.key)[] | "\(.[0].key) \(map(.value) | add)"' <<<"$tracks" | grep -v '^\[' | sort)" \
         "$(counts self 0 shop.trc)"
-    equal "$(jq -c '.threads[0].samples.time[0:3]' profile.json)" "[0,3,6]"
+    equal "$(jq -c '.threads[0].samples.time[0:3] | map(. + 0)' profile.json)" "[0,3,6]"
 }
 
 @test "a merged job exports to the Firefox Profiler with all its samples" {

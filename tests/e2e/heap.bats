@@ -5,16 +5,19 @@
 load common
 load heap
 
+# Small copies leave room for a whole burst, so the gaps stay as they are on a busy machine.
+HEAP=(--heap=32k --stack-size 4k)
+
 setup_file() {
     export APP=$BATS_FILE_TMPDIR/app TMPDIR=$BATS_FILE_TMPDIR
     compile "$APP" heap_workloads.c -pthread
-    cd "$BATS_FILE_TMPDIR" && record known --heap=32k -- "$APP" known
+    cd "$BATS_FILE_TMPDIR" && record known "${HEAP[@]}" -- "$APP" known
     export KNOWN=$BATS_FILE_TMPDIR/known.trc
 }
 
 # heap MODE [OPTION...]: leaves app.trc.
 heap() {
-    record app --heap=32k "${@:2}" -- "$APP" "$1"
+    record app "${HEAP[@]}" "${@:2}" -- "$APP" "$1"
 }
 
 jemalloc() {
@@ -63,7 +66,7 @@ check_forms() {
     heap forms
     check_forms calloc realloc memalign aligned_alloc posix_memalign valloc
     jemalloc
-    LD_PRELOAD=$JEMALLOC tcollect --heap=32k -o app.trc -- sh -c 'grep -q jemalloc /proc/$$/maps && exec "$0" forms' "$APP"
+    LD_PRELOAD=$JEMALLOC tcollect "${HEAP[@]}" -o app.trc -- sh -c 'grep -q jemalloc /proc/$$/maps && exec "$0" forms' "$APP"
     gensyms -t app.trc
     check_forms calloc realloc memalign aligned_alloc posix_memalign valloc
 }
@@ -71,14 +74,14 @@ check_forms() {
 @test "every form of new is counted once, and still throws, also in a plug-in" {
     need g++
     g++ -std=c++17 -O2 -g -o objects "$PROGRAMS/heap_objects.cpp"
-    record app --heap=32k -- ./objects
+    record app "${HEAP[@]}" -- ./objects
     check_forms new array nothrow aligned
     g++ -std=c++17 -O2 -g -shared -fPIC -o plugin.so "$PROGRAMS/heap_objects.cpp"
-    record app --heap=32k -- /usr/bin/python3 -c 'import ctypes; exit(ctypes.CDLL("./plugin.so").run())'
+    record app "${HEAP[@]}" -- /usr/bin/python3 -c 'import ctypes; exit(ctypes.CDLL("./plugin.so").run())'
     check_forms new array nothrow aligned
     jemalloc
     g++ -std=c++17 -O2 -g -o objects "$PROGRAMS/heap_objects.cpp" "$JEMALLOC"
-    record app --heap=32k -- ./objects
+    record app "${HEAP[@]}" -- ./objects
     check_forms new array nothrow aligned
 }
 
@@ -95,7 +98,7 @@ check_forms() {
 }
 
 @test "a program that is killed gives its profile" {
-    run -137 tcollect --heap=32k -o app.trc -- "$APP" killed
+    run -137 tcollect "${HEAP[@]}" -o app.trc -- "$APP" killed
     gensyms -t app.trc
     holds app.trc leak 32 32 32
 }
@@ -146,7 +149,7 @@ check_forms() {
 @test "tprof records it, through --via too, and --rotate gives each interval what is live" {
     tprof --heap=32k --via env -A -r app --view functions -- "$APP" known >/dev/null
     check_known app.trc
-    tcollect --heap=32k --rotate 0.4 -o runs/ -- "$APP" known
+    tcollect "${HEAP[@]}" --rotate 0.4 -o runs/ -- "$APP" known
     traces=(runs/*.trc)
     wait_for test -e "${traces[-1]%.trc}.syms"
     near 40 "$(mib live leak "${traces[-1]}")"

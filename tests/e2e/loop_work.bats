@@ -40,7 +40,8 @@ check_kernels() {
     check_kernels 128 gcc
     check_kernels 256 gcc -march=haswell
     check_kernels 512 gcc -march=skylake-avx512 -mprefer-vector-width=512
-    contains " $(work k pick) " " 512:0/128/64/0/1/0 "
+    # Later releases of gcc avoid gathers on this processor.
+    if objdump -d k | grep -q vgather; then contains " $(work k pick) " " 512:0/128/64/0/1/0 "; fi
 }
 
 @test "clang, from SSE to AVX-512" {

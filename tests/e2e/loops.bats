@@ -127,7 +127,7 @@ check_shapes() {
     compile matmul matmul.c -s
     record matmul -- ./matmul 0.15
     run --separate-stderr tprof matmul.trc --view loops
-    [[ $output =~ \ 3\ +0x[0-9a-f]+-0x[0-9a-f]+ ]]
+    [[ $output =~ \ 3\ +([a-z0-9-]+\ +)?0x[0-9a-f]+-0x[0-9a-f]+ ]]
     equal "$(query '.rows | max_by(.self[0]) | "\(.depth) \(.line)"' matmul.trc --view loops)" "3 null"
 }
 

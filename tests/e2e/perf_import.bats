@@ -84,7 +84,7 @@ agrees_on_modules() {
 }
 
 @test "pipe mode and a file through a pipe read the same" {
-    need_version perf 6.1
+    need perf
     compile app stack_shapes.c -pthread
     perf_record -F 5000 -z -o - -- ./app qsort 0.1 | tee perf.data | INPUT=- import
     agrees_with_perf

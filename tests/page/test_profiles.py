@@ -7,6 +7,8 @@ from selenium.webdriver.common.keys import Keys
 
 from browser import LAPTOP, PageTest, make_page, number, percent, rows, run
 
+GOLDEN = pathlib.Path(__file__).resolve().parents[1] / "golden"
+
 
 class Profiles(PageTest):
     def test_ranks_name_the_slow_one(self):
@@ -25,6 +27,31 @@ class Profiles(PageTest):
         self.click("Summary")
         self.assertEqual(self.text(".chip"), "rank 2")
         self.assertEqual(self.tile("CPU time")[1], "2,000 samples")
+
+    def test_the_heap_is_drawn_beside_the_resident_size(self):
+        make_page("heap", str(GOLDEN / "kinds/heap.trc"))
+        self.open("heap")
+        self.assertEqual(self.text(".memory span.heap"), "heap 82.6 MiB")
+        self.assertRegex(self.text(".memory span.resident"), r"resident \d\d\.\d MiB")
+        self.point_at(self.actions(), ".memory svg", 0.9, 50).perform()
+        self.assertRegex(self.text(".memory span.heap"), r"heap [34]\d\.\d MiB")
+        self.visit_every_view()
+
+    def test_advice_leads_to_the_source(self):
+        make_page("nbody", str(GOLDEN / "loops/arm64-nbody-O3.trc"))
+        self.open("nbody")
+        self.assertIn("A scalar floating-point loop", self.text(".summary"))
+        self.click("advance (nbody.c:31)")
+        self.assertIn("source", self.browser.current_url)
+
+    def test_runs_have_a_chart_and_each_function_s_shares(self):
+        run("synthesize", "days", "ranks=5", "spacing=86400")
+        make_page("days", "days")
+        self.open("days", "#view=runs")
+        self.assertEqual(len(self.all(".lane-chart canvas")), 1)
+        first = self.column("Shares over runs", "function")[0]
+        self.row("Shares over runs", "function", first).click()
+        self.assertIn("as a share of each run", self.text(".spread .status"))
 
     def test_ranks_say_that_one_is_missing(self):
         run("shop_trace", "gap", "ranks=4", "samples=100", "lacks=3")

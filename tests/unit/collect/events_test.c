@@ -165,6 +165,22 @@ TEST(the_highest_precision_on_offer_is_used)
     assert_int_equal(list.items->codes.items->config[0], 0);
 }
 
+TEST(stack_copies_get_only_the_precision_that_was_asked_for)
+{
+    struct machine *machine = *state;
+    struct perf_plan plan = {
+        .features = PERF_HAS_ALL, .stacks = TRC_STACKS_CFI, .stack_size = 8192};
+    AUTO_EVENTS struct event_list list = {0};
+    machine->precision = 3;
+    for (unsigned asked = 0; asked < 2; asked++) {
+        struct event *event = parse(state, asked ? "cycles:p" : "cycles", &list);
+        AUTO_CLOSE int fd = perf_plan_open_sampling(&machine->system, &plan, event,
+                                                    event->codes.items, 0, 0, false);
+        assert_true(fd >= 0);
+        assert_int_equal(event->codes.items->precision > 0, asked);
+    }
+}
+
 static char *listing(struct machine *machine)
 {
     char *text;
@@ -200,6 +216,7 @@ TEST(vendors_names_come_from_libpfm)
                      0x2a);
     struct event *event = parse(state, "L2_DATA_READ_MISS_CACHE_FILL:u@1000", &list);
     assert_int_equal(event->codes.items->config[0] & 0xffff, 0x10f1);
+    assert_true(parse(state, "CPU_CLK_UNHALTED:u:c=1", &list)->exclude_kernel);
     assert_error(try_parse(state, "SNP_HITM_L3", &list), "did you mean SNP_HIT");
 }
 
@@ -245,6 +262,7 @@ int main(void)
         ON_MACHINE(periods_and_modifiers),
         ON_MACHINE(mistakes_get_near_matches),
         ON_MACHINE(the_highest_precision_on_offer_is_used),
+        ON_MACHINE(stack_copies_get_only_the_precision_that_was_asked_for),
         ON_MACHINE(only_what_opens_is_listed),
         ON_MACHINE(vendors_names_come_from_libpfm),
         ON_MACHINE(time_on_other_cpus_is_not_multiplexing),
