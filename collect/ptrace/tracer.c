@@ -86,7 +86,7 @@ struct error *tracer_attach(struct tracer *tracer, pid_t pid)
     return NULL;
 }
 
-/* A new thread's first stop may come before its parent's report, so only the former is used. */
+/* At a new thread's first stop or its parent's report, whichever comes first. */
 static struct tracee *welcome(struct sampler *sampler, pid_t tid)
 {
     struct task_status status = {.pid = tid};
@@ -97,6 +97,17 @@ static struct tracee *welcome(struct sampler *sampler, pid_t tid)
     record.fork = (struct record_fork){parent, parent};
     handover_record(sampler->handover, &record);
     return tracee;
+}
+
+/* The child must not inherit what its parent does next. It may have come and gone already. */
+static void handle_birth(struct sampler *sampler, const struct tracee *parent)
+{
+    unsigned long child = 0;
+    struct task_status status;
+    trace(TRACE_GET_EVENT_MESSAGE, parent->tid, 0, (uintptr_t)&child);
+    if (child && !tracee_find(&sampler->tracees, (pid_t)child) &&
+        task_read_status((pid_t)child, &status) && status.tracer == syscall(SYS_gettid))
+        welcome(sampler, (pid_t)child);
 }
 
 static void warn_if_privileged(struct sampler *sampler, const struct tracee *tracee)
@@ -201,6 +212,9 @@ static void handle_stop(struct tracer *tracer, struct tracee *tracee, int status
     tracee->interrupted = false;
     if (event == TRACE_EVENT_EXEC) {
         handle_exec(&tracer->sampler, tracee);
+    } else if (event == TRACE_EVENT_FORK || event == TRACE_EVENT_VFORK ||
+               event == TRACE_EVENT_CLONE) {
+        handle_birth(&tracer->sampler, tracee);
     } else if (event == TRACE_EVENT_EXIT) {
         handle_exit(&tracer->sampler, tracee);
         /* Its counts, files and generated code can be read only while it is there. */

@@ -42,7 +42,7 @@ struct ledger {
     struct map sampled; /* from tid to pid */
     struct map base_at; /* from tid to an index of `bases`, for threads that were there before */
     u64_vector bases;
-    uint64_t close_look_at, look_at;
+    uint64_t began, close_look_at, look_at;
 
     struct reading closed; /* of the accounts that are no more */
     struct reading start, counted;
@@ -201,7 +201,7 @@ struct ledger *ledger_new(const struct options *options, struct trace_output *ou
 {
     struct ledger *ledger = must_calloc(1, sizeof *ledger);
     *ledger = (struct ledger){options, output, stops_exits, options->no_code ? 0 : ARGUMENTS_MAX,
-                              .was_paused = options->paused};
+                              .began = monotonic_ns(), .was_paused = options->paused};
     if (options->size_limit)
         ledger->arguments_limit =
             MIN_OF(ledger->arguments_limit, options->size_limit / ARGUMENTS_IN_SIZE_LIMIT);
@@ -363,7 +363,9 @@ void ledger_tend(struct ledger *ledger, uint64_t now)
     if (now < ledger->close_look_at)
         return;
     bool all = now >= ledger->look_at;
-    ledger->look_at = all ? now + LOOK_INTERVAL : ledger->look_at;
+    /* A bystander's end is not announced, so what it used since the last look may be lost. */
+    uint64_t interval = ledger->bystanders ? growth(ledger->began, now) / 32 : LOOK_INTERVAL;
+    ledger->look_at = all ? now + MIN_OF(interval, LOOK_INTERVAL) : ledger->look_at;
     for (size_t i = ledger->accounts.count; i-- > 0;) {
         struct account *account = &ledger->accounts.items[i];
         /* Without an exit record, other records about it may be on their way for a while. */

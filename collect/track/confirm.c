@@ -78,8 +78,11 @@ static uint64_t generated_size(const struct address_space *space)
     return size;
 }
 
-/* A library that was merely closed keeps its last samples, unless some code has left its place. */
-static void forget_what_is_gone(struct tracker *tracker, struct process *process,
+/*
+ * A library that was merely closed keeps its last samples, unless some code has left its place.
+ * True when it is still there after all, in pieces or without a link that can be read.
+ */
+static bool forget_what_is_gone(struct tracker *tracker, struct process *process,
                                 const struct mapping *library)
 {
     struct survey survey = {process, library};
@@ -87,6 +90,7 @@ static void forget_what_is_gone(struct tracker *tracker, struct process *process
     error_discard(proc_maps_read(process->traced.pid, take_mapping, &survey));
     uint64_t now = monotonic_ns();
     process->next_survey = now + (now - start) * READING_SHARE;
+    bool stays = survey.kept.count && !survey.overlaid;
     if (survey.listed &&
         (survey.overlaid || survey.generated_in_place < generated_size(&process->space))) {
         vector_push(&survey.kept, (struct range){end, end});
@@ -99,6 +103,7 @@ static void forget_what_is_gone(struct tracker *tracker, struct process *process
         }
     }
     vector_free(&survey.kept);
+    return stays;
 }
 
 void tracker_confirm(struct tracker *tracker, struct process *process, uint64_t address)
@@ -107,12 +112,16 @@ void tracker_confirm(struct tracker *tracker, struct process *process, uint64_t 
     if (!library || is_generated(library) || library->overlaid ||
         library->module == process->program || library->module->traced.info.path[0] != '/')
         return;
-    if (tracker->confirmed.count == CONFIRMED_MAX)
+    if (tracker->confirmed.count >= CONFIRMED_MAX)
         map_clear(&tracker->confirmed);
     uint32_t *round = map_at(&tracker->confirmed, process->traced.serial, library->traced.key);
     if (*round == tracker->round)
         return;
     *round = tracker->round;
-    if (!is_plainly_there(process, library) && monotonic_ns() >= process->next_survey)
-        forget_what_is_gone(tracker, process, library);
+    if (is_plainly_there(process, library))
+        return;
+    /* Only a library that stays is met again and again, so only its surveys are rationed. */
+    uint32_t *stays = map_at(&tracker->confirmed, ~process->traced.serial, library->traced.key);
+    if (*stays != true || monotonic_ns() >= process->next_survey)
+        *stays = forget_what_is_gone(tracker, process, library);
 }

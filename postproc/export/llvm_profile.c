@@ -117,7 +117,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
     int order = COMPARE(map_pair(a->parent, a->name != NULL), map_pair(b->parent, b->name != NULL));
     if (!order)
         order = a->parent == NO_NODE ? COMPARE(b->count, a->count) : COMPARE(a->place, b->place);
-    return order || !a->name ? order : strcmp(a->name, b->name);
+    return order || !a->name || !b->name ? order : strcmp(a->name, b->name);
 }
 
 struct printer {

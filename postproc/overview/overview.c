@@ -316,7 +316,8 @@ static void print_next(const struct overview *overview)
     if (!to->settings->command_head)
         return;
     if (hides_waits(to))
-        suggest_recording(to, "Next, since it mostly waited: ", "--wall");
+        suggest_recording(to, "Next, since it mostly waited: ",
+                          hides_python(overview) ? "--wall --python" : "--wall");
     else if (hides_python(overview))
         suggest_recording(to, "Next, to see Python's own functions: ", "--python");
     else if (overview_waiting_share(overview) > MOSTLY_WAITING)

@@ -59,6 +59,14 @@ holds() {
     done
 }
 
+@test "a child has no name that its parent announced just after the fork" {
+    for backend in perf ptrace; do
+        rm -f used
+        tcollect -q -g --backend $backend -o run.trc -- ./chaos 0 24 dump
+        names_hold 70
+    done
+}
+
 @test "names end where the files stop being saved" {
     for seed in ${CHAOS_SEEDS:-5}; do
         holds 0 "$seed" dump --backend perf --save-limit 5k

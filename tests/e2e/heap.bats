@@ -152,6 +152,8 @@ check_forms() {
     tcollect "${HEAP[@]}" --rotate 0.4 -o runs/ -- "$APP" known
     traces=(runs/*.trc)
     wait_for test -e "${traces[-1]%.trc}.syms"
+    # The program may end just before an interval does, which leaves the last one empty.
+    (($(query '[.events[].samples] | add' "${traces[-1]}"))) || unset 'traces[-1]'
     near 40 "$(mib live leak "${traces[-1]}")"
     near 40 "$(mib allocated leak runs)"
 }

@@ -4,6 +4,7 @@
 load common
 
 export OMP_WAIT_POLICY=active
+RELAX="grid::relax (omp, line $(grep -n -m1 'pragma omp' "$PROGRAMS/regions.cpp" | cut -d: -f1))"
 
 build_with() {
     need "$1"
@@ -19,21 +20,21 @@ screen() {
 imbalance_is_named() {
     build_with "$1"
     record t -g -- ./regions uneven
-    equal "$(query '.rows[0].short_name' t.trc --view regions)" "grid::relax (omp, line 10)"
+    equal "$(query '.rows[0].short_name' t.trc --view regions)" "$RELAX"
     between 45 "$(query '.rows[0].imbalance' t.trc --view regions)" 75
     between 0.35 "$(query '.rows[0].waiting' t.trc --view regions)" 0.6
     between 0 "$(query '.rows[1].imbalance' t.trc --view regions)" 15
-    contains "$(screen t.trc)" "Uneven: in grid::relax (omp, line 10) the busiest of 2 threads"
+    contains "$(screen t.trc)" "Uneven: in $RELAX the busiest of 2 threads"
     contains "$(screen t.trc)" "% waiting at barriers"
     lacks "$(screen t.trc)" "in grid::smooth"
-    contains "$(tprof t.trc --view source --function 'grid::relax (omp, line 10)')" "seconds / 4"
+    contains "$(tprof t.trc --view source --function "$RELAX")" "seconds / 4"
 }
 
 @test "libgomp: a planted imbalance is named on the default screen" {
     imbalance_is_named g++
     lacks "$(screen t.trc)" "has no name"
     record flat -- ./regions uneven
-    contains "$(screen flat.trc)" "Uneven: in grid::relax (omp, line 10)"
+    contains "$(screen flat.trc)" "Uneven: in $RELAX"
 }
 
 @test "libomp: a planted imbalance is named on the default screen" {

@@ -52,7 +52,7 @@ own_code_leads_with() {
     contains "$shown" "12% has no name"
     contains "$shown" "12% of the stacks were cut"
     contains "$shown" "since it mostly waited: record again with --wall"
-    shown=$(screen "it's here.trc" -P 10)
+    shown=$(screen "it's here.trc" --view overview -P 10)
     contains "$(eval "$(sed -n 's/^Next: //p' <<<"$shown")" 2>&1)" dot.h
 }
 

@@ -30,7 +30,8 @@ hot_line() {
     equal "$(query '.rows[0].function' run.trc --view source)" multiply
     run --separate-stderr tprof run.trc --view source --top 1
     [[ $output =~ cpu-clock.*page-faults.*Line ]]
-    [[ $output =~ [0-9]\.[0-9]{2}[\ 0-9.]+$hot\ +sum\ \+=\ left ]]
+    # The processor decides which of the inner loop's two lines gets the samples.
+    [[ $output =~ [0-9]{2}\.[0-9]{2}[\ 0-9.]+($((hot - 1))\ +for\ \(int\ k|$hot\ +sum\ \+=\ left) ]]
     lacks "$output" "argc"
 }
 

@@ -40,6 +40,7 @@ COMMANDS = {
     Command.FIND_ELEMENT: "FindElement",
     Command.FIND_ELEMENTS: "FindElements",
     Command.GET: "Navigate",
+    Command.GET_CURRENT_URL: "GetCurrentURL",
     Command.GET_ELEMENT_RECT: "GetElementRect",
     Command.GET_ELEMENT_TEXT: "GetElementText",
     Command.GET_ELEMENT_VALUE_OF_CSS_PROPERTY: "GetElementCSSValue",

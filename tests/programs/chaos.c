@@ -3,7 +3,8 @@
  *
  * Forks, execs, opens libraries, generates, moves and reuses code, and is killed, all at random.
  * Whatever holds it, the code `work_N` is only ever called by `call_N`, so a stack shows whether a
- * name is right. Each process appends its CPU time to the file `used`.
+ * name is right. Each process appends its CPU time to the file `used`. With seed 0 it only forks,
+ * and replaces its code at once.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -129,7 +130,13 @@ int main(int argc, char **argv)
     srand((unsigned)atoi(argv[argc - 3]));
     for (int steps = atoi(argv[2]); steps > 0; steps--) {
         int kind = rand() % KINDS, choice = rand() % 10;
-        if (choice < 2) {
+        if (!strcmp(argv[1], "0")) {
+            generate(steps % KINDS);
+            if (fork() == 0) {
+                callers[buffer_kind]((work *)buffer);
+                break;
+            }
+        } else if (choice < 2) {
             use_library(kind);
         } else if (choice < 6) {
             if (choice < 5 || buffer_kind < 0)
