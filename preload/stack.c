@@ -17,6 +17,11 @@
 #else
 #define CFA_ABOVE_SP 0
 #endif
+#ifdef __arm__
+#define THUMB_BIT 1
+#else
+#define THUMB_BIT 0
+#endif
 
 static uintptr_t main_base;
 /* The thread's own stack is known to reach from `reach` up to `base`, and to end above `hole`. */
@@ -61,7 +66,8 @@ static bool is_on_own_stack(const struct heap_sample *sample, uintptr_t sp)
 
 __attribute__((noinline)) static void copy(struct heap_sample *sample, void *out, size_t room)
 {
-    sample->pc = (uintptr_t)__builtin_extract_return_addr(__builtin_return_address(0));
+    void *caller = __builtin_extract_return_addr(__builtin_return_address(0));
+    sample->pc = (uintptr_t)caller & ~(uintptr_t)THUMB_BIT;
     uintptr_t sp = sample->sp = (uintptr_t)__builtin_dwarf_cfa() - CFA_ABOVE_SP;
     if (is_on_own_stack(sample, sp)) {
         sample->stack_size = (uint32_t)(base - sp < room ? base - sp : room);

@@ -201,7 +201,8 @@ struct ledger *ledger_new(const struct options *options, struct trace_output *ou
 {
     struct ledger *ledger = must_calloc(1, sizeof *ledger);
     *ledger = (struct ledger){options, output, stops_exits, options->no_code ? 0 : ARGUMENTS_MAX,
-                              .began = monotonic_ns(), .was_paused = options->paused};
+                              .was_paused = options->paused};
+    ledger->began = monotonic_ns();
     if (options->size_limit)
         ledger->arguments_limit =
             MIN_OF(ledger->arguments_limit, options->size_limit / ARGUMENTS_IN_SIZE_LIMIT);
