@@ -55,16 +55,16 @@ static uint8_t culprit_of(const struct profile *profile, const struct profile_fu
 {
     const struct profile_module *module = &profile->modules.items[function->module];
     const char *name = function->name ? function->name : "";
-    for (uint8_t i = 1; i < CULPRITS; i++) {
+    for (unsigned i = 1; i < CULPRITS; i++) {
         const struct culprit *culprit = &culprits[i - 1];
         if (i == CULPRIT_FAULTS && module->info.kind != MODULE_KERNEL)
             continue;
         for (const char *const *known = culprit->names; *known; known++)
             if (!strcmp(*known, name))
-                return i;
+                return (uint8_t)i;
         if (text_starts_with_any(name, culprit->starts) ||
             text_starts_with_any(module->name, culprit->modules))
-            return i;
+            return (uint8_t)i;
     }
     return CULPRIT_NONE;
 }
@@ -208,8 +208,8 @@ void find_in_stacks(struct findings *findings)
 {
     AUTO_FREE struct blame *blames = blame_stacks(findings->selection->profile);
     AUTO_WAIT_SUMMARY struct wait_summary waits = waits_summarise(findings->selection);
-    for (uint8_t i = 1; i < CULPRITS; i++)
+    for (unsigned i = 1; i < CULPRITS; i++)
         if (i != CULPRIT_LOCK || !waits.rows.count)
-            report_culprit(findings, blames, i);
+            report_culprit(findings, blames, (uint8_t)i);
     report_locks(findings, blames, &waits);
 }

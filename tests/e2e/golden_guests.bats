@@ -3,6 +3,7 @@
 # without QEMU.
 
 load common
+load heap
 load ../targets/checks
 
 GUESTS=$ROOT/tests/golden/guests
@@ -37,4 +38,10 @@ in_each_guest() {
 @test "arm64's whole machine shows a kernel module under -e" {
     cd "$GUESTS/arm64"
     machine_shows_processes_and_a_kernel_module
+}
+
+@test "the heaps of a 32-bit and a 64-bit guest have their churn, peak and leak" {
+    for guest in armhf riscv64; do
+        check_slowly "$GUESTS/$guest/heap.trc"
+    done
 }

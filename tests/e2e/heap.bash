@@ -26,3 +26,11 @@ check_known() {
     holds "$1" leak 40 10 40
     holds "$1" churn 320 0 0
 }
+
+# check_slowly TRACE: of `heap_workloads slowly`.
+check_slowly() {
+    holds "$1" hold 64 64 0
+    holds "$1" leak 8 2 8
+    holds "$1" churn 16 0 0
+    contains "$(tprof "$1" --format folded)" ";main;slowly;hold "
+}

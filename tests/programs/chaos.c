@@ -133,7 +133,7 @@ int main(int argc, char **argv)
         if (!strcmp(argv[1], "0")) {
             generate(steps % KINDS);
             if (fork() == 0) {
-                callers[buffer_kind]((work *)buffer);
+                callers[steps % KINDS]((work *)buffer);
                 break;
             }
         } else if (choice < 2) {

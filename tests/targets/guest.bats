@@ -85,10 +85,6 @@ setup() {
 }
 
 @test "--heap gives churn, peak and leak, on both back ends" {
-    for trace in heap.trc traced_heap.trc; do
-        holds $trace hold 64 64 0
-        holds $trace leak 8 2 8
-        holds $trace churn 16 0 0
-        contains "$(tprof $trace --format folded)" ";main;slowly;hold "
-    done
+    check_slowly heap.trc
+    check_slowly traced_heap.trc
 }
