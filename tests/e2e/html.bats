@@ -41,6 +41,7 @@ in_browser() {
 
 @test "the page works in Firefox, and agrees with the JSON" {
     need firefox-esr ip
+    ! is_sanitized || skip "the sanitizer sees the same pages written for Chromium"
     unshare -Urn true || skip "user namespaces are not permitted here"
     # With a network of its own, Firefox can call nobody.
     in_browser firefox unshare -Urn sh -c 'ip link set lo up && exec "$@"' sh
