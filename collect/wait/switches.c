@@ -137,13 +137,23 @@ void switches_advance(struct waits *waits, struct waiter *waiter, uint64_t time)
     waiter->glimpse.until = 0;
 }
 
-bool switches_look(struct waits *waits, struct waiter *waiter, uint64_t now)
+static bool is_restless(const struct waiter *waiter, uint64_t now)
+{
+    return now < waiter->restless_until && !waiter->forbidden;
+}
+
+bool switches_is_at_rest(const struct waiter *waiter, uint64_t now)
 {
     bool may_wait = waiter->state == WAITER_BLOCKED || waiter->state == WAITER_UNKNOWN;
-    bool is_restless = now < waiter->restless_until && !waiter->forbidden;
-    if (is_restless)
+    return !waiter->glimpse.until && !is_restless(waiter, now) &&
+           !(may_wait && waiter_wants_glimpse(waiter));
+}
+
+bool switches_look(struct waits *waits, struct waiter *waiter, uint64_t now)
+{
+    if (is_restless(waiter, now))
         waits->lively_until = MAX_OF(waits->lively_until, now + WAIT_TICK);
-    if (waiter->glimpse.until || !(is_restless || (may_wait && waiter_wants_glimpse(waiter))))
+    if (waiter->glimpse.until || switches_is_at_rest(waiter, now))
         return false;
     if (waiter_glimpse(waits, waiter, waiter_wants_glimpse(waiter)))
         waiter_finish_glimpse(waits, waiter);

@@ -15,6 +15,8 @@ struct error *switches_saw_running(struct waits *waits, struct waiter *waiter, u
 void switches_advance(struct waits *waits, struct waiter *waiter, uint64_t time);
 /* At a tick. Returns whether it read anything. */
 bool switches_look(struct waits *waits, struct waiter *waiter, uint64_t now);
+/* Whether no look is needed until the thread's next record. */
+bool switches_is_at_rest(const struct waiter *waiter, uint64_t now);
 /* Writes the time that the thread has been blocked until now. With `last`, its wait is over. */
 struct error *switches_settle(struct waits *waits, struct waiter *waiter, uint64_t time, bool last)
     MUST_CHECK;

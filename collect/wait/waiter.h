@@ -84,6 +84,7 @@ struct waits {
     bool counting;
 
     VECTOR(struct waiter *) all;
+    u64_vector due; /* when each of `all` needs a look; apart, so that a tick touches no sleeper */
     struct map by_tid;
     size_t open_files, first_looked_at;
     u32_vector glimpsed;   /* the threads whose glimpse is yet to be confirmed */

@@ -52,6 +52,7 @@ static void remove_waiter(struct waits *waits, struct waiter *waiter)
 {
     uint32_t at = map_get(&waits->by_tid, waiter->tid, 0);
     waits->all.items[at] = waits->all.items[--waits->all.count];
+    waits->due.items[at] = waits->due.items[--waits->due.count];
     *map_at(&waits->by_tid, waits->all.items[at]->tid, 0) = at;
     map_remove(&waits->by_tid, waiter->tid, 0);
     waiter_close_files(waits, waiter);
@@ -71,6 +72,7 @@ void waits_free(struct waits *waits)
     while (waits->all.count)
         remove_waiter(waits, *vector_last(&waits->all));
     vector_free(&waits->all);
+    vector_free(&waits->due);
     vector_free(&waits->contenders);
     vector_free(&waits->glimpsed);
     map_free(&waits->by_tid);
@@ -81,9 +83,19 @@ void waits_free(struct waits *waits)
     free(waits);
 }
 
+static struct waiter *make_due(struct waits *waits, uint32_t tid)
+{
+    uint32_t at = map_get(&waits->by_tid, tid, 0);
+    if (at == MAP_NONE)
+        return NULL;
+    waits->due.items[at] = 0;
+    return waits->all.items[at];
+}
+
 static void begin(struct waits *waits, struct waiter *waiter, enum waiter_state state,
                   uint64_t time)
 {
+    make_due(waits, waiter->tid);
     waiter->state = state;
     waiter->since = waiter->began = time;
     if (!waits->config.has_switches && waits->counting)
@@ -100,6 +112,7 @@ static void add_waiter(struct waits *waits, uint32_t pid, uint32_t tid, enum wai
         (struct waiter){pid, tid, .stack_size = FIRST_STACK_SIZE, .call_fd = -1, .schedule_fd = -1};
     *map_at(&waits->by_tid, tid, 0) = (uint32_t)waits->all.count;
     vector_push(&waits->all, waiter);
+    vector_push(&waits->due, 0);
     begin(waits, waiter, state, time);
 }
 
@@ -177,7 +190,7 @@ static struct error *add_exec(struct waits *waits, const struct record *record)
 
 struct error *waits_add(struct waits *waits, const struct record *record)
 {
-    struct waiter *waiter = waits_find(waits, record->tid);
+    struct waiter *waiter = make_due(waits, record->tid);
     if (record->type == RECORD_SWITCH && waiter && waits->counting)
         return switches_add(waits, waiter, record);
     if (record->type == RECORD_SAMPLE && waiter && waits->counting &&
@@ -237,14 +250,33 @@ static struct error *look_at_mutex(struct waits *waits, struct waiter *waiter, u
                : NULL;
 }
 
+static bool seeks_holder(const struct waiter *waiter, uint64_t now)
+{
+    return waiter->sighting.cause.is_mutex && now - waiter->began < HOLDER_SOUGHT_FOR;
+}
+
+/* Unless a record of the thread comes first. */
+static uint64_t next_look(const struct waits *waits, const struct waiter *waiter, uint64_t now)
+{
+    if (seeks_holder(waiter, now))
+        return 0;
+    uint64_t at = !waits->config.has_switches        ? waiter->look_at
+                  : switches_is_at_rest(waiter, now) ? UINT64_MAX
+                                                     : 0;
+    return waiter->used_files_at ? MIN_OF(at, waiter->used_files_at + FILES_KEPT_FOR) : at;
+}
+
 /* Each tick goes on from where the last one ran out of time. */
 static struct error *look(struct waits *waits, uint64_t now)
 {
-    size_t count = waits->all.count, first = waits->first_looked_at;
+    size_t count = waits->all.count, at = waits->first_looked_at;
     waits->contenders.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct waiter *waiter = waits->all.items[(first + i) % count];
-        bool looked = waiter->sighting.cause.is_mutex && now - waiter->began < HOLDER_SOUGHT_FOR;
+    for (size_t i = 0; i < count; i++, at++) {
+        at = at < count ? at : 0;
+        if (now < waits->due.items[at])
+            continue;
+        struct waiter *waiter = waits->all.items[at];
+        bool looked = seeks_holder(waiter, now);
         if (looked)
             TRY(look_at_mutex(waits, waiter, now));
         if (!waits->config.has_switches) {
@@ -258,8 +290,9 @@ static struct error *look(struct waits *waits, uint64_t now)
             waiter_close_files(waits, waiter);
             waiter->used_files_at = 0;
         }
+        waits->due.items[at] = next_look(waits, waiter, now);
         if (looked && waits_now(waits) - now > MAX_OF(LOOKING_MAX, 24 * waits->copy_cost)) {
-            waits->first_looked_at = (first + i + 1) % count;
+            waits->first_looked_at = at + 1;
             waits->lively_until = MAX_OF(waits->lively_until, now + WAIT_TICK);
             break;
         }
