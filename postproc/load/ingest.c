@@ -157,17 +157,13 @@ static void sweep(struct ingest *ingest, const struct trc_tables *tables, struct
     counter_allow_stacks(&ingest->counter, ingest->profile->stacks.count);
 }
 
-static void add_group(struct ingest *ingest, const struct trc_tables *tables,
-                      const struct counter_group *local)
+static void add_group(struct ingest *ingest, const struct counter_group *local, uint32_t group,
+                      bool is_new)
 {
-    struct sample_owner owner = local->owner;
-    meet_owner(ingest, tables, &owner);
-    size_t known = ingest->counter.groups.count;
-    uint32_t group = counter_group(&ingest->counter, owner);
     const struct translated *stacks = ingest->translator.stacks.items;
     const struct counted *counted = local->counted.items;
     size_t end = local->counted.count;
-    if (group < known || ingest->translator.joins) {
+    if (!is_new || ingest->translator.joins) {
         ingest->is_tidy = false;
         for (size_t i = 0; i < end; i++) {
             size_t ahead = MIN_OF(i + PREFETCH_DISTANCE, end - 1);
@@ -181,6 +177,32 @@ static void add_group(struct ingest *ingest, const struct trc_tables *tables,
         uint32_t stack = stacks[counted[i].stack].id;
         vector_push(&list_for(ingest, group, stack)->counted,
                     (struct counted){stack, counted[i].tally});
+    }
+}
+
+/* In passes, so that with many threads the cache misses of one overlap those of the next. */
+static void add_groups(struct ingest *ingest, const struct trc_tables *tables,
+                       const struct counter *from)
+{
+    const struct counter_group *locals = from->groups.items;
+    size_t count = from->groups.count, next_new = ingest->counter.groups.count;
+    AUTO_FREE struct sample_owner *owners = must_calloc(count, sizeof *owners);
+    AUTO_FREE uint32_t *groups = must_calloc(count, sizeof *groups);
+    for (size_t i = 0; i < count; i++) {
+        owners[i] = locals[i].owner;
+        meet_owner(ingest, tables, &owners[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        groups[i] = counter_group(&ingest->counter, owners[i]);
+    for (size_t i = 0; i < count; i++) {
+        size_t ahead = MIN_OF(i + PREFETCH_DISTANCE, count - 1);
+        const struct counter_group *later = &ingest->counter.groups.items[groups[ahead]];
+        __builtin_prefetch(locals[ahead].counted.items);
+        if (later->counted.count)
+            __builtin_prefetch(&later->counted.items[later->counted.count - 1]);
+        bool is_new = groups[i] == next_new;
+        next_new += is_new;
+        add_group(ingest, &locals[i], groups[i], is_new);
     }
 }
 
@@ -214,8 +236,7 @@ static void add_samples(struct ingest *ingest, const struct digest *digest)
     vector_resize(&ingest->known_threads, tables->threads.count);
     vector_resize(&ingest->known_labels, tables->label_sets.count);
     sweep(ingest, tables, digest->counted);
-    vector_each (group, &digest->counter.groups)
-        add_group(ingest, tables, group);
+    add_groups(ingest, tables, &digest->counter);
     ingest->is_tidy &= !digest->rows.count;
     size_t row = 0, limit = ingest->request->samples_limit;
     vector_each (mark, &digest->marks)
