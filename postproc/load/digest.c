@@ -3,7 +3,6 @@
 #include "postproc/load/wall.h"
 
 #define UNTIDY_ROWS_MAX 65536
-#define PREFETCH_DISTANCE 16
 
 void digest_free(struct digest *digest)
 {

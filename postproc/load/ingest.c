@@ -9,7 +9,6 @@
  * group, the stacks from this number on and those newer than their batch come after the others.
  */
 #define EARLY_STACKS_MAX (1u << 17)
-#define PREFETCH_DISTANCE 16
 
 /* One of the segment's threads as the profile has it. */
 struct known_thread {

@@ -17,6 +17,9 @@
 #include "formats/trc/trc.h"
 #include "postproc/profile/warnings.h"
 
+/* How many items ahead a loop over samples or stacks starts to fetch what it will need. */
+#define PREFETCH_DISTANCE ((size_t)16)
+
 #define PROFILE_NONE UINT32_MAX
 #define PROFILE_EVENTS_MAX TRC_EVENTS_MAX
 

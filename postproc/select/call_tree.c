@@ -4,7 +4,6 @@
 
 /* From this share of the stacks on, a pass over all is quicker than a list. */
 #define MANY_STACKS 16
-#define PREFETCH_DISTANCE 24
 
 void call_tree_free(struct call_tree *tree)
 {

@@ -121,14 +121,35 @@ static bool *fold_frames(struct profile *profile, const bool *folded)
     return stays;
 }
 
+/* For each old stack, the hash of what is kept of it. The caller frees them. */
+static uint32_t *foresee_hashes(const stack_vector *old, const bool *stays)
+{
+    uint32_t *hashes = must_calloc(old->count, sizeof *hashes);
+    hashes[PROFILE_STACK_CUT] = PROFILE_STACK_CUT;
+    for (size_t i = PROFILE_STACK_FIRST; i < old->count; i++) {
+        struct profile_stack stack = old->items[i];
+        uint32_t outer = hashes[stack.parent];
+        hashes[i] = stays[stack.location] ? intern_hash_of_stack(outer, stack.location) : outer;
+    }
+    return hashes;
+}
+
 static void fold_functions(struct profile *profile, const bool *folded)
 {
     AUTO_FREE bool *stays = fold_frames(profile, folded);
     struct restacking restacking = restacking_start(profile);
     AUTO_FREE uint32_t *kept = must_calloc(restacking.old.count, sizeof *kept);
+    AUTO_FREE uint32_t *hashes = foresee_hashes(&restacking.old, stays);
     kept[PROFILE_STACK_CUT] = PROFILE_STACK_CUT;
     for (size_t i = PROFILE_STACK_FIRST; i < restacking.old.count; i++) {
         struct profile_stack stack = restacking.old.items[i];
+        size_t far = MIN_OF(i + 2 * PREFETCH_DISTANCE, restacking.old.count - 1);
+        size_t near = MIN_OF(i + PREFETCH_DISTANCE, far);
+        uint32_t outer = kept[restacking.old.items[near].parent];
+        hash_table_prefetch(&restacking.interner.branches, hashes[far]);
+        __builtin_prefetch(&kept[restacking.old.items[far].parent]);
+        __builtin_prefetch(&restacking.hashes.items[outer]);
+        __builtin_prefetch(&profile->stacks.items[outer]);
         kept[i] = stays[stack.location] ? add_stack(&restacking, kept[stack.parent], stack.location)
                                         : kept[stack.parent];
         restacking.moved[i] = kept[i] >= PROFILE_STACK_FIRST

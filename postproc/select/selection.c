@@ -108,6 +108,8 @@ static void group_samples(struct selection *selection)
     vector_each (sample, &profile->samples) {
         if (!selection_has_sample(selection, sample))
             continue;
+        if ((size_t)(vector_last(&profile->samples) - sample) >= PREFETCH_DISTANCE)
+            __builtin_prefetch(&counter.places.items[sample[PREFETCH_DISTANCE].stack]);
         struct sample_owner owner = sample->owner;
         owner.cpu = profile->by_cpu ? owner.cpu : TRC_NO_CPU;
         uint32_t group = counter_group(&counter, owner);
