@@ -37,7 +37,8 @@ static void print_shares(const struct overview *overview)
     sort_items(order, TRC_REASONS);
     AUTO_BUFFER struct buffer text = {0};
     buffer_printf(&text, "At work for %.2f s", working / 1e9);
-    if (waits->busy_threads > 1)
+    /* Idle threads have a part in the work too, if only to start. */
+    if (waits->busy_threads > 1 && !waits->idle_threads)
         buffer_printf(&text, " in %zu threads", waits->busy_threads);
     buffer_printf(&text, ": CPU %.0f%%", 100 - overview_waiting_share(overview));
     for (size_t i = 0; i < TRC_REASONS && 100 * (double)~order[i].key >= working; i++)
@@ -45,9 +46,9 @@ static void print_shares(const struct overview *overview)
                       100 * (double)~order[i].key / working);
     if (100 * (double)waits->idle >= working)
         buffer_printf(&text, ". Idle for %.2f s", (double)waits->idle / 1e9);
-    if (waits->idle_threads)
-        buffer_printf(&text, ", %zu %s throughout", waits->idle_threads,
-                      waits->idle_threads > 1 ? "threads" : "thread");
+    size_t threads = waits->idle_threads + waits->busy_threads;
+    if (waits->idle_threads && threads > 1)
+        buffer_printf(&text, ", %zu of %zu threads throughout", waits->idle_threads, threads);
     print_line(overview->to, STYLE_PLAIN, "%s.", buffer_text(&text));
 }
 

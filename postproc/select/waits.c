@@ -26,7 +26,9 @@ struct summarising {
     uint32_t *functions; /* by stack */
     struct map rows;
     u64_vector heaviest; /* by row: the weight of its `stack` */
-    struct map objects;  /* from a process and an address to an index of `holdings` */
+    struct map paths;    /* from a row and a stack to an index of `path_weights` */
+    u64_vector path_weights;
+    struct map objects; /* from a process and an address to an index of `holdings` */
     VECTOR(struct holding) holdings;
 };
 
@@ -115,6 +117,16 @@ static uint32_t holder_of(struct summarising *work, struct sample_owner owner)
                : PROFILE_NONE;
 }
 
+/* Returns the stack's weight in the row so far, over all threads. */
+static uint64_t add_path(struct summarising *work, uint32_t row, uint32_t stack, uint64_t weight)
+{
+    uint32_t next = (uint32_t)work->path_weights.count;
+    uint32_t at = map_intern(&work->paths, row, stack, next);
+    if (at == next)
+        vector_push(&work->path_weights, 0);
+    return work->path_weights.items[at] += weight;
+}
+
 /* Returns the weight that was idle. */
 static uint64_t add_group(struct summarising *work, const struct profile_group *group)
 {
@@ -152,8 +164,9 @@ static uint64_t add_group(struct summarising *work, const struct profile_group *
             continue;
         tally_add(&row->time, each.tally);
         *(key.is_idle ? &idle : &work->summary.by_reason[key.reason]) += each.tally.weight;
-        if (each.tally.weight > work->heaviest.items[at]) {
-            work->heaviest.items[at] = each.tally.weight;
+        uint64_t weight = add_path(work, at, each.stack, each.tally.weight);
+        if (weight > work->heaviest.items[at]) {
+            work->heaviest.items[at] = weight;
             *row = (struct wait_row){key.function,         key.reason,         key.call,
                                      key.object,           key.is_idle,        row->time,
                                      .holder = key.holder, .stack = each.stack};
@@ -218,7 +231,9 @@ struct wait_summary waits_summarise(const struct selection *selection)
     add_waits(&work, event);
     vector_sort(&work.summary.rows, compare_rows);
     map_free(&work.rows);
+    map_free(&work.paths);
     map_free(&work.objects);
+    vector_free(&work.path_weights);
     vector_free(&work.heaviest);
     vector_free(&work.holdings);
     return work.summary;

@@ -12,7 +12,7 @@ struct wait_row {
     struct tally time;
     uint64_t count, longest; /* nanoseconds; both are 0 when no such wait ended */
     uint32_t holder;         /* the function that had the mutex, or PROFILE_NONE */
-    uint32_t stack;          /* a heavy one */
+    uint32_t stack;          /* the heaviest */
 };
 
 struct wait_summary {

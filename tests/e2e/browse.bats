@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 
 load common
+load remote
 
 export LC_ALL=C.UTF-8
 
@@ -22,6 +23,7 @@ setup() {
 
 teardown() {
     terminal kill-server 2>/dev/null || true
+    stop_started
 }
 
 terminal() {
@@ -241,8 +243,11 @@ follows() {
     run ! pgrep -f "^$PWD/phases"
 }
 
-@test "--live works through --via, and the command ends with tprof" {
-    follows --via env
-    pkill -KILL -o -f "^tprof --live --via env -- $PWD/phases"
+@test "--live follows a program over ssh, and the command ends with tprof" {
+    make_target
+    start_sshd
+    ln -s "$PWD"/{go,late.so} "$TARGET"
+    follows --via "'$SSH'"
+    kill -KILL "$(pgrep -P "$(terminal display -p '#{pane_pid}')")"
     wait_for eval '! pgrep -f "$PWD/phases$" >/dev/null'
 }

@@ -91,10 +91,17 @@ seconds() {
     equal "$(query '[.rows[] | select(.reason != "preempted")][0].function' t.trc --view waits)" sleep_long
     equal "$(wait_of await_job .idle t.trc --reason lock)" true
     run tprof t.trc --view overview --width 80
-    contains "$(tr -s '\n ' ' ' <<<"$output")" "1000 threads throughout"
+    # A new thread that waits long for a CPU is not idle throughout.
+    [[ $(tr -s '\n ' ' ' <<<"$output") =~ ([0-9]+)\ of\ 1001\ threads\ throughout ]]
+    between 500 "${BASH_REMATCH[1]}" 1000
     contains "$output" sleep_long
     lacks "$output" await_job
     between 10 "${#lines[@]}" 24
+}
+
+@test "the path shown for a wait is the heaviest over all threads" {
+    record t --wall -- ./work crowd
+    contains "$(tprof t.trc --view overview --width 80 --reason sleep)" "in_a_crowd > rest > sleep_long"
 }
 
 @test "waits too brief to read still add up" {

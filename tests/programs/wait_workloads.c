@@ -166,6 +166,28 @@ static void sleepers(int threads, double seconds)
     usleep((useconds_t)(seconds * 1e6));
 }
 
+static KEEP void rest(int rounds)
+{
+    compute();
+    while (rounds--)
+        sleep_long();
+}
+
+static KEEP void *in_a_crowd(void *unused)
+{
+    rest(3);
+    check(1);
+    return unused;
+}
+
+/* The crowd sleeps longer than the first thread does, though none of its members does. */
+static void crowd(void)
+{
+    for (int i = 0; i < 6; i++)
+        start(in_a_crowd);
+    rest(9);
+}
+
 /* It fails if its one wait is cut short or it is switched to meanwhile. */
 static KEEP void lie_still(void)
 {
@@ -239,6 +261,8 @@ int main(int argc, char **argv)
         pool(atoi(argv[2]), atof(argv[3]));
     else if (!strcmp(mode, "sleepers") && argc == 4)
         sleepers(atoi(argv[2]), atof(argv[3]));
+    else if (!strcmp(mode, "crowd"))
+        crowd();
     else if (!strcmp(mode, "still"))
         lie_still();
     else if (!strcmp(mode, "client"))
