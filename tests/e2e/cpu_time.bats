@@ -186,7 +186,7 @@ attach_to_server() {
 }
 
 @test "--no-code keeps arguments out of the trace" {
-    tprof -A -r t --no-code -- sh -c './work spin 0.05 secret; true'
-    lacks "$(tprof --dump t.trc t.syms)" secret
+    tprof -A -r t --no-code -- sh -c './work spin 0.05 my-passphrase; true'
+    lacks "$(tprof --dump t.trc t.syms)" my-passphrase
     equal "$(query '.rows[0].arguments' t.trc --view processes)" null
 }

@@ -19,7 +19,8 @@ fits() {
 own_code_leads_with() {
     local shown
     record app -g -- "$2" >/dev/null
-    shown=$(screen app.trc)
+    # A busy host adds warnings about the time that it took away.
+    shown=$(screen app.trc | grep -v '^tprof: warning: .* of CPU time')
     fits "$shown"
     contains "$(grep -A1 'Your code' <<<"$shown")" "$1"
 }
