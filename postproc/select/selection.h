@@ -91,12 +91,12 @@ static inline struct tallies selection_tallies(const struct selection *selection
     return tallies_of(group, selection->chosen_stacks);
 }
 
-/* The sort event; or, in the place of `wall`, the clock. */
+/* The sort event; or, in the place of `wall`, the clock if the trace has one. */
 static inline uint32_t selection_cpu_or_sort_event(const struct selection *selection)
 {
-    return selection->profile->events.items[selection->sort_event].kind == EVENT_KIND_WALL
-               ? profile_event_of_kind(selection->profile, EVENT_KIND_CPU)
-               : selection->sort_event;
+    uint32_t cpu = profile_event_of_kind(selection->profile, EVENT_KIND_CPU);
+    bool is_wall = selection->profile->events.items[selection->sort_event].kind == EVENT_KIND_WALL;
+    return is_wall && cpu != PROFILE_NONE ? cpu : selection->sort_event;
 }
 
 /* An index into `ranks`, or PROFILE_NONE. */

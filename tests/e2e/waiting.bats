@@ -4,6 +4,7 @@
 
 load common
 load collector
+load sketches
 load wait_checks
 
 setup_file() {
@@ -102,6 +103,21 @@ seconds() {
 @test "the path shown for a wait is the heaviest over all threads" {
     record t --wall -- ./work crowd
     contains "$(tprof t.trc --view overview --width 80 --reason sleep)" "in_a_crowd > rest > sleep_long"
+}
+
+@test "a trace of waits without a clock is read by every view and format" {
+    {
+        printf '%s\n' 'event|wait|1000000' 'run|a|node|||stacks'
+        sketch_program
+        printf '%s\n' 'thread|10|10|app' 'samples|50|0|app:0x310|app:0x110'
+    } | sketch t
+    equal "$(query '.rows[0] | [.function, .self_weight[0]] | join(" ")' t.trc --view functions)" "walk 50000000"
+    for option in view format; do
+        for choice in $(tprof "--$option" x 2>&1 | sed -n 's/,//g; s/.*the choices are //p'); do
+            run tprof t.trc "--$option" "$choice" -o out
+            ((status == 0)) || equal "$choice $status" "llvm-profile 1"
+        done
+    done
 }
 
 @test "waits too brief to read still add up" {

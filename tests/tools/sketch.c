@@ -4,7 +4,7 @@
  * Writes ROOT.trc and ROOT.syms with exactly the samples and names described, so that a test can
  * assert exact reports. Fields are parted by |, later ones may be left out, and \xNN is a byte.
  *
- *   event|NAME|PERIOD|PERCENT-RUNNING       a name that ends in "clock" counts nanoseconds
+ *   event|NAME|PERIOD|PERCENT-RUNNING       "wait" and a name that ends in "clock" count time
  *   date|SECONDS                            since 1970, of the next run
  *   run|ID|HOST|RANK|RANKS|stacks           after the events
  *   module|PATH|KIND|PROBLEM|BUILD          PROBLEM "absent" leaves it out of the snapshot
@@ -65,10 +65,12 @@ static void add_event(struct sketch *sketch)
 {
     size_t index = sketch->run.event_count++;
     const char *name = sketch->fields[1];
-    bool is_time = text_ends_with(name, "clock");
+    enum event_kind kind = text_ends_with(name, "clock") ? EVENT_KIND_CPU
+                           : text_equal(name, "wait")    ? EVENT_KIND_WAIT
+                                                         : EVENT_KIND_COUNT;
     sketch->events[index] = (struct trc_event){
-        name, .period = number(sketch, 2), .kind = is_time ? EVENT_KIND_CPU : EVENT_KIND_COUNT,
-        .unit = is_time ? EVENT_UNIT_NANOSECONDS : EVENT_UNIT_COUNT};
+        name, .period = number(sketch, 2), .kind = kind,
+        .unit = kind == EVENT_KIND_COUNT ? EVENT_UNIT_COUNT : EVENT_UNIT_NANOSECONDS};
     sketch->end.enabled[index] = 100;
     sketch->end.running[index] = *sketch->fields[3] ? number(sketch, 3) : 100;
 }
