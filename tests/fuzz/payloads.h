@@ -131,7 +131,7 @@ static inline void exercise(const uint8_t *data, size_t size, enum container_kin
         "--view regions",
         "--view advice",
         "--view runs",
-        "--view samples --format csv",
+        "--view samples --format csv --top 5000",
         "--format llvm-profile",
         "--format order",
         "--view source -l 0",
